@@ -1,0 +1,50 @@
+/* The agent as its features see it. A feature is a part that a run may do without, such as the
+ * journal or skills. Each file agent/features/NAME.c defines tw_feature_NAME. */
+#pragma once
+
+#include "prompts/prompts.h"
+#include "tools/session.h"
+
+/* Every member but name may be NULL. */
+typedef struct {
+    const char *name;
+    int order; /* lowest first */
+    /* Changes the agent's copy of the options before the session is made. */
+    tw_status (*configure)(tw_op *op, tw_config *config);
+    /* Adds actions and listeners when the agent is made; starts no browser and no model call.
+     * A feature that is not in use leaves *state NULL, and none of what follows is called. */
+    tw_status (*attach)(tw_op *op, tw_agent *agent, void **state);
+    /* Before a task's prompt is built, when hooks are set: adds sections with
+     * tw_agent_set_section(). task is NULL when the prompt is only being shown. */
+    tw_status (*prepare)(tw_op *op, tw_agent *agent, void *state, const char *task);
+    /* Sees a `done` before it counts. Text appended to objection sends it back to the model. */
+    tw_status (*check_done)(tw_op *op, tw_agent *agent, void *state, const cJSON *params,
+                            tw_buf *objection);
+    /* Adds to the result before "run_finished". Called however the run ended, with a fresh op. */
+    tw_status (*finish)(tw_op *op, tw_agent *agent, void *state, cJSON *result);
+    void (*free)(void *state);
+} tw_feature;
+
+/* tw_agent_new() with every choice that a session has, such as a parent. */
+tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out);
+
+tw_session *tw_agent_session(tw_agent *agent);
+/* The state of the feature of that name, or NULL if it is not in use. */
+void *tw_agent_feature(tw_agent *agent, const char *name);
+
+/* Copies a section into the system prompt, in place of any of the same name. */
+tw_status tw_agent_set_section(tw_op *op, tw_agent *agent, const tw_prompt_section *section);
+
+/* The system prompt and the reply's schema, as a first step would send them. Needs no key. */
+tw_status tw_agent_preview(tw_op *op, tw_agent *agent, tw_prompt *prompt, cJSON **schema);
+
+/* Feeds the history one stored event, in order, so that a run can go on in a new process. */
+tw_status tw_agent_reload_event(tw_op *op, tw_agent *agent, const cJSON *event);
+/* Goes on after reloading, with fresh budgets. text is a follow-up or an answer, or NULL. */
+tw_status tw_agent_continue(tw_op *op, tw_agent *agent, const char *text, tw_result **out);
+
+/* For a run that is not the loop's, such as a flow: lets the session and the features add to
+ * `fields`, emits "run_finished" and makes the result. It takes fields over. */
+tw_status tw_agent_conclude(tw_op *op, tw_agent *agent, cJSON *fields, tw_result **out);
+
+const cJSON *tw_result_fields(const tw_result *result);

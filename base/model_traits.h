@@ -1,0 +1,16 @@
+/* What a model's name says about it, from one table. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    bool browser_use_tuned; /* trained on the short _browser_use prompts */
+    bool long_flash_prompt; /* caches only a prefix of 4,096 tokens or more */
+    bool takes_images;
+    bool clicks_by_coordinates;
+    int image_width, image_height; /* what screenshots are scaled to; 0 keeps the viewport's */
+    int context_tokens;
+} tw_model_traits;
+
+/* Ignores letter case and gateway prefixes. NULL or an unknown name gives the defaults. */
+tw_model_traits tw_model_traits_of(const char *model);

@@ -1,0 +1,74 @@
+/* Observing and acting on a context's focused tab. An index names an element for as long as it
+ * lives, and is never given to another. */
+#pragma once
+
+#include "browser/context.h"
+
+typedef struct tw_page tw_page;
+
+/* mask sees every string that comes from a page before it is cut or escaped; it may be NULL. */
+tw_status tw_page_new(tw_op *op, tw_context *context, const tw_config *config, tw_text_filter mask,
+                      void *mask_user, tw_page **out);
+void tw_page_free(tw_page *page);
+
+typedef struct {
+    char *text; /* what stands between the <browser_state> lines */
+    char *url;
+    char *title;
+    uint64_t hash; /* equal for a page that has not changed; ignores indexes and stars */
+    bool captcha;
+} tw_observation;
+
+/* A frozen page or an open dialog is TW_OK, and the text says so. */
+tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out);
+void tw_observation_clear(tw_observation *observation);
+
+/* The element guard: TW_EFAILED, with the reason, if the element is gone, disabled, covered, or no
+ * longer means what was observed. With `pointer` it is scrolled clear and must take a hit test;
+ * without, it may be covered or disabled. *target gets its meaning and its place:
+ * {tag, role, name, label?, row?, frame?, origin, box: {x, y, width, height}}. */
+tw_status tw_page_check(tw_op *op, tw_page *page, int index, bool pointer, cJSON **target);
+
+/* The same description for the element at a point of the last screenshot, and for the one that has
+ * the keyboard's focus. *target is NULL if there is none. */
+tw_status tw_page_target_at(tw_op *op, tw_page *page, int x, int y, cJSON **target);
+tw_status tw_page_focused_target(tw_op *op, tw_page *page, cJSON **target);
+
+/* Each action waits for the work that it caused. It appends to `note` what the model should know
+ * beyond "it worked": a reformatted value, a page that is still busy, an HTTP error. */
+
+tw_status tw_page_navigate(tw_op *op, tw_page *page, const char *url, tw_buf *note);
+tw_status tw_page_go_back(tw_op *op, tw_page *page, tw_buf *note);
+tw_status tw_page_click(tw_op *op, tw_page *page, int index, tw_buf *note);
+/* x and y are pixels of the last screenshot. */
+tw_status tw_page_click_at(tw_op *op, tw_page *page, int x, int y, tw_buf *note);
+tw_status tw_page_hover(tw_op *op, tw_page *page, int index, tw_buf *note);
+tw_status tw_page_drag(tw_op *op, tw_page *page, int index, int to_index, tw_buf *note);
+
+typedef struct {
+    const char *text;
+    bool clear;
+    /* Set for a secret: typing stops unless the focus is in a frame of this origin, no message
+     * quotes the field's value, and the field is hidden in observations and screenshots. */
+    const char *secret_origin;
+} tw_typing;
+
+tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typing, tw_buf *note);
+/* A key, a chord such as Control+k, or text. */
+tw_status tw_page_send_keys(tw_op *op, tw_page *page, const char *keys, tw_buf *note);
+/* Index 0 is the page. Negative pages go up. */
+tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, tw_buf *note);
+tw_status tw_page_scroll_to_text(tw_op *op, tw_page *page, const char *text, tw_buf *note);
+/* Appends a native or ARIA dropdown's options to note. */
+tw_status tw_page_list_options(tw_op *op, tw_page *page, int index, tw_buf *note);
+tw_status tw_page_select(tw_op *op, tw_page *page, int index, const char *text, tw_buf *note);
+/* path is absolute, and the caller has checked that it is allowed. */
+tw_status tw_page_upload(tw_op *op, tw_page *page, int index, const char *path, tw_buf *note);
+/* Answers the open confirm or prompt. text may be NULL. */
+tw_status tw_page_answer_dialog(tw_op *op, tw_page *page, bool accept, const char *text,
+                                tw_buf *note);
+/* Runs code in the page's own world and awaits it. Appends the value, masked and uncut, to note. */
+tw_status tw_page_evaluate(tw_op *op, tw_page *page, const char *code, tw_buf *note);
+
+/* Returns when the page may have changed, or after max_ms: the wait between two tries. */
+tw_status tw_page_await_change(tw_op *op, tw_page *page, int max_ms);

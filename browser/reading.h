@@ -1,0 +1,31 @@
+/* The whole focused page, frames and shadow roots included, as text, pictures and PDF.
+ * Text comes back masked, and leaves out what a person cannot see. */
+#pragma once
+
+#include "browser/page.h"
+
+/* A tab that shows a PDF gives that document's text. */
+tw_status tw_page_markdown(tw_op *op, tw_page *page, bool links, bool images, tw_buf *out);
+
+/* Plain text, of the elements that match css_scope unless it is NULL. */
+tw_status tw_page_text(tw_op *op, tw_page *page, const char *css_scope, tw_buf *out);
+
+/* {total, elements: [{tag, text?, attributes}]}. attributes is an array of names, or NULL. */
+tw_status tw_page_query(tw_op *op, tw_page *page, const char *selector, const cJSON *attributes,
+                        int max_results, bool include_text, cJSON **out);
+
+typedef struct {
+    bool png;          /* else JPEG */
+    bool labels;       /* draw the last observation's indexes */
+    int width, height; /* scale to fit these; 0 keeps the viewport's size */
+} tw_screenshot_options;
+
+/* Fields that hold a secret, and secrets in the page's text, are blacked out. */
+tw_status tw_page_screenshot(tw_op *op, tw_page *page, const tw_screenshot_options *options,
+                             tw_buf *image);
+
+/* options has save_as_pdf's parameters. A tab that shows a PDF gives that document's own bytes. */
+tw_status tw_page_pdf(tw_op *op, tw_page *page, const cJSON *options, tw_buf *pdf);
+
+/* The text of a PDF file, by poppler. Not masked. */
+tw_status tw_pdf_text(tw_op *op, const char *path, tw_buf *out);

@@ -1,0 +1,107 @@
+/* One request shape in, one reply shape out, whichever provider is behind it. */
+#pragma once
+
+#include "base/config.h"
+
+typedef struct {
+    int64_t input_tokens; /* with the cached ones */
+    int64_t cached_tokens;
+    int64_t output_tokens;
+    double cost; /* US dollars */
+    bool cost_unknown;
+} tw_usage;
+
+/* {input_tokens, cached_tokens, output_tokens, cost}, where an unknown cost is null. */
+cJSON *tw_usage_json(const tw_usage *usage);
+void tw_usage_add(tw_usage *total, const tw_usage *more);
+
+/* Adds up usage against "max-tokens" and "max-cost". Any number of threads may share one. */
+typedef struct tw_meter tw_meter;
+
+tw_status tw_meter_new(tw_op *op, const tw_config *config, tw_meter **out);
+tw_usage tw_meter_total(tw_meter *meter);
+/* Starts again from zero, for a new task. */
+void tw_meter_reset(tw_meter *meter);
+/* TW_ELIMIT once a budget is spent. */
+tw_status tw_meter_check(tw_op *op, tw_meter *meter);
+void tw_meter_free(tw_meter *meter);
+
+/* Text or an image in the user's message. */
+typedef struct {
+    const char *text;
+    const void *image;
+    size_t image_size;
+    const char *media_type;
+    bool ends_stable_prefix; /* a cache breakpoint, where the provider takes them */
+} tw_llm_part;
+
+typedef struct {
+    const char *purpose; /* "step", "extract", "judge", "summary" or "check" */
+    const char *system;
+    const tw_llm_part *parts;
+    size_t part_count;
+    const cJSON *schema; /* plain JSON Schema, which each provider puts in its dialect; or NULL */
+} tw_llm_request;
+
+typedef enum {
+    TW_FINISH_COMPLETE,
+    TW_FINISH_TRUNCATED,
+    TW_FINISH_REFUSED, /* text holds the reason, if one was given */
+    TW_FINISH_EMPTY,
+    TW_FINISH_OVERFLOW /* the request does not fit the model's window */
+} tw_finish;
+
+typedef struct {
+    char *text; /* never NULL after TW_OK; a tool call's arguments arrive here as JSON */
+    tw_finish finish;
+    tw_usage usage;
+} tw_llm_reply;
+
+void tw_llm_reply_clear(tw_llm_reply *reply);
+
+/* The provider and model that the options and the keys in the environment select. */
+typedef struct {
+    const char *provider; /* NULL if nothing selects one */
+    const char *model;    /* lasts as long as config; may be NULL */
+} tw_llm_choice;
+
+/* Needs no key and sends nothing. */
+tw_llm_choice tw_llm_choose(const tw_config *config);
+
+typedef struct {
+    const char *model; /* in place of option "model", or NULL */
+    tw_meter *meter;   /* checked before each call and charged after it, or NULL */
+    /* Optional. Hears "model_request" (with the body as sent), "model_reply" and "notice" (retries,
+     * step-downs, fallback): see docs/events.md. It takes fields over. */
+    void (*report)(void *user, const char *type, cJSON *fields, const char *body, size_t body_size);
+    /* Optional. Stands in for the provider: gets {purpose, model, system, message, images, schema}
+     * and appends the model's text to answer. */
+    tw_status (*stand_in)(tw_op *op, void *user, const cJSON *request, tw_buf *answer);
+    void *user;
+} tw_llm_options;
+
+/* One client serves one thread at a time. */
+typedef struct tw_llm tw_llm;
+
+/* Sends nothing. With no provider or key it is TW_EUSAGE and says how to set one.
+ * config must outlive the client. */
+tw_status tw_llm_new(tw_op *op, const tw_config *config, const tw_llm_options *options,
+                     tw_llm **out);
+
+/* Retries, steps down and falls back as needed. TW_EMODEL when all that fails, TW_ELIMIT when the
+ * meter's budget is spent. A reply that arrived but is of no use is TW_OK: see `finish`. */
+tw_status tw_llm_complete(tw_op *op, tw_llm *llm, const tw_llm_request *request,
+                          tw_llm_reply *reply);
+
+/* The model in use, which changes after a fallback. */
+const char *tw_llm_model(const tw_llm *llm);
+
+/* The embedding of text by option "embedding-model". The caller frees *vector. */
+tw_status tw_llm_embed(tw_op *op, tw_llm *llm, const char *text, float **vector, size_t *size);
+
+void tw_llm_free(tw_llm *llm);
+
+/* Finds the JSON object in a model's text: past think tags, fences and prose, and through trailing
+ * commas. TW_EFAILED says what is wrong, in words for the model. Cut-off JSON is never completed.
+ */
+tw_status tw_llm_unwrap(tw_op *op, const char *text, cJSON **out);

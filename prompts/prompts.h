@@ -1,0 +1,45 @@
+/* Picks one of the eight system prompts and assembles it from sections. */
+#pragma once
+
+#include "base/config.h"
+
+typedef enum { TW_MODE_THINKING, TW_MODE_NO_THINKING, TW_MODE_FLASH } tw_output_mode;
+
+/* From the options, the provider and any prompt that was picked outright. provider may be NULL. */
+tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider);
+
+/* Where an added section goes: after the base prompt, in this order, stable parts first. */
+typedef enum {
+    TW_SLOT_TOOLS,
+    TW_SLOT_SKILLS,
+    TW_SLOT_CONTEXT,
+    TW_SLOT_MEMORY,
+    TW_SLOT_CALLER
+} tw_prompt_slot;
+
+typedef struct {
+    tw_prompt_slot slot;
+    const char *name;
+    const char *source; /* a file or an option, for --explain */
+    const char *text;   /* an empty section vanishes */
+    size_t cut_chars;   /* how much of the source was left out */
+} tw_prompt_section;
+
+typedef struct {
+    const tw_config *config;
+    const char *provider; /* both may be NULL */
+    const char *model;
+    const char *actions_text;  /* one line for each action, from the registry */
+    const cJSON *actions;      /* [{name, terminates_sequence}] */
+    const char *output_format; /* the reply's fields, from the mode's schema */
+    const tw_prompt_section *sections;
+    size_t section_count;
+} tw_prompt_inputs;
+
+typedef struct {
+    char *text;
+    cJSON *report; /* what `tabwright prompt --explain --json` prints */
+} tw_prompt;
+
+tw_status tw_prompt_build(tw_op *op, const tw_prompt_inputs *inputs, tw_prompt *out);
+void tw_prompt_clear(tw_prompt *prompt);

@@ -1,0 +1,101 @@
+/* A browser context with its registry, workspace, secrets, approval, model and events. */
+#pragma once
+
+#include "browser/page.h"
+#include "llm/llm.h"
+#include "tools/registry.h"
+
+typedef struct {
+    tw_browser *browser;     /* NULL: the session starts its own when it first needs one */
+    const tw_config *config; /* copied */
+    /* For a subagent: it shares the parent's browser, run, workspace, secrets, meter, hooks and
+     * listeners, in a context of its own that starts with the parent's cookies. */
+    tw_session *parent;
+    const char *agent_name; /* NULL means "main" */
+    bool isolated;          /* never the browser's default context */
+} tw_session_options;
+
+/* Checks the options and reads the files that they name. It starts no browser, needs no key and
+ * writes nothing. */
+tw_status tw_session_new(tw_op *op, const tw_session_options *options, tw_session **out);
+void tw_session_free(tw_session *session);
+
+const tw_config *tw_session_config(const tw_session *session);
+tw_registry *tw_session_registry(tw_session *session);
+tw_meter *tw_session_meter(tw_session *session);
+
+/* Each is made on first use and belongs to the session. */
+tw_status tw_session_context(tw_op *op, tw_session *session, tw_context **out);
+tw_status tw_session_page(tw_op *op, tw_session *session, tw_page **out);
+tw_status tw_session_llm(tw_op *op, tw_session *session, tw_llm **out);
+/* The workspace's absolute path: option "workspace", or a folder for this run under the home. */
+tw_status tw_session_workspace(tw_op *op, tw_session *session, const char **out);
+
+/* Opens option "url", through the guards, the first time that it is called. */
+tw_status tw_session_open_start_url(tw_op *op, tw_session *session);
+
+/* Observes the page, and emits the browser's notices and "observed". */
+tw_status tw_session_observe(tw_op *op, tw_session *session, tw_observation *out);
+
+/* Ends a run or a flow, even a cancelled one: saves the login if that was asked for, and adds
+ * `workspace`, `downloads` and `blocked_hosts` to result. */
+tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result);
+
+/* The only way that any action runs. calls come from tw_registry_parse(). *results gets, for each,
+ * {name, params, status: "ok"|"failed"|"skipped", text, content?, guard?, target?}. An action that
+ * fails is TW_OK. Any other status ends the run, and *results still has what happened so far. */
+tw_status tw_multi_act(tw_op *op, tw_session *session, const cJSON *calls, cJSON **results);
+
+/* Hands over the image that an action asked to show. False if there is none. */
+bool tw_session_take_image(tw_session *session, tw_buf *image, const char **media_type);
+
+/* Holds tw_session_await_unpaused(), and so each action. Safe from any thread. */
+void tw_session_pause(tw_session *session, bool paused);
+tw_status tw_session_await_unpaused(tw_op *op, tw_session *session);
+
+/* ---- Secrets ---- */
+
+/* Appends text with each secret's value replaced by its placeholder. */
+void tw_session_mask(const tw_session *session, const char *text, tw_buf *out);
+/* Appends the secrets' names and where each may be typed; nothing if there are none. */
+void tw_session_describe_secrets(const tw_session *session, tw_buf *out);
+
+/* ---- Hooks ---- */
+
+void tw_session_set_hook(tw_session *session, tw_hook hook, tw_callback callback, void *user);
+bool tw_session_has_hook(const tw_session *session, tw_hook hook);
+/* Appends the hook's answer. TW_EWAITING if it is not set. */
+tw_status tw_session_call_hook(tw_op *op, tw_session *session, tw_hook hook, const cJSON *request,
+                               tw_buf *answer);
+/* Calls an embedder's callback and appends its answer; a failure's answer becomes op's message. */
+tw_status tw_callback_call(tw_op *op, tw_callback callback, void *user, const cJSON *request,
+                           tw_buf *answer);
+
+/* ---- Events: see docs/events.md ---- */
+
+typedef struct {
+    const char *type;
+    const cJSON *json;
+    const void *attachment; /* a request's body or a screenshot, which stay out of the JSON */
+    size_t attachment_size;
+} tw_event;
+
+/* Runs on the emitting thread, one event at a time across a parent and its subagents. It must not
+ * emit. A failure stops the run. */
+typedef tw_status (*tw_listener)(tw_op *op, void *user, const tw_event *event);
+
+/* A listener hears this session's events and its subagents'. */
+tw_status tw_session_listen(tw_op *op, tw_session *session, tw_listener listener, void *user);
+void tw_session_unlisten(tw_session *session, tw_listener listener, void *user);
+
+/* Adds type, run, agent, step and time to fields, masks them and delivers them. It takes fields
+ * over, and a NULL is TW_ENOMEM. It works after op has ended. */
+tw_status tw_session_emit(tw_op *op, tw_session *session, const char *type, cJSON *fields);
+tw_status tw_session_emit_with(tw_op *op, tw_session *session, const char *type, cJSON *fields,
+                               const void *attachment, size_t attachment_size);
+
+const char *tw_session_run_id(const tw_session *session);
+/* For resuming, before the workspace is first used. */
+tw_status tw_session_set_run_id(tw_op *op, tw_session *session, const char *run_id);
+const char *tw_session_agent_name(const tw_session *session);
+void tw_session_set_step(tw_session *session, int step);
