@@ -44,6 +44,7 @@ typedef struct {
     const cJSON *domains;       /* patterns of the pages where it may run, or NULL for all */
     bool terminates_sequence;
     tw_target_need target;
+    bool ignores_page; /* uses no browser, so it runs under a dialog and starts no browser */
     /* args are validated, with defaults filled in. */
     tw_status (*handler)(tw_op *op, tw_session *session, const cJSON *args, void *user,
                          tw_outcome *outcome);
@@ -60,7 +61,8 @@ const tw_action *tw_registry_at(const tw_registry *registry, size_t position);
 /* Changes whenever an entry is added or removed. */
 uint64_t tw_registry_revision(const tw_registry *registry);
 
-/* Plain JSON Schema for one action of a list. With `only`, for just the action of that name. */
+/* Plain JSON Schema for one action of a list. With `only`, for just the action of that name.
+ * If it has $defs, they belong at the root of the reply's schema: see tw_schema_lift_defs(). */
 tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char *only, cJSON **out);
 
 /* Appends a line for each action, for the prompt. */

@@ -28,6 +28,9 @@ tw_meter *tw_session_meter(tw_session *session);
 tw_status tw_session_context(tw_op *op, tw_session *session, tw_context **out);
 tw_status tw_session_page(tw_op *op, tw_session *session, tw_page **out);
 tw_status tw_session_llm(tw_op *op, tw_session *session, tw_llm **out);
+/* Another client that reports, is metered and honours TW_HOOK_MODEL as the session's own does. The
+ * caller frees it, before the session. model may be NULL. */
+tw_status tw_session_new_llm(tw_op *op, tw_session *session, const char *model, tw_llm **out);
 /* The workspace's absolute path: option "workspace", or a folder for this run under the home. */
 tw_status tw_session_workspace(tw_op *op, tw_session *session, const char **out);
 
@@ -43,17 +46,33 @@ tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result);
 
 /* The only way that any action runs. calls come from tw_registry_parse(). *results gets, for each,
  * {name, params, status: "ok"|"failed"|"skipped", text, content?, guard?, target?}. An action that
- * fails is TW_OK. Any other status ends the run, and *results still has what happened so far. */
+ * fails is TW_OK. Any other status ends the run, and *results still has what happened so far.
+ * A `done` that is "ok" has params {text or data, success, files_to_display}, and its files exist.
+ */
 tw_status tw_multi_act(tw_op *op, tw_session *session, const cJSON *calls, cJSON **results);
 
 /* Hands over the image that an action asked to show. False if there is none. */
 bool tw_session_take_image(tw_session *session, tw_buf *image, const char **media_type);
 
+/* Whether the model may be shown images: option "vision" and the model's traits. */
+bool tw_session_has_vision(const tw_session *session);
+
+/* Call it after tw_session_observe(). Appends the step's labelled JPEG, sized for the model, and
+ * emits "screenshot", if one is due: always with "vision" on, and with auto once the screenshot
+ * action has asked. A page that cannot be pictured gives no image and TW_OK. */
+tw_status tw_session_step_image(tw_op *op, tw_session *session, tw_buf *jpeg);
+
 /* Holds tw_session_await_unpaused(), and so each action. Safe from any thread. */
 void tw_session_pause(tw_session *session, bool paused);
 tw_status tw_session_await_unpaused(tw_op *op, tw_session *session);
 
+/* Option "output-schema", as read and checked, or NULL. */
+const cJSON *tw_session_output_schema(const tw_session *session);
+
 /* ---- Secrets ---- */
+
+/* Masks every string in value, in place. */
+tw_status tw_session_mask_json(tw_op *op, const tw_session *session, cJSON *value);
 
 /* Appends text with each secret's value replaced by its placeholder. */
 void tw_session_mask(const tw_session *session, const char *text, tw_buf *out);
