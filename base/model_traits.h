@@ -9,7 +9,10 @@ typedef struct {
     bool takes_images;
     bool clicks_by_coordinates;
     int image_width, image_height; /* what screenshots are scaled to; 0 keeps the viewport's */
-    int context_tokens;
+    int context_tokens; /* on the safe side; tw_llm_context_tokens() also heeds the options */
+    bool takes_temperature;
+    bool takes_forced_tool;
+    bool needs_responses_api; /* at OpenAI and Azure */
 } tw_model_traits;
 
 /* Ignores letter case and gateway prefixes. NULL or an unknown name gives the defaults. */
