@@ -17,7 +17,12 @@ typedef struct {
     /* Before a task's prompt is built, when hooks are set: adds sections with
      * tw_agent_set_section(). task is NULL when the prompt is only being shown. */
     tw_status (*prepare)(tw_op *op, tw_agent *agent, void *state, const char *task);
-    /* Sees a `done` before it counts. Text appended to objection sends it back to the model. */
+    /* Gets each stored event when a run is resumed; listeners hear only new ones. */
+    tw_status (*reload)(tw_op *op, tw_agent *agent, void *state, const cJSON *event);
+    /* Brackets each step's model call. Between the two calls the loop leaves the page alone. */
+    void (*thinking)(tw_op *op, tw_agent *agent, void *state, bool begins);
+    /* Sees a `done` before it counts. Text appended to objection sends it back to the model; on the
+     * last step, when it cannot go back, it makes the run fail. */
     tw_status (*check_done)(tw_op *op, tw_agent *agent, void *state, const cJSON *params,
                             tw_buf *objection);
     /* Adds to the result before "run_finished". Called however the run ended, with a fresh op. */
@@ -25,10 +30,16 @@ typedef struct {
     void (*free)(void *state);
 } tw_feature;
 
+/* Ends with NULL. */
+extern const tw_feature *const tw_features[];
+
 /* tw_agent_new() with every choice that a session has, such as a parent. */
 tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out);
 
 tw_session *tw_agent_session(tw_agent *agent);
+bool tw_agent_is_subagent(const tw_agent *agent);
+/* Whether no step can follow the one under way. */
+bool tw_agent_is_last_step(const tw_agent *agent);
 /* The state of the feature of that name, or NULL if it is not in use. */
 void *tw_agent_feature(tw_agent *agent, const char *name);
 
