@@ -1,0 +1,43 @@
+/* A flow is a YAML file of actions whose targets are described by meaning: see docs/flows.md.
+ * It runs on a session with no model, and every action goes through tw_multi_act(). */
+#pragma once
+
+#include "tools/session.h"
+
+typedef struct tw_flow tw_flow;
+
+/* Reads and checks a file and those that it includes, against the actions in registry. A mistake is
+ * TW_EUSAGE with a message that starts "FILE:LINE: ". Give `root` for a file that the user did not
+ * write, such as a skill's: it may then include only files in that folder, and may not serve a
+ * folder, stub a request or script the model. */
+tw_status tw_flow_load(tw_op *op, const tw_registry *registry, const char *path, const char *root,
+                       tw_flow **out);
+void tw_flow_free(tw_flow *flow);
+
+/* Its `name`, or else its file's name. */
+const char *tw_flow_name(const tw_flow *flow);
+/* Its parameters as {name: default}, where null means that one must be given; NULL if none. */
+const cJSON *tw_flow_vars(const tw_flow *flow);
+
+/* Has a model carry out a task on the flow's session. *result gets {success, text}. */
+typedef tw_status (*tw_flow_agent)(tw_op *op, void *user, const char *task, cJSON **result);
+
+typedef struct {
+    const cJSON *vars; /* {name: value}, or NULL */
+    const char *url;   /* moves the flow to this origin; or NULL */
+    /* It runs inside an action's handler, so the step that is under way stays the current one. */
+    bool nested;
+    bool logged_in;      /* the context already has what the flow's `login` would give it */
+    tw_flow_agent agent; /* for `task` steps and healing; or NULL */
+    void *user;
+    bool heal;   /* hands a step whose target is not found to the agent */
+    bool update; /* writes healed steps back, once the whole flow has passed */
+} tw_flow_options;
+
+/* Runs a flow to its end or its first failure. *result gets {success, text, flow, steps, values,
+ * failure?: {step, file, line, text, expected?, actual?, candidates?}, question?, diff?}, where
+ * `text` says all that a person or a model needs. A step that fails is TW_OK. With any other status
+ * *result still has what happened so far, unless the flow never began or memory ran out. A question
+ * with nobody to answer it is TW_EWAITING. Threads may share one flow. */
+tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
+                      const tw_flow_options *options, cJSON **result);
