@@ -8,7 +8,13 @@ typedef enum { TW_MODE_THINKING, TW_MODE_NO_THINKING, TW_MODE_FLASH } tw_output_
 /* From the options, the provider and any prompt that was picked outright. provider may be NULL. */
 tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider);
 
-/* Where an added section goes: after the base prompt, in this order, stable parts first. */
+/* How much of the prompt option "prompt-mode" keeps. */
+typedef enum { TW_PROMPT_FULL, TW_PROMPT_MINIMAL, TW_PROMPT_NONE } tw_prompt_extent;
+
+tw_prompt_extent tw_prompt_extent_of(const tw_config *config);
+
+/* Where an added section goes: after the base prompt, in this order, stable parts first.
+ * A minimal prompt keeps the first slot and the last; with "none", only the last stays. */
 typedef enum {
     TW_SLOT_TOOLS,
     TW_SLOT_SKILLS,
@@ -38,7 +44,8 @@ typedef struct {
 
 typedef struct {
     char *text;
-    cJSON *report; /* what `tabwright prompt --explain --json` prints */
+    /* {variant, rule, mode, switched_off, sections: [{name, source, chars, cut_chars}], chars} */
+    cJSON *report;
 } tw_prompt;
 
 tw_status tw_prompt_build(tw_op *op, const tw_prompt_inputs *inputs, tw_prompt *out);
