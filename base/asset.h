@@ -11,3 +11,4 @@ extern const tw_asset_entry tw_assets[];
 
 /* NULL if there is no such asset. */
 const char *tw_asset(const char *path);
+const char *tw_asset_in(const tw_asset_entry *assets, const char *path);

@@ -16,7 +16,8 @@ typedef struct {
 /* A bad pattern is TW_EUSAGE. A compiled one may be used from many threads. */
 tw_status tw_regex_new(tw_op *op, const char *pattern, unsigned flags, tw_regex **out);
 
-/* The first match at or after byte `from`. TW_ELIMIT if the pattern backtracks too much. */
+/* The first match at or after byte `from`. TW_ELIMIT if the pattern backtracks too much. text must
+ * be valid UTF-8, which is checked when `from` is 0. */
 tw_status tw_regex_find(tw_op *op, const tw_regex *regex, const char *text, size_t size,
                         size_t from, tw_match *match);
 

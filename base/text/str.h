@@ -1,7 +1,12 @@
 /* String helpers that ignore the host's locale. Letter case means ASCII letter case. */
 #pragma once
 
+#include <locale.h>
+
 #include "base/text/buf.h"
+
+/* For uselocale(), around a C library call that would follow the host's locale. */
+locale_t tw_c_locale(void);
 
 /* NULL equals only NULL. */
 bool tw_str_equal(const char *a, const char *b);
