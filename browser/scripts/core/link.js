@@ -1,0 +1,34 @@
+// The line to the hook (hook/hook.js), which runs in the page's own world.
+
+/** The name of the events that carry questions: random, so that a page cannot listen in. */
+let hookChannel = "";
+/** @type {string | null} */
+let hookAnswer = null;
+
+/** @param {string} channel */
+function connectHook(channel) {
+  if (hookChannel) return;
+  hookChannel = channel;
+  performance.addEventListener(`${channel}:answer`, (event) => (hookAnswer = /** @type {CustomEvent<string>} */ (event).detail));
+}
+
+/**
+ * @param {string} question
+ * @returns {string | null} Null where no script may run, and so no hook does.
+ */
+function askHook(question) {
+  hookAnswer = null;
+  performance.dispatchEvent(new CustomEvent(hookChannel, { detail: question }));
+  return hookAnswer;
+}
+
+/**
+ * The types of event that the page listens for on a target.
+ * @param {EventTarget} target
+ * @returns {string[]}
+ */
+function listenedEvents(target) {
+  hookAnswer = null;
+  performance.dispatchEvent(new FocusEvent(`${hookChannel}:listeners`, { relatedTarget: target }));
+  return /** @type {string | null} */ (hookAnswer)?.split(" ") ?? [];
+}

@@ -1,0 +1,223 @@
+// What an element means to a person: its role, its name and the row that it is in.
+
+/** Far above what is shown, so that a secret is masked before any cut reaches it. */
+const LONGEST_NAME = 2000;
+
+/** @type {Map<string, string>} */
+const TAG_ROLES = new Map(
+  Object.entries({
+    button: "button", summary: "button", textarea: "textbox", option: "option", img: "img",
+    dialog: "dialog", li: "listitem", ul: "list", ol: "list", table: "table", tr: "row", td: "cell",
+    th: "columnheader", nav: "navigation", main: "main", form: "form", article: "article",
+    progress: "progressbar", h1: "heading", h2: "heading", h3: "heading", h4: "heading",
+    h5: "heading", h6: "heading",
+  }),
+);
+
+/** @type {Map<string, string>} */
+const INPUT_ROLES = new Map(
+  Object.entries({
+    button: "button", submit: "button", reset: "button", image: "button", file: "button",
+    color: "button", checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton",
+    search: "searchbox",
+  }),
+);
+
+/**
+ * Whether an element is the outermost of an editable region.
+ * @param {Element} element
+ */
+function isEditor(element) {
+  if (element === document.body && document.designMode === "on") return true;
+  return attributeOf(element, "contenteditable") !== null && element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
+}
+
+/**
+ * The ARIA role, or "generic".
+ * @param {Element} element
+ */
+function roleOf(element) {
+  const given = attributeOf(element, "role")?.trim().split(/\s/)[0].toLowerCase();
+  if (given && given !== "none" && given !== "presentation") return given;
+  const tag = tagOf(element);
+  if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? "textbox";
+  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  if (tag === "a" || tag === "area") return attributeOf(element, "href") === null ? "generic" : "link";
+  return isEditor(element) ? "textbox" : (TAG_ROLES.get(tag) ?? "generic");
+}
+
+/**
+ * The pieces of text in an element, but for what its fields hold.
+ * @param {Element} element
+ * @param {(node: Text) => boolean} admits
+ * @param {(element: Element) => boolean} [skips]
+ * @returns {Generator<string>} White space marks each edge of a block.
+ */
+function* textPieces(element, admits, skips = () => false) {
+  /** @type {(Node | null)[]} */
+  const stack = flatChildren(element).reverse();
+  for (let visits = 0; stack.length && visits < 3000; visits++) {
+    const node = stack.pop();
+    if (!node) yield " ";
+    else if (node instanceof Text) yield admits(node) ? node.data : " ";
+    else if (node instanceof Element && !/^(script|style|noscript|select|textarea|title)$/.test(tagOf(node)) && !skips(node)) {
+      const display = looks.get(node)?.display ?? getComputedStyle(node).display;
+      if (display === "none") continue;
+      if (tagOf(node) === "br" || !/^(inline|contents)$/.test(display)) {
+        yield " ";
+        stack.push(null);
+      }
+      const children = flatChildren(node);
+      for (let i = children.length - 1; i >= 0; i--) stack.push(children[i]);
+    }
+  }
+}
+
+/**
+ * An element's text on one line, wherever on the page it is and however it is styled.
+ * @param {Element} element
+ * @param {(node: Text) => boolean} [admits]
+ */
+function textIn(element, admits = () => true) {
+  let text = "";
+  for (const piece of textPieces(element, admits)) {
+    text += piece;
+    if (text.length > LONGEST_NAME) break;
+  }
+  return squeeze(text);
+}
+
+/** @type {(element: Element) => string} */
+const shownTextIn = (element) => textIn(element, isTextShown);
+
+/**
+ * @param {Element} element
+ * @returns {HTMLLabelElement[]}
+ */
+function labelElementsOf(element) {
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  return labels instanceof NodeList && !(element instanceof HTMLFormElement) ? [...labels] : [];
+}
+
+/**
+ * The name that aria-labelledby, aria-label or a <label> gives an element, or "".
+ * @param {Element} element
+ */
+function labelOf(element) {
+  /** @type {(sources: Element[]) => string} */
+  const joined = (sources) => squeeze(sources.map((source) => textIn(source)).join(" "));
+  return (
+    joined(referencedBy(element, "aria-labelledby").filter((source) => source !== element)) ||
+    squeeze(attributeOf(element, "aria-label")) ||
+    joined(labelElementsOf(element))
+  );
+}
+
+/**
+ * What names an element that has only a picture in it.
+ * @param {Element} element
+ */
+function pictureNameOf(element) {
+  for (const inner of flatElements(element).slice(0, 30)) {
+    const name = tagOf(inner) === "title" ? inner.textContent : attributeOf(inner, "alt") || attributeOf(inner, "aria-label") || attributeOf(inner, "title");
+    if (squeeze(name)) return squeeze(name);
+  }
+  return "";
+}
+
+/** @type {(element: Element) => element is HTMLInputElement} */
+const isInputButton = (element) => element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
+
+/**
+ * What a person would call an element. A field's value is never part of it.
+ * @param {Element} element
+ */
+function nameOf(element) {
+  const label = labelOf(element);
+  if (label) return label;
+  if (isInputButton(element)) return squeeze(element.value) || (element.type === "button" ? "" : element.type);
+  const holdsValue = /^(input|select|textarea)$/.test(tagOf(element)) || /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(roleOf(element));
+  const content = holdsValue || lookOf(element)?.scrolls ? "" : textIn(element) || pictureNameOf(element);
+  return content || squeeze(["placeholder", "aria-placeholder", "title", "alt", "name"].map((name) => attributeOf(element, name)).find(Boolean));
+}
+
+/**
+ * A sibling that is built like an element, as the cards of a list are.
+ * @param {Element} element
+ */
+function likeSiblingOf(element) {
+  /** @type {(other: Element) => string} */
+  const build = (other) => `${tagOf(other)}.${attributeOf(other, "class")?.split(" ")[0]}>${childElementsOf(other)[0]?.localName}`;
+  const own = build(element);
+  return [element.nextElementSibling, element.previousElementSibling].find((other) => other instanceof Element && build(other) === own) ?? null;
+}
+
+/**
+ * The first few texts of a row, but for its buttons'.
+ * @param {Element} row
+ * @param {Element | null} [except]
+ */
+function rowTexts(row, except) {
+  const texts = [];
+  /** @type {(element: Element) => boolean} */
+  const skips = (element) => element === except || tagOf(element) === "button" || isEditor(element);
+  let text = "";
+  for (const piece of textPieces(row, () => true, skips)) {
+    if (piece !== " ") text += piece;
+    else if (squeeze(text) && texts.push(squeeze(text)) === 8) return texts;
+    else text = "";
+  }
+  return squeeze(text) ? [...texts, squeeze(text)] : texts;
+}
+
+/**
+ * The table row, list item, card or dialog whose text tells an element from its likes.
+ * @param {Element} element
+ * @returns {{row: Element, texts: string[]} | null}
+ */
+function findRow(element) {
+  const tag = tagOf(element);
+  let row = flatParent(element);
+  for (let level = 0; row && row !== document.body && level < 10; row = flatParent(row), level++) {
+    const role = roleOf(row);
+    if (/cell$|header$/.test(role)) continue;
+    if (!/^(row|listitem|article|option|treeitem|dialog|alertdialog)$/.test(role)) {
+      const sibling = likeSiblingOf(row);
+      if (!sibling || !(shadowOf(sibling) ?? sibling).querySelector(CSS.escape(tag))) continue;
+    }
+    const texts = rowTexts(row, element);
+    if (texts.length) return { row, texts };
+    if (role === "listitem") break;
+  }
+  return null;
+}
+
+/**
+ * The text of the row that an element is in, or "".
+ * @param {Element} element
+ */
+function rowOf(element) {
+  return findRow(element)?.texts.join(" ") ?? "";
+}
+
+/** @param {Element} element */
+function isDisabled(element) {
+  if (matchesSelector(element, ":disabled")) return true;
+  if (element instanceof HTMLLabelElement && element.control) return matchesSelector(element.control, ":disabled");
+  return !!element.closest('[aria-disabled="true"]');
+}
+
+/** @type {WeakSet<Element>} Fields that a secret was typed into. */
+const secretFields = new WeakSet();
+
+/**
+ * Whether what a field holds must never leave the page: a secret, or a password even once revealed.
+ * @param {Element} element
+ */
+function holdsSecret(element) {
+  if (secretFields.has(element)) return true;
+  if (!(element instanceof HTMLInputElement)) return false;
+  const hides = element.type === "password" || /-password/.test(element.autocomplete) || !/^(none|)$/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+  if (hides) secretFields.add(element);
+  return hides;
+}

@@ -1,0 +1,76 @@
+// The indexes that elements go by, and the one door through which the engine calls our scripts.
+
+/**
+ * What an element meant when it was last shown to the model.
+ * @typedef {object} Meaning
+ * @property {string} tag
+ * @property {string} role
+ * @property {string} name
+ * @property {string[]} row
+ */
+
+/** @type {Map<number, {element: WeakRef<Element>, meaning: Meaning}>} */
+const registry = new Map();
+/** @type {WeakMap<Element, number>} */
+let indexes = new WeakMap();
+let nextIndex = 0;
+let lastIssued = 0;
+
+/**
+ * @param {Element} element
+ * @returns {Meaning}
+ */
+function meaningOf(element) {
+  return { tag: tagOf(element), role: roleOf(element), name: nameOf(element), row: findRow(element)?.texts ?? [] };
+}
+
+/**
+ * Gives an element an index unless it has one, and notes what it means now. Call it before the first
+ * await of the function that the engine called.
+ * @param {Element} element
+ */
+function register(element) {
+  const index = indexes.get(element) ?? (lastIssued = nextIndex++);
+  indexes.set(element, index);
+  registry.set(index, { element: new WeakRef(element), meaning: meaningOf(element) });
+  return index;
+}
+
+/**
+ * The element that has an index, which may have left the document.
+ * @param {number} index
+ */
+function elementAt(index) {
+  return registry.get(index)?.element.deref() ?? null;
+}
+
+/**
+ * Runs one call from the engine, and answers in JSON text.
+ * @param {(...args: any[]) => unknown} call
+ * @param {unknown[]} args
+ * @param {number} next The lowest index that no frame has used.
+ * @param {number} confirmed The highest index that the engine knows this frame to have used.
+ */
+async function serveCall(call, args, next, confirmed) {
+  // An answer that came too late was never read, and its indexes may have gone to other frames.
+  if (lastIssued > confirmed) {
+    indexes = new WeakMap();
+    for (const [index, entry] of registry) {
+      const element = entry.element.deref();
+      if (index > confirmed || !element) registry.delete(index);
+      else indexes.set(element, index);
+    }
+    lastIssued = confirmed;
+  }
+  nextIndex = next;
+  try {
+    forgetLooks();
+    const pending = call(...args);
+    const issued = nextIndex - next;
+    return JSON.stringify({ value: (await pending) ?? null, issued });
+  } catch (error) {
+    return JSON.stringify({ error: error instanceof Error ? error.message : String(error), issued: nextIndex - next });
+  } finally {
+    forgetLooks();
+  }
+}
