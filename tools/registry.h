@@ -13,6 +13,7 @@ typedef struct {
     tw_buf content; /* what was read; shown whole once, and kept as a file if it is large */
     tw_buf image;   /* shown with the next step */
     const char *image_type;
+    const cJSON *target; /* given to the handler: the element that the guard checked, or NULL */
 } tw_outcome;
 
 typedef enum {
@@ -30,7 +31,8 @@ typedef struct {
     const char *fallback;    /* the default as JSON text, or NULL */
     const char *choices;     /* "a|b|c", or NULL */
     const char *description; /* only where the name does not say it: it is in every request */
-    double min, max;         /* both 0 for no bounds */
+    double min, max;         /* both 0 for no bounds; max 0 for no upper one */
+    bool hidden;             /* accepted, but not offered to the model */
 } tw_param;
 
 /* What the element guard asks of the element that parameter "index" names. */
@@ -44,12 +46,22 @@ typedef struct {
     const cJSON *domains;       /* patterns of the pages where it may run, or NULL for all */
     bool terminates_sequence;
     tw_target_need target;
-    bool ignores_page; /* uses no browser, so it runs under a dialog and starts no browser */
+    bool ignores_page;       /* uses no browser, so it runs under a dialog and starts no browser */
+    bool takes_placeholders; /* its parameters may hold <secret>name</secret>, which stays as is */
+    int timeout_ms;          /* 0 for none */
+    /* Optional: a rule across parameters, which then also decides which of them are required. */
+    tw_status (*check)(tw_op *op, const cJSON *args);
     /* args are validated, with defaults filled in. */
     tw_status (*handler)(tw_op *op, tw_session *session, const cJSON *args, void *user,
                          tw_outcome *outcome);
     void *user;
 } tw_action;
+
+/* Empty. disabled is an array of names, or NULL. */
+tw_status tw_registry_new(tw_op *op, const cJSON *disabled, tw_registry **out);
+void tw_registry_free(tw_registry *registry);
+/* Removes an action for good: it cannot be added again. */
+tw_status tw_registry_disable(tw_op *op, tw_registry *registry, const char *name);
 
 /* Copies the entry, in place of any of the same name. One that "disable-action" names is left out.
  */
