@@ -93,9 +93,9 @@ static tw_status load_users_file(tw_op *op, cJSON *values)
 static tw_status store_list(tw_op *op, const tw_option *option, const char *text, cJSON *values)
 {
     const char *separators = option->type == TW_OPTION_DOMAIN ? ",\n" : "\n";
-    char *copy = strdup(text), *rest = NULL;
+    char *copy = strdup(text), *rest = copy;
     tw_status rc = copy ? TW_OK : tw_op_nomem(op);
-    for (char *item; !rc && (item = strtok_r(rest ? NULL : copy, separators, &rest));)
+    for (char *item; !rc && (item = strsep(&rest, separators));)
         if (*tw_str_trim(item))
             rc = tw_option_store(op, option, item, values);
     free(copy);
@@ -109,7 +109,7 @@ static tw_status load_variable(tw_op *op, const tw_option *option, cJSON *values
     for (char *at = variable; *at; at++)
         *at = *at == '-' ? '_' : *at >= 'a' && *at <= 'z' ? (char)(*at - 'a' + 'A') : *at;
     const char *text = getenv(variable);
-    if (tw_str_blank(text))
+    if (!text || tw_str_blank(text))
         return TW_OK;
     cJSON_DeleteItemFromObjectCaseSensitive(values, option->name);
     tw_status rc = option->repeats ? store_list(op, option, text, values)
