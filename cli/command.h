@@ -1,6 +1,8 @@
 /* A command is one file, cli/commands/NAME.c, which defines tw_command_NAME. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/config.h"
 
 enum {
@@ -46,7 +48,9 @@ int tw_cli_finish(const tw_invocation *call, tw_status status, tw_result *result
 /* Write to standard output. Text loses what could steer a terminal. */
 void tw_cli_print(const char *format, ...) TW_PRINTF(1);
 void tw_cli_print_json(const cJSON *value);
-/* The same for standard error. */
+/* Writes compact JSON text as one line, in one piece. */
+void tw_cli_write_json_line(FILE *stream, const char *json);
+/* As tw_cli_print(), for standard error. */
 void tw_cli_warn(const char *format, ...) TW_PRINTF(1);
 
 /* The flags of a command that runs an agent in view of a person. */

@@ -119,17 +119,29 @@ static bool steers_a_terminal(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
-void tw_utf8_printable(tw_buf *out, const char *text)
+static void add_without_steering(tw_buf *out, const char *text, bool escape)
 {
     for (size_t left = strlen(text); left;) {
         uint32_t code = TW_REPLACEMENT_CHARACTER;
         size_t length = tw_utf8_decode(text, left, &code);
         if (!steers_a_terminal(code))
             tw_utf8_encode(out, code);
+        else if (escape)
+            tw_buf_printf(out, "\\u%04x", (unsigned)code);
         length += !length;
         text += length;
         left -= length;
     }
+}
+
+void tw_utf8_printable(tw_buf *out, const char *text)
+{
+    add_without_steering(out, text, false);
+}
+
+void tw_utf8_escape_steering(tw_buf *out, const char *json)
+{
+    add_without_steering(out, json, true);
 }
 
 static bool convert(tw_buf *out, const char *encoding, const char *bytes, size_t size)

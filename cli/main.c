@@ -1,0 +1,92 @@
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text/str.h"
+#include "cli/arguments.h"
+#include "cli/help/help.h"
+
+static tw_op root;
+
+/* Some wrappers pass one Ctrl-C on twice; only a later one means "do not wait". */
+enum { IMPATIENT_AFTER_MS = 500 };
+
+static void on_signal(int number)
+{
+    (void)number;
+    static atomic_llong first_ms;
+    long long none = 0;
+    if (!atomic_compare_exchange_strong(&first_ms, &none, tw_now_ms()) &&
+        tw_now_ms() - none > IMPATIENT_AFTER_MS)
+        _exit(TW_EXIT_INTERRUPTED);
+    tw_op_cancel(&root);
+}
+
+static void handle_signals(void)
+{
+    struct sigaction cancel = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hangup;
+    sigaction(SIGINT, &cancel, NULL);
+    sigaction(SIGTERM, &cancel, NULL);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
+        sigaction(SIGHUP, &cancel, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static int show_help(const tw_command *command)
+{
+    tw_buf text = {0};
+    tw_help_text(&text, command);
+    tw_cli_print("%s", tw_buf_text(&text));
+    tw_buf_clear(&text);
+    return TW_EXIT_SUCCESS;
+}
+
+static int run_command(int argc, char **argv, cJSON *flags, tw_invocation *call)
+{
+    const tw_command *command;
+    tw_status rc = flags && call->config && call->arguments ? TW_OK : tw_op_nomem(&root);
+    if (!rc && !(rc = tw_command_find(&root, argv[0], &command)))
+        rc = tw_arguments_read(command, argc - 1, argv + 1, flags, call);
+    if (!rc)
+        return tw_json_bool(flags, "help", false) ? show_help(command) : command->run(call);
+    /* The mistake may have come before --json. */
+    for (int i = 0; i < argc; i++)
+        if (tw_str_equal(argv[i], "--json"))
+            tw_json_set(&(tw_op){0}, flags, "json", cJSON_CreateTrue());
+    return tw_cli_fail(call, rc);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc == 0 || tw_str_equal(argv[0], "--help") || tw_str_equal(argv[0], "-h")) {
+        show_help(NULL);
+        return argc ? TW_EXIT_SUCCESS : TW_EXIT_USAGE;
+    }
+    if (tw_str_equal(argv[0], "--version")) {
+        tw_cli_print("tabwright %s\n", tw_version());
+        return TW_EXIT_SUCCESS;
+    }
+    cJSON *flags = cJSON_CreateObject();
+    tw_invocation call = {.op = &root,
+                          .config = tw_config_new(),
+                          .flags = flags,
+                          .arguments = calloc((size_t)argc, sizeof *call.arguments)};
+    int status = run_command(argc, argv, flags, &call);
+    free(call.arguments);
+    tw_config_free(call.config);
+    cJSON_Delete(flags);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    tw_op_init(&root, NULL, 0);
+    handle_signals();
+    int status = dispatch(argc - 1, argv + 1);
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || status != TW_EXIT_SUCCESS)
+        return status;
+    tw_cli_warn("tabwright: the result could not be written to standard output\n");
+    return TW_EXIT_FAILED;
+}
