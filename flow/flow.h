@@ -23,8 +23,9 @@ const cJSON *tw_flow_vars(const tw_flow *flow);
 typedef tw_status (*tw_flow_agent)(tw_op *op, void *user, const char *task, cJSON **result);
 
 typedef struct {
-    const cJSON *vars; /* {name: value}, or NULL */
-    const char *url;   /* moves the flow to this origin; or NULL */
+    const cJSON *vars;  /* {name: value}, or NULL */
+    const char *url;    /* moves the flow to this origin; or NULL */
+    const char *served; /* where the caller already serves the flow's `serve` folder; or NULL */
     /* It runs inside an action's handler, so the step that is under way stays the current one. */
     bool nested;
     bool logged_in;      /* the context already has what the flow's `login` would give it */

@@ -1,0 +1,37 @@
+/* Elements by their meaning, as flows describe them: see docs/flows.md.
+ *
+ * A target is text, or {role, name, label, text, row, within, frame, css, nth, of}. Without `frame`
+ * it is in the top document. Shadow roots are searched, and so is all that is off screen. */
+#pragma once
+
+#include "browser/page.h"
+
+typedef enum {
+    TW_READ_INDEX, /* {index, enabled} */
+    TW_READ_VALUE, /* its text, its value, a table's rows or an attribute; null for a secret */
+    TW_READ_STATE, /* {text, value, enabled, checked, focused, attributes} */
+    TW_READ_ITEM   /* {"": what tells it from the others, text, href, each column of its row} */
+} tw_locate_read;
+
+typedef struct {
+    const char *action; /* what it is for, which narrows a target that is plain text; or NULL */
+    tw_locate_read read;
+    const char *attribute;   /* for TW_READ_VALUE, or NULL */
+    const cJSON *attributes; /* names for TW_READ_STATE, or NULL */
+    int most;                /* more matches than this are counted and not read */
+    bool explain;            /* fill `nearest`, which takes longer */
+} tw_locate_query;
+
+/* Looks once. *out gets {count, items, nearest}, masked, where `nearest` has a target for each of
+ * the first few matches or, with none, for the elements that come closest. TW_EFAILED if the page
+ * cannot answer just now. */
+tw_status tw_locate(tw_op *op, tw_page *page, const cJSON *target, const tw_locate_query *query,
+                    cJSON **out);
+
+/* A target that finds this element and no other, or NULL if nothing describes it. Members that
+ * start with "#" are hints for exporters. */
+tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, const char *action, cJSON **out);
+
+/* Adds tw_locate_identify()'s answer as `locator` to a target from tw_page_check(). A page that
+ * does not answer leaves it out, and is TW_OK. target may be NULL. */
+tw_status tw_locate_annotate(tw_op *op, tw_page *page, const char *action, cJSON *target);

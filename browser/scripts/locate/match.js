@@ -1,0 +1,270 @@
+// The elements that a flow's target describes: see docs/flows.md.
+
+/**
+ * @typedef {string | {contains?: string, matches?: string}} Words
+ * @typedef {object} FlowTarget
+ * @property {string} [role]
+ * @property {Words} [name]
+ * @property {Words} [called] What a target that is plain text says.
+ * @property {Words} [label]
+ * @property {Words} [text]
+ * @property {Words} [row]
+ * @property {Words} [within]
+ * @property {string} [css]
+ * @property {number | string} [nth]
+ * @property {number | string} [of]
+ */
+
+const OPERABLE_ROLES = /^(button|link|textbox|searchbox|checkbox|radio|switch|combobox|listbox|option|menuitem\w*|tab|treeitem|slider|spinbutton)$/;
+const TYPABLE_ROLES = /^(textbox|searchbox|combobox|spinbutton|slider)$/;
+
+/**
+ * Text without the differences that a person would not notice.
+ * @param {string} text
+ */
+function foldWords(text) {
+  const plain = text.normalize("NFKC").replace(/[\u00ad\u200b\u200e\u200f]/g, "");
+  return squeeze(plain.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').toLowerCase());
+}
+
+/** @type {(text: string) => string} Without the colon or the star after a label. */
+const bareWords = (text) => text.replace(/[\s:*]+$/, "") || text;
+
+/**
+ * @param {Words} words
+ * @returns {(text: string) => boolean}
+ */
+function wordsTest(words) {
+  if (typeof words === "string") {
+    const wanted = bareWords(foldWords(words));
+    return (text) => bareWords(foldWords(text)) === wanted;
+  }
+  const part = foldWords(words.contains ?? "");
+  const pattern = new RegExp(words.matches ?? "");
+  return (text) => foldWords(text).includes(part) && pattern.test(squeeze(text));
+}
+
+/**
+ * Runs of ASCII letters and digits that any matching text has, for ruling elements out cheaply.
+ * @param {Words} words
+ * @returns {string[]}
+ */
+function telltalesOf(words) {
+  return foldWords(typeof words === "string" ? words : (words.contains ?? "")).match(/[a-z0-9]+/g) ?? [];
+}
+
+/** @type {(text: string, telltales: string[]) => boolean} */
+const mayHaveWords = (text, telltales) => {
+  const lower = text.toLowerCase();
+  return telltales.every((word) => lower.includes(word)) || /[^ -~\s]/.test(text);
+};
+
+/**
+ * Every element of the document, with those of each shadow root after its host.
+ * @param {Document | ShadowRoot} [root]
+ * @param {Element[]} [pool]
+ */
+function everyElement(root = document, pool = []) {
+  const all = root.querySelectorAll("*");
+  for (let i = 0, count = all.length; i < count; i++) {
+    const shadow = shadowOf(all[i]);
+    pool.push(all[i]);
+    if (shadow) everyElement(shadow, pool);
+  }
+  return pool;
+}
+
+/**
+ * Whether an element's name may have these words. Only plain links and buttons are ruled out.
+ * @param {Element} element
+ * @param {string[]} telltales
+ */
+function mayBeNamed(element, telltales) {
+  if (!(element instanceof HTMLAnchorElement || element instanceof HTMLButtonElement) || element.childElementCount) return true;
+  const text = element.textContent ?? "";
+  if (mayHaveWords(text, telltales) || !text.trim()) return true;
+  const labelled = element instanceof HTMLButtonElement && (element.id || element.closest("label")) && labelledControls().has(element);
+  return labelled || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
+}
+
+/** @type {Set<Element | null> | null} Asking a control for its labels walks the whole document. */
+let controlsWithLabels = null;
+const labelledControls = () => (controlsWithLabels ??= new Set([...document.querySelectorAll("label")].map((label) => label.control)));
+
+/** Starts a search: nothing is remembered from the one before. */
+function freshPool() {
+  controlsWithLabels = null;
+  rowPiecesCache.clear();
+  return everyElement();
+}
+
+/** @type {(element: Element) => boolean} */
+const isFileChooser = (element) => element instanceof HTMLInputElement && element.type === "file";
+
+/**
+ * Whether a person can see an element, or the label that is drawn in place of it.
+ * @param {Element} element
+ * @param {string} purpose
+ */
+function isOnShow(element, purpose) {
+  if (isShown(element) || (purpose === "upload_file" && isFileChooser(element))) return true;
+  if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return false;
+  return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
+}
+
+/**
+ * The innermost elements that show these words.
+ * @param {Words} words
+ * @param {Element[]} pool
+ */
+function elementsShowing(words, pool) {
+  const test = wordsTest(words);
+  const [first = ""] = telltalesOf(words);
+  /** @type {Set<Element>} */
+  const found = new Set();
+  const tried = new Set();
+  for (const element of pool) {
+    const starts = flatChildren(element).some((node) => {
+      const text = node instanceof Text ? node.data.trim() : "";
+      return text && (mayHaveWords(text, [first]) || first.startsWith(text.toLowerCase()));
+    });
+    /** @type {Element | null} */
+    let at = starts ? element : null;
+    for (let level = 0; at && level < 5 && !tried.has(at) && lookOf(at); at = flatParent(at), level++) {
+      tried.add(at);
+      const text = shownTextIn(at);
+      if (text && test(text)) found.add(at);
+      if (found.has(at) || (typeof words === "string" && text.length > words.length + 2)) break;
+    }
+  }
+  return pool.filter((element) => found.has(element));
+}
+
+/** @type {(element: Element) => boolean} */
+const looksClickable = (element) =>
+  lookOf(element)?.style.cursor === "pointer" ||
+  !!flatClosest(element, (e) => e !== document.body && matchesSelector(e, `[onclick], [draggable="true"], button, a[href]`));
+
+/**
+ * @param {Words} words
+ * @returns {(element: Element) => boolean}
+ */
+function labelTest(words) {
+  const test = wordsTest(words);
+  return (element) =>
+    matchesSelector(element, "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby]") &&
+    [labelOf(element), attributeOf(element, "placeholder")].some((label) => label && test(label));
+}
+
+/**
+ * What plain text means: a control of the kind that the action needs, by its name or label.
+ * @param {Words} words
+ * @param {string} purpose
+ * @param {Element[]} pool
+ */
+function elementsCalled(words, purpose, pool) {
+  const test = wordsTest(words);
+  const labelled = labelTest(words);
+  const telltales = telltalesOf(words);
+  const controls = pool.filter((e) => OPERABLE_ROLES.test(roleOf(e)) && mayBeNamed(e, telltales) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose));
+  if (purpose === "input") return controls.filter((e) => TYPABLE_ROLES.test(roleOf(e)) || matchesSelector(e, "input[type=color]"));
+  if (/dropdown/.test(purpose)) return controls.filter((e) => /^(combobox|listbox|button)$/.test(roleOf(e)));
+  if (purpose === "upload_file" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
+  if (controls.length) return controls;
+  const texts = elementsShowing(words, pool);
+  return purpose === "click" || purpose === "upload_file" ? texts.filter(looksClickable) : texts;
+}
+
+/**
+ * Fields by their label; or, for reading, the value that follows a term such as "Total".
+ * @param {Words} words
+ * @param {string} purpose
+ * @param {Element[]} pool
+ */
+function elementsLabelled(words, purpose, pool) {
+  const fields = pool.filter(labelTest(words)).filter((element) => isOnShow(element, purpose));
+  if (fields.length || purpose !== "read") return fields;
+  return elementsShowing(words, pool).flatMap((term) => {
+    const holder = flatClosest(term, (e) => e.nextElementSibling || flatParent(e)?.childElementCount !== 1);
+    const value = holder?.nextElementSibling;
+    const bothTitles = holder && value && tagOf(holder) === tagOf(value) && /^(th|dt)$/.test(tagOf(value));
+    return value && !bothTitles ? [value] : [];
+  });
+}
+
+/**
+ * @param {Element[]} elements
+ */
+function innermostOf(elements) {
+  const outer = new Set();
+  for (const element of elements) {
+    for (let at = flatParent(element); at && !outer.has(at); at = flatParent(at)) outer.add(at);
+  }
+  return elements.filter((element) => !outer.has(element));
+}
+
+/** @type {(row: Element) => boolean} */
+const isTitleRow = (row) => !row.querySelector("td, [role=cell], [role=gridcell]") && !!row.querySelector("th, [role=columnheader]");
+
+/**
+ * The elements that are what a target says, wherever they stand and even if they are hidden.
+ * @param {FlowTarget} target
+ * @param {string} purpose
+ * @param {Element[]} pool
+ */
+function elementsOfKind({ role, name, called, label, text, css }, purpose, pool) {
+  let found = pool;
+  if (called !== undefined) found = elementsCalled(called, purpose, pool);
+  else if (label !== undefined) found = elementsLabelled(label, purpose, pool);
+  else if (text !== undefined && !role && !css && name === undefined) return elementsShowing(text, pool);
+  if (css) found = found.filter((element) => matchesSelector(element, css));
+  if (role) found = found.filter((element) => roleOf(element) === role && !(role === "row" && isTitleRow(element)));
+  if (name !== undefined) {
+    const test = wordsTest(name);
+    const telltales = telltalesOf(name);
+    if (!role && !css) found = found.filter((e) => roleOf(e) !== "generic" || matchesSelector(e, "[aria-label], [aria-labelledby], [title]"));
+    found = found.filter((element) => mayBeNamed(element, telltales) && namesOf(element).some(test));
+  }
+  if (text === undefined) return found;
+  const test = wordsTest(text);
+  return found.filter((element) => test(shownTextIn(element)));
+}
+
+/**
+ * A container goes by its caption or heading, and anything else by its own words.
+ * @param {Element} element
+ */
+function namesOf(element) {
+  if (!CONTAINER_ROLES.test(roleOf(element))) return [nameOf(element)];
+  const heading = /dialog/.test(roleOf(element)) ? element.querySelector(HEADING_SELECTOR) : null;
+  const above = sectionsAround(element).find((section) => section.kind === "heading");
+  return [titleOfContainer(element) || (heading ? textIn(heading) : (above?.name ?? ""))];
+}
+
+/**
+ * Those of the elements that are shown, in the row and the section that a target names.
+ * @param {Element[]} elements
+ * @param {FlowTarget} target
+ * @param {string} purpose
+ * @param {Element[]} pool
+ */
+function elementsInPlace(elements, { row, within }, purpose, pool) {
+  let found = row === undefined ? elements : inRowWith(row, elements, pool);
+  if (within !== undefined) {
+    const test = wordsTest(within);
+    found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
+  }
+  return found.filter((element) => isOnShow(element, purpose));
+}
+
+/**
+ * Every match, before `nth` picks one.
+ * @param {FlowTarget} target
+ * @param {string} purpose The action's name, or "read".
+ * @param {Element[]} pool
+ */
+function matchesOfTarget(target, purpose, pool) {
+  const found = elementsInPlace(elementsOfKind(target, purpose, pool), target, purpose, pool);
+  const worded = [target.called, target.name, target.text].some((words) => words !== undefined);
+  return worded ? innermostOf(found) : found;
+}

@@ -1,0 +1,199 @@
+// Where an element stands: its row, and the sections around it.
+
+const HEADING_SELECTOR = "h1, h2, h3, h4, h5, h6, [role=heading]";
+const CONTAINER_ROLES = /^(table|grid|treegrid|list|dialog|alertdialog|form|navigation|region|group)$/;
+const ITEM_ROLES = /^(row|listitem|article|option|treeitem)$/;
+const INLINE_TAGS = /^(span|b|i|em|strong|small|code|mark|u|s|sub|sup|abbr|time|bdi|font|wbr|slot)$/;
+/** More pieces of text than this make a part of the page, not a row. */
+const MOST_ROW_PIECES = 60;
+
+/** @typedef {{text: string, holder: Element, operable: boolean}} RowPiece */
+
+/** @type {Map<Element, RowPiece[]>} */
+const rowPiecesCache = new Map();
+
+/**
+ * The runs of text in an element: a cell's, a line's, a link's. Buttons and fields have none.
+ * @param {Element} element
+ * @returns {RowPiece[]}
+ */
+function piecesIn(element) {
+  const known = rowPiecesCache.get(element);
+  if (known) return known;
+  /** @type {RowPiece[]} */
+  const pieces = [];
+  rowPiecesCache.set(element, pieces);
+  const role = roleOf(element);
+  if (/^(button|textbox|combobox|listbox)$/.test(role) || !lookOf(element)) return pieces;
+  const children = flatChildren(element);
+  const hasOwnText = children.some((node) => node instanceof Text && node.data.trim());
+  let run = "";
+  const endRun = () => {
+    if (/[\p{L}\p{N}]/u.test(run)) pieces.push({ text: squeeze(run), holder: element, operable: false });
+    run = "";
+  };
+  for (const node of children) {
+    if (pieces.length > MOST_ROW_PIECES) break;
+    if (node instanceof Text) run += node.data;
+    else if (!(node instanceof Element)) continue;
+    else if (hasOwnText && INLINE_TAGS.test(tagOf(node)) && !node.querySelector("a, button")) run += lookOf(node) ? node.textContent : "";
+    else {
+      endRun();
+      pieces.push(...piecesIn(node));
+    }
+  }
+  endRun();
+  if (role === "link") pieces.splice(0, pieces.length, ...pieces.map((piece) => ({ ...piece, operable: true })));
+  return pieces;
+}
+
+/**
+ * The few elements on each side of one, nearest first.
+ * @param {Element} element
+ * @param {number} reach
+ */
+function neighboursOf(element, reach) {
+  const found = [];
+  let [before, after] = [element.previousElementSibling, element.nextElementSibling];
+  for (let i = 0; i < reach; i++) {
+    found.push(before, after);
+    [before, after] = [before?.previousElementSibling ?? null, after?.nextElementSibling ?? null];
+  }
+  return found.filter((other) => other instanceof Element);
+}
+
+/** @type {(a: Element, b: Element) => boolean} */
+const sameMake = (a, b) => tagOf(a) === tagOf(b) && attributeOf(a, "class") === attributeOf(b, "class");
+
+/**
+ * Whether an element is one of a run of cards: a neighbour starts with the same kind of text.
+ * @param {Element} element
+ */
+function isCardAmongOthers(element) {
+  const lead = tagOf(piecesIn(element)[0].holder);
+  return neighboursOf(element, 2).some((other) => {
+    const pieces = piecesIn(other);
+    if (!pieces.length || tagOf(pieces[0].holder) !== lead) return false;
+    return pieces.length > 1 || sameMake(element, other) || pieces[0].holder !== other || !!other.querySelector("a, button, input");
+  });
+}
+
+/**
+ * The row that an element is, or is in. Without a row or a run of cards around it, it is the
+ * smallest element that has other text, and is not `sure`.
+ * @param {Element} element
+ * @returns {{row: Element, sure: boolean} | null}
+ */
+function rowAround(element) {
+  if (ITEM_ROLES.test(roleOf(element))) return { row: element, sure: true };
+  /** @type {(row: Element) => RowPiece[]} */
+  const others = (row) => piecesIn(row).filter((piece) => !flatContains(element, piece.holder));
+  const tableRow = flatClosest(element, (e) => roleOf(e) === "row");
+  if (tableRow && !tableRow.querySelector("table") && piecesIn(tableRow).length <= MOST_ROW_PIECES) return { row: tableRow, sure: true };
+  let smallest = null;
+  for (let row = flatParent(element); row && row !== document.body; row = flatParent(row)) {
+    const role = roleOf(row);
+    if (/^(main|dialog|alertdialog|navigation|table)$/.test(role) || piecesIn(row).length > MOST_ROW_PIECES) break;
+    const pieces = others(row);
+    if (pieces.length && ITEM_ROLES.test(role)) return { row, sure: true };
+    // A bar of links, such as Edit and Delete, belongs to the row around it.
+    if (!pieces.some((piece) => !piece.operable || piece.holder.closest(HEADING_SELECTOR))) continue;
+    if (isCardAmongOthers(row)) return { row, sure: true };
+    smallest ??= row;
+  }
+  return smallest && { row: smallest, sure: false };
+}
+
+/**
+ * Leaves out, at little cost, the many elements that are far from any such words.
+ * @param {Words} words
+ * @param {Element[]} elements
+ * @param {Element[]} pool
+ */
+function nearWords(words, elements, pool) {
+  const telltales = telltalesOf(words).slice(-1);
+  const holders = new Set();
+  for (const element of pool) {
+    let holds = false;
+    for (let node = firstChildOf(element); node && !holds; node = nextSiblingOf(node)) {
+      holds = node instanceof Text && mayHaveWords(node.data, telltales);
+    }
+    for (let at = holds ? element : null; at && !holders.has(at); at = flatParent(at)) holders.add(at);
+  }
+  const nearest = elements.map((element) => flatClosest(element, (at) => holders.has(at)));
+  const crowds = new Map();
+  for (const holder of nearest) crowds.set(holder, (crowds.get(holder) ?? 0) + 1);
+  return elements.filter((_, i) => nearest[i] && crowds.get(nearest[i]) <= MOST_ROW_PIECES);
+}
+
+/**
+ * @param {Words} words
+ * @param {Element[]} elements
+ * @param {Element[]} pool
+ */
+function inRowWith(words, elements, pool) {
+  const test = wordsTest(words);
+  return (elements.length > 200 ? nearWords(words, elements, pool) : elements).filter((element) => {
+    const row = rowAround(element)?.row;
+    return row && (piecesIn(row).some((piece) => test(piece.text)) || (typeof words !== "string" && test(shownTextIn(row))));
+  });
+}
+
+/**
+ * The texts that may stand for a row, best first: those that its neighbours lack, and of these,
+ * words before numbers and times, which change.
+ * @param {Element} row
+ */
+function keysOfRow(row) {
+  const taken = new Set(neighboursOf(row, 15).flatMap((other) => piecesIn(other).map((piece) => foldWords(piece.text))));
+  /** @type {(text: string) => number} */
+  const cost = (text) => (taken.has(foldWords(text)) ? 4 : 0) + (/\d:\d\d| ago$/.test(text) || text.length > 80 ? 2 : /\p{L}/u.test(text) ? 0 : 1);
+  return piecesIn(row).map((piece) => piece.text).sort((a, b) => cost(a) - cost(b));
+}
+
+/** @param {Element} element */
+function titleOfContainer(element) {
+  if (matchesSelector(element, "[aria-label], [aria-labelledby]")) return labelOf(element);
+  const title = /^(fieldset|table|details|figure)$/.test(tagOf(element)) && element.querySelector(":scope > :is(legend, caption, summary, figcaption)");
+  return title ? textIn(title) : "";
+}
+
+/**
+ * The heading that an element is, or that is all it holds.
+ * @param {Element} element
+ */
+function headingIn(element) {
+  const heading = matchesSelector(element, HEADING_SELECTOR) ? element : element.querySelector(HEADING_SELECTOR);
+  if (!heading || !lookOf(heading)) return null;
+  const alone = heading === element || /^(header|hgroup)$/.test(tagOf(element)) || squeeze(element.textContent) === squeeze(heading.textContent);
+  return alone ? heading : null;
+}
+
+/** @type {(element: Element) => string} */
+const landmarkOf = (element) => /^(header|footer|aside)$/.exec(tagOf(element))?.[0] ?? /^(dialog|alertdialog|navigation|main|form|search|menu|toolbar)$/.exec(roleOf(element))?.[0] ?? "";
+
+/**
+ * What `within` may say of an element, from the inside out. `kind` is "heading", "landmark" or the
+ * tag of the container that has the name.
+ * @param {Element} element
+ * @returns {{name: string, kind: string}[]}
+ */
+function sectionsAround(element) {
+  const sections = [];
+  let level = 7;
+  for (let /** @type {Element | null} */ at = element; at && at !== document.body; at = flatParent(at)) {
+    if (at !== element) {
+      sections.push({ name: titleOfContainer(at), kind: tagOf(at) }, { name: landmarkOf(at), kind: "landmark" });
+      if (/dialog/.test(roleOf(at))) break; // What comes before a dialog is not about it.
+    }
+    if (/^(row|listitem)$/.test(roleOf(at))) continue;
+    for (let before = at.previousElementSibling; before instanceof Element && level > 1; before = before.previousElementSibling) {
+      const heading = headingIn(before);
+      const rank = heading ? Number(attributeOf(heading, "aria-level") ?? tagOf(heading)[1]) || 2 : level;
+      if (!heading || rank >= level) continue;
+      sections.push({ name: textIn(heading), kind: "heading" });
+      level = rank;
+    }
+  }
+  return sections.filter((section) => section.name);
+}

@@ -1,0 +1,165 @@
+// What a flow reads from the elements that it finds, and the functions that the engine calls.
+
+/**
+ * All the text that an element shows, on one line.
+ * @param {Element} element
+ */
+function wholeTextOf(element) {
+  /** @type {(node: Node) => string} */
+  const read = (node) => {
+    if (node instanceof Text) return isTextShown(node) ? node.data : " ";
+    const look = node instanceof Element && !/^(select|textarea)$/.test(tagOf(node)) && lookOf(node);
+    if (!look) return "";
+    const text = flatChildren(look.element).map(read).join("");
+    return /^(inline|contents)$/.test(look.display) && tagOf(look.element) !== "br" ? text : ` ${text} `;
+  };
+  return squeeze(read(element));
+}
+
+/**
+ * What a field holds; undefined for any other element, and null for a secret.
+ * @param {Element} element
+ */
+function fieldValueOf(element) {
+  if (holdsSecret(element)) return null;
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (element instanceof HTMLInputElement && element.files) return [...element.files].map((file) => file.name).join(", ");
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+  return isEditor(element) ? wholeTextOf(element) : undefined;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} name
+ */
+function attributeValueOf(element, name) {
+  return name.toLowerCase() === "value" && holdsSecret(element) ? null : attributeOf(element, name);
+}
+
+/** @type {(element: Element) => boolean} */
+const isTabular = (element) => /^(table|grid|treegrid)$/.test(roleOf(element));
+
+/**
+ * A table's rows, with a cell that spans several repeated in each, and the titles of its columns.
+ * @param {Element} table
+ */
+function gridOf(table) {
+  /** @type {(element: Element, test: (e: Element) => boolean) => Element[]} */
+  const nearestBelow = (element, test) => flatChildren(element).flatMap((node) => (!(node instanceof Element) ? [] : test(node) ? [node] : nearestBelow(node, test)));
+  const rows = nearestBelow(table, (e) => roleOf(e) === "row").filter(isShown);
+  /** @type {string[][]} */
+  const cells = rows.map(() => []);
+  rows.forEach((row, y) => {
+    let x = 0;
+    for (const cell of nearestBelow(row, (e) => /(cell|header)$/.test(roleOf(e))).filter(lookOf)) {
+      while (cells[y][x] !== undefined) x++;
+      const field = cell.querySelector("input:not([type=checkbox], [type=radio], [type=hidden]), select, textarea");
+      const text = wholeTextOf(cell) || (field && fieldValueOf(field)) || "";
+      const { colSpan = 1, rowSpan = 1 } = cell instanceof HTMLTableCellElement ? cell : {};
+      for (const line of cells.slice(y, rowSpan ? y + rowSpan : undefined)) for (let i = 0; i < colSpan; i++) line[x + i] = text;
+      x += colSpan;
+    }
+  });
+  let heads = 0;
+  while (heads < rows.length && (isTitleRow(rows[heads]) || rows[heads].parentElement?.localName === "thead")) heads++;
+  const width = cells.reduce((most, line) => Math.max(most, line.length), 0);
+  /** @type {string[]} */
+  const titles = [];
+  for (let x = 0; x < width; x++) {
+    const title = [...new Set(cells.slice(0, heads).map((line) => line[x]))].filter(Boolean).join(" ") || String(x + 1);
+    titles.push(titles.includes(title) ? `${title} ${x + 1}` : title);
+  }
+  const records = cells.map((line) => Object.fromEntries(titles.map((title, x) => [title, line[x] ?? ""])));
+  return new Map(rows.map((row, y) => /** @type {const} */ ([row, records[y]])).slice(heads));
+}
+
+/**
+ * An element as `for_each` sees it: the text that tells it from the others, and its row's columns.
+ * @param {Element} element
+ * @param {Map<string, number>} names How many of the matches have each name.
+ * @param {Map<Element, ReturnType<typeof gridOf>>} grids
+ */
+function loopItemOf(element, names, grids) {
+  const row = rowAround(element)?.row;
+  const name = nameOf(element);
+  const named = OPERABLE_ROLES.test(roleOf(element)) || piecesIn(element).length < 2;
+  const holder = named ? row : element;
+  const ownNameTells = named && (names.get(name) === 1) && (names.size > 1 || !row || !rowToName(element, { name }));
+  const table = row && flatClosest(row, isTabular);
+  if (table && !grids.has(table)) grids.set(table, gridOf(table));
+  const link = element instanceof HTMLAnchorElement ? element : element.querySelector("a[href]");
+  return {
+    ...(table && row && grids.get(table)?.get(row)),
+    "": (!ownNameTells && holder && keysOfRow(holder)[0]) || name,
+    text: wholeTextOf(element),
+    href: link instanceof HTMLAnchorElement ? link.href : "",
+  };
+}
+
+/**
+ * @param {Element} element
+ * @param {string} [attribute]
+ */
+function capturedValueOf(element, attribute) {
+  if (attribute) {
+    const value = attributeValueOf(element, attribute);
+    return value !== null && /^(href|src|action)$/.test(attribute) && URL.canParse(value, element.baseURI) ? new URL(value, element.baseURI).href : value;
+  }
+  if (isTabular(element)) return [...gridOf(element).values()];
+  const value = fieldValueOf(element);
+  return value === undefined ? wholeTextOf(element) : value;
+}
+
+/**
+ * @param {Element} element
+ * @param {string[]} attributes
+ */
+function expectedStateOf(element, attributes) {
+  const checkable = element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
+  return {
+    text: isInputButton(element) ? element.value : element instanceof HTMLSelectElement ? fieldValueOf(element) : holdsSecret(element) ? null : wholeTextOf(element),
+    value: fieldValueOf(element),
+    enabled: !isDisabled(element),
+    checked: checkable ? element.checked : matchesSelector(element, "[aria-checked=true], [aria-pressed=true], [aria-selected=true]"),
+    focused: deepActiveElement() === element,
+    attributes: Object.fromEntries(attributes.map((name) => [name, attributeValueOf(element, name)])),
+  };
+}
+
+/**
+ * Answers tw_locate() for this frame.
+ * @param {FlowTarget} target
+ * @param {{purpose: string, read?: string, attribute?: string, attributes?: string[], most: number, explain: boolean}} query
+ */
+function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain }) {
+  const pool = freshPool();
+  const all = matchesOfTarget(target, purpose, pool);
+  const counted = target.of === undefined || all.length === Number(target.of);
+  const found = target.nth === undefined ? all : counted ? all.slice(Number(target.nth) - 1, Number(target.nth)) : [];
+  const wanted = found.length <= most ? found : [];
+  const names = new Map();
+  const grids = new Map();
+  if (read === "item") for (const name of wanted.map(nameOf)) names.set(name, (names.get(name) ?? 0) + 1);
+  /** @type {(element: Element) => unknown} */
+  const answer = (element) => {
+    if (read === "value") return capturedValueOf(element, attribute);
+    if (read === "state") return expectedStateOf(element, attributes);
+    if (read === "item") return loopItemOf(element, names, grids);
+    const drawn = isShown(element) || purpose !== "click" ? element : (labelElementsOf(element).find(isShown) ?? element);
+    return { index: register(drawn), enabled: !isDisabled(element) };
+  };
+  const nearest = !explain ? [] : all.length ? all.slice(0, 5) : closestTo(target, purpose, pool);
+  return {
+    count: found.length,
+    items: wanted.map(answer),
+    nearest: nearest.map((element) => targetFor(element, purpose, pool)).filter(Boolean),
+  };
+}
+
+/**
+ * @param {Words} words
+ * @param {string} name
+ */
+function frameHasName(words, name) {
+  return wordsTest(words)(name);
+}

@@ -1,0 +1,135 @@
+/* The flow format. Its tables are the one source for checking a file and for the JSON Schema. */
+#pragma once
+
+#include "flow/flow.h"
+
+enum { TW_FLOW_VERSION = 1, TW_FLOW_MAX_SIZE = 1 << 20 };
+
+typedef struct tw_include {
+    const cJSON *value; /* of the `include` or `login` that names it */
+    tw_flow *flow;
+    struct tw_include *next;
+} tw_include;
+
+struct tw_flow {
+    char *path;
+    char *text;
+    cJSON *root; /* as written, and checked: every scalar is text */
+    tw_include *includes;
+};
+
+const tw_flow *tw_flow_included(const tw_flow *flow, const cJSON *value);
+/* A new string: a path that the file gives relative to itself. NULL when memory runs out. */
+char *tw_flow_path(const tw_flow *flow, const char *relative);
+
+/* Whether any step, here or in an included file, passes the test. */
+bool tw_flow_any_step(const tw_flow *flow, bool (*test)(void *user, const tw_flow *, const cJSON *),
+                      void *user);
+
+/* ---- Tables ---- */
+
+typedef enum {
+    TW_FIELD_TEXT,
+    TW_FIELD_NAME, /* of a variable */
+    TW_FIELD_FLAG,
+    TW_FIELD_COUNT,
+    TW_FIELD_DURATION,
+    TW_FIELD_REGEX,
+    TW_FIELD_CHOICE,
+    TW_FIELD_PAIRS,   /* names with text */
+    TW_FIELD_VARS,    /* names of variables with text or nothing */
+    TW_FIELD_OPTIONS, /* names of options with text or a list */
+    TW_FIELD_SHAPE,
+    TW_FIELD_SHAPES, /* a list of them */
+    TW_FIELD_STEPS,
+    TW_FIELD_ACTIONS /* of a scripted reply */
+} tw_field_kind;
+
+typedef struct tw_shape tw_shape;
+
+typedef struct {
+    const char *key;
+    tw_field_kind kind;
+    const char *help;
+    const tw_shape *shape;
+    bool required;
+    const char *choices; /* "a|b|c" */
+} tw_field;
+
+struct tw_shape {
+    const char *name;
+    const tw_field *fields; /* ends with an empty entry */
+    bool takes_text;        /* plain text is its short form */
+    /* Optional: what is wrong with a mapping whose keys are each right, or NULL. */
+    const char *(*fault)(const cJSON *value);
+};
+
+extern const tw_shape tw_shape_flow, tw_shape_target, tw_shape_match;
+/* The steps that are no action, each named by its first field. Ends with an empty entry. */
+extern const tw_shape tw_shape_steps[];
+/* What an action may have beside its parameters: as a step, and in a scripted reply. */
+extern const tw_field tw_step_fields[], tw_scripted_fields[];
+
+const tw_field *tw_field_find(const tw_field *fields, const char *key);
+const tw_shape *tw_step_shape(const char *key);
+/* Whether {ROLE: NAME} may stand for {role: ROLE, name: NAME}. */
+bool tw_role_has_short_form(const char *role);
+
+/* Checked values, which are still text. */
+bool tw_flow_flag(const cJSON *object, const char *key, bool fallback);
+int tw_flow_count(const cJSON *object, const char *key, int fallback);
+int64_t tw_flow_duration(const cJSON *object, const char *key, int64_t fallback);
+
+/* ---- Actions as steps ---- */
+
+/* What the value after an action's name stands for. */
+typedef enum { TW_FORM_PARAMS, TW_FORM_TARGET, TW_FORM_TAB } tw_form;
+
+tw_form tw_action_form(const tw_action *action);
+/* The key by which a step gives a parameter: `to` for "to_index". NULL if it cannot give it. */
+const char *tw_action_key(const tw_action *action, const char *parameter);
+/* Whether a key of the step holds a target. */
+bool tw_action_key_is_target(const tw_action *action, const char *key);
+/* The parameter that plain text after the action's name stands for, or NULL. */
+const char *tw_action_first_parameter(const tw_action *action);
+
+/* The member that says what a step does, or NULL. */
+const cJSON *tw_step_head(const tw_registry *registry, const cJSON *step);
+/* A new object with the parameters that a step gives, apart from its targets and its tab. */
+tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
+                         const tw_field *beside, cJSON **out);
+
+/* ---- Variables: $name, ${name} or ${name.part}; $$ is a dollar sign ---- */
+
+typedef struct {
+    const char *name; /* not terminated */
+    size_t size;
+    const char *end;
+} tw_reference;
+
+/* Whether a reference starts at text. */
+bool tw_reference_at(const char *text, tw_reference *out);
+bool tw_is_variable_name(const char *text);
+
+/* ---- Checking and writing ---- */
+
+tw_status tw_flow_check(tw_op *op, const tw_registry *registry, const char *path, const cJSON *root,
+                        bool trusted);
+
+/* The JSON Schema of a file, for the actions in registry. */
+tw_status tw_flow_schema(tw_op *op, const tw_registry *registry, cJSON **out);
+
+/* The writers leave out members whose key starts with "#". In a step or a flow, "#" itself is
+ * written as a comment above it. */
+tw_status tw_flow_write(tw_op *op, const cJSON *root, tw_buf *out);
+/* Appends a step as an item of a list whose dashes stand in this column. */
+tw_status tw_step_write(tw_op *op, const cJSON *step, size_t column, tw_buf *out);
+/* Appends a value on one line. */
+void tw_flow_write_inline(tw_buf *out, const cJSON *value);
+
+/* Rewrites the flow's text, and keeps its comments and layout. changes is [{line, action, steps}]:
+ * the step whose action is on that line becomes those steps. Appends a unified diff. */
+tw_status tw_flow_patch(tw_op *op, const tw_flow *flow, const cJSON *changes, tw_buf *text,
+                        tw_buf *diff);
+/* Replaces the flow's file, with the line ends that it had, unless it changed since it was read. */
+tw_status tw_flow_save(tw_op *op, const tw_flow *flow, const char *text);
