@@ -1,0 +1,350 @@
+#include "agent/checks/evidence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/checks/facts.h"
+#include "base/system/file.h"
+#include "base/text/encoding.h"
+#include "base/text/regex.h"
+#include "base/text/str.h"
+
+enum { MAX_UNSEEN = 100, MIN_SOURCE_SIZE = 40 };
+
+/* Each is a list of names between spaces. */
+static const char typing_actions[] = " input send_keys dialog search ";
+static const char writing_actions[] = " write_file replace_file memory_add ";
+static const char reading_back_actions[] = " read_file memory_search ";
+static const char model_voiced_actions[] =
+    " done create_agent send_message wait_agents terminate_agent ";
+static const char notices_from_pages[] = " alert dialog download tab_opened rate_limited ";
+
+static const char writes_to_the_page[] =
+    "\\.(innerHTML|outerHTML|innerText|textContent|value|title)\\s*\\+?=[^=]|document\\.write|"
+    "\\.(append|prepend|insertAdjacent\\w+)\\(|\\balert\\(";
+
+/* Where the keys of a text go, and which of them are left out. */
+typedef struct {
+    tw_seen_set *into;
+    const tw_seen_set *unless[3];
+    const char *base_url;
+} intake;
+
+static bool is_among(const char *names, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (const char *at = names; length && (at = strstr(at, name)); at++)
+        if (at > names && at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+static void take_key(void *user, uint64_t key)
+{
+    const intake *in = user;
+
+    for (size_t i = 0; i < TW_COUNT(in->unless); i++)
+        if (in->unless[i] && tw_seen_has(in->unless[i], key))
+            return;
+    tw_seen_add(in->into, key);
+}
+
+static tw_status take_text(tw_op *op, intake in, const char *text)
+{
+    bool ok = !text || tw_facts_read(text, in.base_url, &(tw_fact_sink){take_key, &in});
+
+    return ok && !in.into->failed ? TW_OK : tw_op_nomem(op);
+}
+
+/* Calls visit with each string and number in value, as text. */
+static tw_status each_text(tw_op *op, const cJSON *value,
+                           tw_status (*visit)(tw_op *op, void *user, const char *text), void *user)
+{
+    tw_status rc = TW_OK;
+    const cJSON *item;
+
+    if (cJSON_IsString(value))
+        return visit(op, user, value->valuestring);
+    if (cJSON_IsNumber(value)) {
+        tw_buf text = {0};
+        tw_buf_number(&text, value->valuedouble, -1);
+        /* A JSON number has one reading, and 1.249 must not pass for 1,249. */
+        const char *point = strchr(tw_buf_text(&text), '.');
+        if (point && strlen(point + 1) == 3 && point - text.data <= 3 && *text.data != '0')
+            tw_buf_putc(&text, '0');
+        if (!(rc = tw_buf_check(op, &text)))
+            rc = visit(op, user, text.data);
+        tw_buf_clear(&text);
+    }
+    cJSON_ArrayForEach(item, value)
+        if (!rc)
+            rc = each_text(op, item, visit, user);
+    return rc;
+}
+
+static tw_status visit_to_take(tw_op *op, void *user, const char *text)
+{
+    return take_text(op, *(const intake *)user, text);
+}
+
+static tw_status take_json(tw_op *op, intake in, const cJSON *value)
+{
+    return each_text(op, value, visit_to_take, &in);
+}
+
+/* For the model's own words: only what is new in them is its own. */
+static intake authored(tw_evidence *evidence, tw_seen_set *into)
+{
+    return (intake){into, {&evidence->seen, &evidence->given}};
+}
+
+static intake observed(tw_evidence *evidence)
+{
+    return (intake){&evidence->seen, {&evidence->typed}};
+}
+
+tw_status tw_evidence_add_given(tw_op *op, tw_evidence *evidence, const char *text)
+{
+    return take_text(op, (intake){&evidence->given}, text);
+}
+
+/* The length of what an observation itself puts at the start of a line: counts, a tab's id, an
+ * element's index. */
+static size_t own_marks(const char *line, size_t length)
+{
+    if (tw_str_starts(line, "<page_") || tw_str_starts(line, "Current tab"))
+        return length;
+    if (tw_str_starts(line, "Tab ") && length > 8 && line[8] == ':')
+        return 9;
+    size_t bracket = strcspn(line, "[\n");
+    size_t digits = line[bracket] == '[' ? strspn(line + bracket + 1, "0123456789") : 0;
+    return digits && tw_str_starts(line + bracket + 1 + digits, "]<") ? bracket + digits + 2 : 0;
+}
+
+static tw_status add_page(tw_op *op, tw_evidence *evidence, const cJSON *event)
+{
+    const char *state = tw_json_string(event, "state", "");
+    uint64_t hash = tw_hash(state, strlen(state));
+    tw_buf text = {0};
+
+    if (hash == evidence->last_page)
+        return TW_OK;
+    evidence->last_page = hash;
+    tw_buf_printf(&text, "%s\n%s\n", tw_json_string(event, "url", ""),
+                  tw_json_string(event, "title", ""));
+    for (const char *line = state; *line;) {
+        size_t length = strcspn(line, "\n");
+        size_t skipped = own_marks(line, length);
+        tw_buf_add(&text, line + skipped, length - skipped);
+        tw_buf_putc(&text, '\n');
+        line += length + (line[length] == '\n');
+    }
+    tw_status rc = tw_buf_check(op, &text);
+    if (!rc)
+        rc = take_text(op, observed(evidence), text.data);
+    tw_buf_clear(&text);
+    return rc;
+}
+
+static uint64_t file_key(const char *path)
+{
+    const char *name = tw_path_name(path);
+
+    return tw_hash(name, strlen(name));
+}
+
+bool tw_evidence_was_edited(const tw_evidence *evidence, const char *path)
+{
+    return tw_seen_has(&evidence->edited_files, file_key(path));
+}
+
+static tw_status add_intent(tw_op *op, tw_evidence *evidence, const char *name, const cJSON *params)
+{
+    intake typed = authored(evidence, &evidence->typed);
+    const char *code = tw_json_string(params, "code", "");
+    bool writes = false;
+    tw_status rc = TW_OK;
+    const cJSON *param;
+
+    if (is_among(writing_actions, name)) {
+        tw_seen_add(&evidence->edited_files, file_key(tw_json_string(params, "file_name", "")));
+        return take_json(op, authored(evidence, &evidence->written), params);
+    }
+    if (!strcmp(name, "evaluate") && tw_regex_test(op, writes_to_the_page, 0, code, &writes))
+        writes = true;
+    if (writes || is_among(typing_actions, name))
+        cJSON_ArrayForEach(param, params)
+            if (!rc && cJSON_IsString(param))
+                rc = take_text(op, typed, param->valuestring);
+    return rc;
+}
+
+/* An address that the model made up is real once it has loaded. Its query is still typed text. */
+static tw_status add_navigation(tw_op *op, tw_evidence *evidence, const cJSON *event)
+{
+    const char *url = tw_json_string(tw_json_get(event, "params"), "url", "");
+    const char *text = tw_json_string(event, "text", "");
+    const char *query = strchr(url, '?');
+    bool loaded = tw_json_is(event, "status", "ok") && !strstr(text, "HTTP 4") &&
+                  !strstr(text, "HTTP 5") && !tw_str_starts_nocase(url, "data:");
+    tw_status rc = take_text(op, authored(evidence, &evidence->typed), loaded ? query : url);
+
+    return rc || !loaded ? rc : take_text(op, observed(evidence), url);
+}
+
+static tw_status add_result(tw_op *op, tw_evidence *evidence, cJSON *agent, const cJSON *event)
+{
+    const char *name = tw_json_string(event, "name", "");
+    const char *content = tw_json_string(event, "content", NULL);
+    tw_seen_set echoes = {0};
+    intake in = observed(evidence);
+
+    if (!strcmp(name, "navigate"))
+        return add_navigation(op, evidence, event);
+    if (!tw_json_is(event, "status", "ok") || is_among(model_voiced_actions, name) ||
+        is_among(writing_actions, name))
+        return TW_OK;
+    /* A model wrote this. The page that it read has been taken in its place. */
+    if (tw_json_bool(agent, "read_source", false))
+        return take_text(op, authored(evidence, &evidence->written), content);
+    in.unless[1] = is_among(reading_back_actions, name) ? &evidence->written : NULL;
+    in.unless[2] = &echoes;
+    tw_status rc = take_json(op, (intake){&echoes}, tw_json_get(event, "params"));
+    in.base_url = tw_json_string(agent, "url", NULL);
+    if (!rc)
+        rc = take_text(op, in, tw_json_string(event, "text", NULL));
+    /* What a search found is on the page, though it repeats the pattern; a script's value is not.
+     */
+    if (strcmp(name, "evaluate") != 0 && strcmp(name, "extract") != 0)
+        in.unless[2] = NULL;
+    if (!rc)
+        rc = take_text(op, in, content);
+    tw_seen_clear(&echoes);
+    return rc;
+}
+
+static tw_status visit_source(tw_op *op, void *user, const char *text)
+{
+    /* The short strings of a request are its settings, such as the model's name. */
+    return strnlen(text, MIN_SOURCE_SIZE) < MIN_SOURCE_SIZE ? TW_OK : visit_to_take(op, user, text);
+}
+
+/* The request that `extract` sends holds the page's text. */
+static tw_status add_source(tw_op *op, tw_evidence *evidence, cJSON *agent, const tw_event *event)
+{
+    tw_seen_set echoes = {0};
+    intake in = {&evidence->seen, {&evidence->typed, &echoes}, tw_json_string(agent, "url", NULL)};
+    cJSON *body = NULL;
+    tw_status rc = tw_json_parse(op, event->attachment, event->attachment_size, &body);
+
+    if (rc)
+        return rc == TW_ENOMEM ? rc : TW_OK;
+    if (!(rc = take_json(op, (intake){&echoes}, tw_json_get(agent, "params"))) &&
+        !(rc = each_text(op, body, visit_source, &in)))
+        rc = tw_json_set(op, agent, "read_source", tw_json("true"));
+    tw_seen_clear(&echoes);
+    cJSON_Delete(body);
+    return rc;
+}
+
+static tw_status find_agent(tw_op *op, tw_evidence *evidence, const char *name, cJSON **agent)
+{
+    tw_status rc = TW_OK;
+
+    if (!evidence->agents && !(evidence->agents = tw_json("{}")))
+        return tw_op_nomem(op);
+    if (!tw_json_get(evidence->agents, name))
+        rc = tw_json_set(op, evidence->agents, name, tw_json("{}"));
+    *agent = tw_json_get(evidence->agents, name);
+    return rc;
+}
+
+tw_status tw_evidence_add_event(tw_op *op, tw_evidence *evidence, const char *own_agent,
+                                const tw_event *event)
+{
+    const cJSON *json = event->json;
+    const cJSON *params = tw_json_get(json, "params");
+    bool own = tw_json_is(json, "agent", own_agent);
+    cJSON *agent;
+    tw_status rc = find_agent(op, evidence, tw_json_string(json, "agent", ""), &agent);
+
+    if (rc)
+        return rc;
+    if (!strcmp(event->type, "observed")) {
+        rc = tw_json_set(op, agent, "url", tw_json("%s", tw_json_string(json, "url", "")));
+        return rc ? rc : add_page(op, evidence, json);
+    }
+    if (!strcmp(event->type, "action_started")) {
+        rc = tw_json_merge(op, agent, tw_json("{read_source:false, params:[%j]}", params));
+        return rc ? rc : add_intent(op, evidence, tw_json_string(json, "name", ""), params);
+    }
+    if (!strcmp(event->type, "action_finished"))
+        return add_result(op, evidence, agent, json);
+    if (event->attachment && tw_json_is(json, "purpose", "extract"))
+        return add_source(op, evidence, agent, event);
+    if (!strcmp(event->type, "notice") &&
+        is_among(notices_from_pages, tw_json_string(json, "kind", "")))
+        return take_text(op, observed(evidence), tw_json_string(json, "text", NULL));
+    if (own && !strcmp(event->type, "run_started"))
+        return tw_evidence_add_given(op, evidence, tw_json_string(json, "task", NULL));
+    if (own && !strcmp(event->type, "instruction"))
+        return tw_evidence_add_given(op, evidence, tw_json_string(json, "text", NULL));
+    return TW_OK;
+}
+
+typedef struct {
+    const tw_evidence *evidence;
+    cJSON *unseen;
+    cJSON *unseen_urls;
+    bool failed;
+} verdicts;
+
+static bool knows(void *user, uint64_t key)
+{
+    const tw_evidence *evidence = ((const verdicts *)user)->evidence;
+
+    return tw_seen_has(&evidence->seen, key) || tw_seen_has(&evidence->given, key);
+}
+
+static bool list_once(cJSON *list, const char *claim)
+{
+    return cJSON_GetArraySize(list) >= MAX_UNSEEN || tw_json_contains(list, claim) ||
+           cJSON_AddItemToArray(list, tw_json("%s", claim));
+}
+
+static void note_unseen(void *user, const char *claim, size_t size, bool is_url)
+{
+    verdicts *found = user;
+    char *copy = strndup(claim, size);
+
+    if (!copy || !list_once(found->unseen, copy) ||
+        (is_url && !list_once(found->unseen_urls, copy)))
+        found->failed = true;
+    free(copy);
+}
+
+static tw_status visit_to_check(tw_op *op, void *user, const char *text)
+{
+    const verdicts *found = user;
+    bool ok = tw_facts_check(text, &(tw_fact_judge){knows, note_unseen, user});
+
+    return ok && !found->failed ? TW_OK : tw_op_nomem(op);
+}
+
+tw_status tw_evidence_check(tw_op *op, const tw_evidence *evidence, const cJSON *value,
+                            cJSON *unseen, cJSON *unseen_urls)
+{
+    return each_text(op, value, visit_to_check, &(verdicts){evidence, unseen, unseen_urls});
+}
+
+void tw_evidence_clear(tw_evidence *evidence)
+{
+    tw_seen_clear(&evidence->given);
+    tw_seen_clear(&evidence->seen);
+    tw_seen_clear(&evidence->typed);
+    tw_seen_clear(&evidence->written);
+    tw_seen_clear(&evidence->edited_files);
+    cJSON_Delete(evidence->agents);
+    *evidence = (tw_evidence){0};
+}

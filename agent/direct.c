@@ -1,0 +1,71 @@
+/* Driving the browser with no model. */
+#include "agent/internal.h"
+#include "base/text/str.h"
+
+static tw_status open_start_url(tw_op *op, tw_agent *agent)
+{
+    if (agent->start_page_opened || !tw_config_text(tw_session_config(agent->session), "url"))
+        return TW_OK;
+    agent->start_page_opened = true;
+    return tw_session_open_start_url(op, agent->session);
+}
+
+static tw_status print(tw_op *op, const cJSON *value, char **json)
+{
+    *json = tw_json_print(value);
+    return *json ? TW_OK : tw_op_nomem(op);
+}
+
+tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text)
+{
+    tw_observation page = {0};
+    tw_status rc;
+
+    *text = NULL;
+    if (!(rc = open_start_url(op, agent)) && !(rc = tw_session_observe(op, agent->session, &page)))
+        rc = tw_str_set(op, text, page.text);
+    tw_observation_clear(&page);
+    return rc;
+}
+
+tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, char **json)
+{
+    cJSON *given = NULL, *calls = NULL, *results = NULL;
+    tw_status rc;
+
+    *json = NULL;
+    if ((rc = tw_json_parse_text(op, actions ? actions : "", &given)) ||
+        (rc = tw_registry_parse(op, tw_session_registry(agent->session), given, NULL, &calls)))
+        rc = tw_op_wrap(op, rc == TW_EFAILED ? TW_EUSAGE : rc, "actions");
+    else if (!(rc = open_start_url(op, agent)) &&
+             !(rc = tw_multi_act(op, agent->session, calls, &results)))
+        rc = print(op, results, json);
+    cJSON_Delete(results);
+    cJSON_Delete(calls);
+    cJSON_Delete(given);
+    return rc;
+}
+
+tw_status tw_agent_cdp(tw_op *op, tw_agent *agent, const char *method, const char *params,
+                       char **json)
+{
+    cJSON *parsed = NULL, *result = NULL;
+    tw_context *context;
+    tw_status rc;
+
+    *json = NULL;
+    if (tw_str_blank(method))
+        return tw_op_fail(op, TW_EUSAGE, "no CDP method was given, such as Page.reload");
+    if (params && (rc = tw_json_parse_text(op, params, &parsed)))
+        return tw_op_wrap(op, rc, "parameters of %s", method);
+    if (parsed && !cJSON_IsObject(parsed))
+        rc = tw_op_fail(op, TW_EUSAGE, "the parameters of %s must be a JSON object", method);
+    else if (!(rc = open_start_url(op, agent)) &&
+             !(rc = tw_session_context(op, agent->session, &context)) &&
+             !(rc = tw_context_cdp(op, context, method, parsed, &result)) &&
+             !(rc = tw_session_mask_json(op, agent->session, result)))
+        rc = print(op, result, json);
+    cJSON_Delete(result);
+    cJSON_Delete(parsed);
+    return rc;
+}

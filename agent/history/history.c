@@ -1,0 +1,325 @@
+#include "agent/history/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/history/escape.h"
+#include "base/text/str.h"
+#include "base/text/utf8.h"
+
+enum {
+    MAX_LINE = 2000,
+    MAX_NARRATION = 500,
+    MAX_MEMORY = 4000,
+    MAX_PARAMS = 240,
+    MAX_KEPT_RESULT = 2000,
+    MAX_KEPT_SKILL = 16000,
+    EXCERPT = 400,
+    MAX_UNREAD_SIZE = 200000,
+    MAX_UNREAD_COUNT = 16,
+    MAX_NOTICES = 30,
+    MAX_ENTRY = 256 << 10 /* an embedder may act for ever with no step between */
+};
+
+static const char *const notices_for_people[] = {
+    "console_error", "request_failed", "retry", "step_down", "fallback", "warning", "budget",
+};
+
+static tw_status open_entry(tw_op *op, tw_history *history, int step)
+{
+    tw_history_entry *entries =
+        realloc(history->entries, (history->entry_count + 1) * sizeof *entries);
+
+    if (!entries)
+        return tw_op_nomem(op);
+    history->entries = entries;
+    entries[history->entry_count++] = (tw_history_entry){.step = step};
+    return TW_OK;
+}
+
+/* Adds lines to the latest entry, and clears them. */
+static tw_status append(tw_op *op, tw_history *history, tw_buf *lines)
+{
+    tw_status rc = tw_buf_check(op, lines);
+
+    if (!rc && !history->entry_count)
+        rc = open_entry(op, history, 0);
+    if (!rc) {
+        tw_buf *text = &history->entries[history->entry_count - 1].text;
+        if (text->size < MAX_ENTRY)
+            tw_buf_puts(text, tw_buf_text(lines));
+        rc = tw_buf_check(op, text);
+    }
+    tw_buf_clear(lines);
+    return rc;
+}
+
+static void write_line(tw_buf *out, const char *label, const char *text, size_t max_size)
+{
+    if (tw_str_blank(text))
+        return;
+    tw_buf_printf(out, "%s: ", label);
+    tw_message_escape_line(out, text, max_size);
+    tw_buf_putc(out, '\n');
+}
+
+static void replace(cJSON **slot, cJSON *value)
+{
+    cJSON_Delete(*slot);
+    *slot = value;
+}
+
+static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *event)
+{
+    const char *task = tw_json_string(event, "task", NULL);
+    tw_buf lines = {0};
+
+    if (!task)
+        return TW_OK;
+    replace(&history->ending, NULL);
+    if (history->action_under_way)
+        write_line(&lines, history->action_under_way,
+                   "interrupted, so its outcome is unknown. Check before you repeat it.", MAX_LINE);
+    free(history->action_under_way);
+    history->action_under_way = NULL;
+
+    tw_status rc = TW_OK;
+    if (!history->task || !tw_json_bool(event, "resumed", false)) {
+        write_line(&lines, "A new request follows. The steps up to here were for this earlier one",
+                   history->task, MAX_MEMORY);
+        replace(&history->plan, NULL);
+        tw_buf_clear(&history->nudges);
+        tw_buf_clear(&history->request);
+        tw_buf_puts(&history->request, task);
+        free(history->memory);
+        history->memory = NULL;
+        if (!(rc = tw_buf_check(op, &history->request)))
+            rc = tw_str_set(op, &history->task, task);
+    }
+    if (!rc && (lines.size || lines.failed))
+        rc = append(op, history, &lines);
+    tw_buf_clear(&lines);
+    return rc;
+}
+
+/* An instruction joins the request, where no summary can lose it. */
+static tw_status on_instruction(tw_op *op, tw_history *history, const cJSON *event)
+{
+    const char *text = tw_json_string(event, "text", "");
+    const char *question = tw_json_string(event, "question", NULL);
+    tw_buf lines = {0};
+
+    if (question)
+        tw_buf_printf(&history->request, "\n\nYou asked: %s\nThe user answered: %s", question,
+                      text);
+    else
+        tw_buf_printf(&history->request, "\n\nAdded by the user later: %s", text);
+    lines.failed = history->request.failed;
+    write_line(&lines, "Notice", "The user has added to the request. Read it again.", MAX_LINE);
+    return append(op, history, &lines);
+}
+
+static tw_status on_step_started(tw_op *op, tw_history *history, const cJSON *event)
+{
+    (void)op;
+    history->step = tw_json_int(event, "step", history->step + 1);
+    return TW_OK;
+}
+
+static tw_status on_observed(tw_op *op, tw_history *history, const cJSON *event)
+{
+    return tw_str_set(op, &history->url, tw_json_string(event, "url", NULL));
+}
+
+/* Both "decided" and "reply_rejected" begin a step's entry. */
+static tw_status on_reply(tw_op *op, tw_history *history, const cJSON *event)
+{
+    const char *error = tw_json_string(event, "error", NULL);
+    const char *memory = tw_json_string(event, "memory", NULL);
+    tw_buf lines = {0};
+    tw_status rc;
+
+    if ((rc = open_entry(op, history, history->step)) ||
+        (!tw_str_blank(memory) && (rc = tw_str_set(op, &history->memory, memory))))
+        return rc;
+    history->notice_count = 0;
+    tw_buf_clear(&history->nudges);
+    if (!error)
+        replace(&history->unread, NULL);
+    tw_buf_printf(&lines, "<step n=%d>\n", history->step);
+    write_line(&lines, "Your reply was rejected and nothing ran", error, MAX_LINE);
+    write_line(&lines, "Evaluation", tw_json_string(event, "evaluation_previous_goal", NULL),
+               MAX_NARRATION);
+    write_line(&lines, "Memory", memory, MAX_MEMORY);
+    write_line(&lines, "Goal", tw_json_string(event, "next_goal", NULL), MAX_NARRATION);
+    return append(op, history, &lines);
+}
+
+static tw_status on_plan(tw_op *op, tw_history *history, const cJSON *event)
+{
+    replace(&history->plan, tw_json("%j", event));
+    return history->plan ? TW_OK : tw_op_nomem(op);
+}
+
+static tw_status on_action_started(tw_op *op, tw_history *history, const cJSON *event)
+{
+    return tw_str_set(op, &history->action_under_way, tw_json_string(event, "name", NULL));
+}
+
+bool tw_history_shows_once(const char *action, const char *content)
+{
+    /* A skill is followed over many steps, so it has to stay in view. */
+    size_t limit = tw_str_equal(action, "read_skill") ? MAX_KEPT_SKILL : MAX_KEPT_RESULT;
+
+    return content && strnlen(content, limit + 1) > limit;
+}
+
+static tw_status show_once(tw_op *op, tw_history *history, const char *name, const char *content)
+{
+    tw_buf kept = {0};
+
+    if (!history->unread && !(history->unread = tw_json("[]")))
+        return tw_op_nomem(op);
+    if (cJSON_GetArraySize(history->unread) == MAX_UNREAD_COUNT)
+        cJSON_DeleteItemFromArray(history->unread, 0);
+    tw_buf_add(&kept, content, tw_utf8_fit(content, MAX_UNREAD_SIZE));
+    tw_status rc = tw_buf_check(op, &kept);
+    if (!rc)
+        rc = tw_json_push(op, history->unread, tw_json("{name:%s, content:%s}", name, kept.data));
+    tw_buf_clear(&kept);
+    return rc;
+}
+
+static void write_call(tw_buf *out, const char *name, const cJSON *params)
+{
+    tw_buf json = {0};
+
+    tw_message_escape_line(out, name, MAX_PARAMS);
+    if (!params || !params->child)
+        return;
+    tw_json_write(&json, params);
+    tw_buf_putc(out, ' ');
+    /* A follow-up may refer to any part of an earlier answer. */
+    tw_message_escape_line(out, tw_buf_text(&json),
+                           tw_str_equal(name, "done") ? MAX_MEMORY : MAX_PARAMS);
+    out->failed |= json.failed;
+    tw_buf_clear(&json);
+}
+
+static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *event)
+{
+    const char *name = tw_json_string(event, "name", "");
+    const char *text = tw_json_string(event, "text", "");
+    const char *content = tw_json_string(event, "content", NULL);
+    bool once = tw_history_shows_once(name, content);
+    tw_buf lines = {0};
+    tw_status rc;
+
+    free(history->action_under_way);
+    history->action_under_way = NULL;
+    if (!history->task)
+        return TW_OK;
+    if ((strlen(text) > MAX_LINE && (rc = show_once(op, history, name, text))) ||
+        (once && (rc = show_once(op, history, name, content))))
+        return rc;
+    write_call(&lines, name, tw_json_get(event, "params"));
+    tw_buf_printf(&lines, " %s%s", tw_json_string(event, "status", "skipped"), *text ? ": " : "");
+    tw_message_escape_line(&lines, text, MAX_LINE);
+    tw_buf_putc(&lines, '\n');
+    tw_message_block(&lines, "result", content, once ? EXCERPT : MAX_KEPT_SKILL);
+    return append(op, history, &lines);
+}
+
+static tw_status on_notice(tw_op *op, tw_history *history, const cJSON *event)
+{
+    const char *kind = tw_json_string(event, "kind", "");
+    const char *text = tw_json_string(event, "text", "");
+    bool objection = !strcmp(kind, "objection");
+    tw_buf lines = {0};
+
+    for (size_t i = 0; i < TW_COUNT(notices_for_people); i++)
+        if (!strcmp(kind, notices_for_people[i]))
+            return TW_OK;
+    if (!history->task)
+        return TW_OK;
+    if (!strcmp(kind, "nudge")) {
+        tw_message_escape_line(&history->nudges, text, MAX_LINE);
+        tw_buf_putc(&history->nudges, '\n');
+        return tw_buf_check(op, &history->nudges);
+    }
+    if (objection || ++history->notice_count <= MAX_NOTICES)
+        write_line(&lines, objection ? "done was not accepted" : "Notice", text, MAX_LINE);
+    else if (history->notice_count == MAX_NOTICES + 1)
+        write_line(&lines, "Notice", "More notices of this step are left out.", MAX_LINE);
+    return append(op, history, &lines);
+}
+
+static tw_status on_compacted(tw_op *op, tw_history *history, const cJSON *event)
+{
+    int through_step = tw_json_int(event, "through_step", -1);
+    size_t dropped = 0;
+
+    while (dropped < history->entry_count && history->entries[dropped].step <= through_step)
+        tw_buf_clear(&history->entries[dropped++].text);
+    history->entry_count -= dropped;
+    if (dropped)
+        memmove(history->entries, history->entries + dropped,
+                history->entry_count * sizeof *history->entries);
+    return tw_str_set(op, &history->summary, tw_json_string(event, "summary", NULL));
+}
+
+static tw_status on_run_finished(tw_op *op, tw_history *history, const cJSON *event)
+{
+    const cJSON *result = tw_json_get(event, "result");
+
+    replace(&history->ending,
+            tw_json("{stop_reason:%j, success:%j, question:%j}", tw_json_get(result, "stop_reason"),
+                    tw_json_get(result, "success"), tw_json_get(result, "question")));
+    return history->ending ? TW_OK : tw_op_nomem(op);
+}
+
+tw_status tw_history_add(tw_op *op, tw_history *history, const cJSON *event)
+{
+    static const struct {
+        const char *type;
+        tw_status (*add)(tw_op *op, tw_history *history, const cJSON *event);
+    } handlers[] = {
+        {"run_started", on_run_started},
+        {"instruction", on_instruction},
+        {"step_started", on_step_started},
+        {"observed", on_observed},
+        {"decided", on_reply},
+        {"reply_rejected", on_reply},
+        {"plan", on_plan},
+        {"action_started", on_action_started},
+        {"action_finished", on_action_ended},
+        {"action_skipped", on_action_ended},
+        {"notice", on_notice},
+        {"history_compacted", on_compacted},
+        {"run_finished", on_run_finished},
+    };
+    const char *type = tw_json_string(event, "type", "");
+
+    for (size_t i = 0; i < TW_COUNT(handlers); i++)
+        if (!strcmp(type, handlers[i].type))
+            return handlers[i].add(op, history, event);
+    return TW_OK;
+}
+
+void tw_history_clear(tw_history *history)
+{
+    for (size_t i = 0; i < history->entry_count; i++)
+        tw_buf_clear(&history->entries[i].text);
+    free(history->entries);
+    free(history->task);
+    free(history->summary);
+    free(history->memory);
+    free(history->url);
+    free(history->action_under_way);
+    tw_buf_clear(&history->request);
+    tw_buf_clear(&history->nudges);
+    cJSON_Delete(history->unread);
+    cJSON_Delete(history->plan);
+    cJSON_Delete(history->ending);
+    *history = (tw_history){0};
+}

@@ -1,0 +1,48 @@
+/* What the model remembers of a run. It is made from events and from nothing else, so feeding it a
+ * stored run gives the history that the run had. */
+#pragma once
+
+#include "base/json.h"
+
+/* One step as the model reads it. Once a later entry exists, it never changes. */
+typedef struct {
+    int step;
+    tw_buf text;
+} tw_history_entry;
+
+/* Start with {0}. */
+typedef struct {
+    char *task;     /* as it was given */
+    tw_buf request; /* the task and the instructions added to it */
+    char *summary;  /* of the entries that were dropped, or NULL */
+    tw_history_entry *entries;
+    size_t entry_count;
+    cJSON *unread; /* [{name, content}]: large results that the model is shown once */
+    tw_buf nudges; /* for the next request only */
+    cJSON *plan;   /* the last "plan" event, or NULL */
+    char *memory;  /* the model's latest notes */
+    char *url;
+    char *action_under_way;
+    cJSON *ending; /* {stop_reason, success, question} of the last run; NULL while one goes on */
+    int step;      /* the latest that was begun */
+    int notice_count;
+} tw_history;
+
+tw_status tw_history_add(tw_op *op, tw_history *history, const cJSON *event);
+
+/* Whether the result of this action is too large to stay in the history whole. */
+bool tw_history_shows_once(const char *action, const char *content);
+
+/* The bytes in the entries. */
+size_t tw_history_size(const tw_history *history);
+
+/* Appends <user_request>, and <agent_history> as far as the first entry. */
+void tw_history_write_opening(tw_buf *out, const tw_history *history);
+/* Appends the first `count` entries, less the oldest of them if they pass max_size together. */
+void tw_history_write_entries(tw_buf *out, const tw_history *history, size_t count,
+                              size_t max_size);
+void tw_history_write_plan(tw_buf *out, const tw_history *history);
+/* Appends <read_state>, if there is anything in it. */
+void tw_history_write_unread(tw_buf *out, const tw_history *history, size_t max_size);
+
+void tw_history_clear(tw_history *history);

@@ -1,0 +1,119 @@
+/* After a step: is the task done, failing, going in circles or out of steps? */
+#include <string.h>
+
+#include "agent/loop/step.h"
+#include "base/text/utf8.h"
+
+enum { REPLAN_AFTER_FAILURES = 3, NUDGE_AT_REPEAT = 3, WARN_AT_REPEAT = 5, STOP_AT_REPEAT = 8 };
+
+static const cJSON *find_done(const cJSON *results)
+{
+    const cJSON *first = results ? results->child : NULL;
+    bool done = tw_json_is(first, "name", "done") && tw_json_is(first, "status", "ok");
+
+    return done ? tw_json_get(first, "params") : NULL;
+}
+
+static tw_status gather_objections(tw_op *op, tw_agent *agent, const cJSON *done, tw_buf *all)
+{
+    tw_status rc = TW_OK;
+
+    if (!agent->run.last_step && tw_agent_has_instructions(agent))
+        tw_buf_puts(all, "The user added to the request while you were answering.");
+    for (size_t i = 0; i < agent->feature_count && !rc; i++) {
+        const tw_attached_feature *at = &agent->features[i];
+        size_t before = all->size;
+        if (at->feature->check_done)
+            rc = at->feature->check_done(op, agent, at->state, done, all);
+        if (all->size > before && all->data[all->size - 1] != '\n')
+            tw_buf_putc(all, '\n');
+    }
+    if (all->size && all->data[all->size - 1] == '\n')
+        tw_buf_truncate(all, all->size - 1);
+    return rc ? rc : tw_buf_check(op, all);
+}
+
+/* Ends the run with the model's answer, or sends the answer back. */
+static tw_status weigh_done(tw_op *op, tw_agent *agent, tw_step *step, const cJSON *done,
+                            tw_ending *ending)
+{
+    tw_status rc = gather_objections(op, agent, done, &step->failure);
+
+    if (rc)
+        return rc;
+    if (step->failure.size && !agent->run.last_step)
+        return tw_agent_notify(op, agent, "objection", "%s", step->failure.data);
+    ending->reason = "done";
+    tw_buf_puts(&ending->error, step->failure.data);
+    return (ending->done = tw_json("%j", done)) ? TW_OK : tw_op_nomem(op);
+}
+
+/* The run has had its last step, with or without an answer. */
+static void end_on_budget(tw_agent *agent, tw_ending *ending)
+{
+    if (tw_agent_failed_too_often(agent)) {
+        ending->reason = "max_failures";
+        tw_buf_clear(&ending->error);
+        tw_buf_printf(&ending->error, "%d steps in a row failed; the last: %s", agent->run.failures,
+                      agent->run.last_failure);
+    } else if (!tw_json_bool(ending->done, "success", false)) {
+        ending->reason = "max_steps";
+        tw_buf_clear(&ending->error);
+        tw_buf_printf(&ending->error, "the budget of %d steps is spent (--max-steps)",
+                      tw_agent_limit(agent, "max-steps"));
+    }
+}
+
+static tw_status count_failure(tw_op *op, tw_agent *agent, const tw_step *step)
+{
+    tw_run *run = &agent->run;
+
+    run->failures = step->failure.size ? run->failures + 1 : 0;
+    size_t size = tw_utf8_fit(tw_buf_text(&step->failure), sizeof run->last_failure - 1);
+    memcpy(run->last_failure, tw_buf_text(&step->failure), size);
+    run->last_failure[size] = '\0';
+    if (run->failures < REPLAN_AFTER_FAILURES || tw_agent_failed_too_often(agent))
+        return tw_buf_check(op, &step->failure);
+    return tw_agent_notify(op, agent, "nudge", "%d steps in a row have failed. %s", run->failures,
+                           agent->briefing.mode == TW_MODE_FLASH
+                               ? "Try a different approach."
+                               : "Replan: put a different approach in plan_update.");
+}
+
+static tw_status watch_for_loop(tw_op *op, tw_agent *agent, const tw_step *step, tw_ending *ending)
+{
+    int times;
+    tw_status rc = tw_repeats_add(op, &agent->run.repeats, step->page.hash, step->results, &times);
+
+    if (rc || times < NUDGE_AT_REPEAT)
+        return rc;
+    if (times < WARN_AT_REPEAT)
+        return tw_agent_notify(op, agent, "nudge",
+                               "You have repeated the same actions %d times on an unchanged page. "
+                               "This looks like a loop: try something different.",
+                               times);
+    if (times < STOP_AT_REPEAT)
+        return tw_agent_notify(op, agent, "nudge",
+                               "You are stuck in a loop: the same actions %d times, and nothing "
+                               "has changed. Stop repeating them. Take another way, or use done "
+                               "with success false. At %d times the run ends as failed.",
+                               times, STOP_AT_REPEAT);
+    ending->reason = "loop";
+    tw_buf_printf(&ending->error,
+                  "the agent was stuck in a loop: it repeated the same actions (%s) %d times on an "
+                  "unchanged page",
+                  tw_json_string(step->results->child, "name", ""), times);
+    return TW_OK;
+}
+
+tw_status tw_step_take_stock(tw_op *op, tw_agent *agent, tw_step *step, tw_ending *ending)
+{
+    const cJSON *done = find_done(step->results);
+    tw_status rc = done ? weigh_done(op, agent, step, done, ending) : TW_OK;
+
+    if (!rc && agent->run.last_step)
+        end_on_budget(agent, ending);
+    if (rc || ending->reason || (rc = count_failure(op, agent, step)))
+        return rc;
+    return step->results ? watch_for_loop(op, agent, step, ending) : TW_OK;
+}

@@ -1,0 +1,65 @@
+#include "agent/loop/repeats.h"
+
+#include <string.h>
+
+#include "base/text/encoding.h"
+#include "base/text/str.h"
+
+static void describe(tw_buf *out, const cJSON *result)
+{
+    const cJSON *target = tw_json_get(result, "target");
+    const char *content = tw_json_string(result, "content", "");
+    uint64_t content_hash = tw_hash(content, strlen(content));
+    const cJSON *param;
+
+    tw_buf_puts(out, tw_json_string(result, "name", ""));
+    tw_buf_puts(out, tw_json_string(result, "status", ""));
+    tw_buf_add(out, &content_hash, sizeof content_hash);
+    /* Each load of a page gives its elements new indexes, which an action's text also quotes. */
+    tw_json_write(out, target ? target : tw_json_get(result, "text"));
+    cJSON_ArrayForEach(param, tw_json_get(result, "params"))
+        if (!target || !tw_str_ends(param->string, "index"))
+            tw_json_write(out, param);
+}
+
+static bool only_waits(const cJSON *results)
+{
+    const cJSON *result;
+
+    cJSON_ArrayForEach(result, results)
+        if (!tw_json_is(result, "name", "wait") && !tw_json_is(result, "name", "wait_agents"))
+            return false;
+    return true;
+}
+
+static int count_among_latest(const tw_repeats *repeats, uint64_t step, size_t latest)
+{
+    int found = 0;
+
+    for (size_t back = 1; back <= latest && back <= TW_REPEATS_WINDOW; back++)
+        found += repeats->steps[(repeats->count - back) % TW_REPEATS_WINDOW] == step;
+    return found;
+}
+
+tw_status tw_repeats_add(tw_op *op, tw_repeats *repeats, uint64_t page_hash, const cJSON *results,
+                         int *times)
+{
+    tw_buf text = {0};
+    const cJSON *result;
+
+    *times = 0;
+    if (only_waits(results))
+        return TW_OK;
+    tw_buf_add(&text, &page_hash, sizeof page_hash);
+    cJSON_ArrayForEach(result, results)
+        describe(&text, result);
+    uint64_t step = tw_hash(tw_buf_text(&text), text.size);
+    tw_status rc = tw_buf_check(op, &text);
+    tw_buf_clear(&text);
+
+    bool known = count_among_latest(repeats, step, repeats->count) > 0;
+    repeats->since_new = known ? repeats->since_new + 1 : 0;
+    repeats->steps[repeats->count++ % TW_REPEATS_WINDOW] = step;
+    *times = 1 + count_among_latest(repeats, step, repeats->since_new);
+    return rc;
+}

@@ -1,0 +1,192 @@
+/* A task from its start to its result. */
+#include "agent/internal.h"
+#include "base/text/str.h"
+
+static tw_status refuse_while_stepping(tw_op *op, const tw_agent *agent)
+{
+    if (agent->stepping)
+        return tw_op_fail(op, TW_EUSAGE, "a callback cannot run or step its own agent");
+    return TW_OK;
+}
+
+/* Checks the model's options and key first, so that no browser is started for nothing. */
+static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, bool resumed)
+{
+    const tw_config *config = tw_session_config(agent->session);
+    int64_t timeout_ms = tw_config_integer(config, "timeout");
+    int64_t now = tw_now_ms();
+    tw_llm *llm;
+    tw_status rc;
+
+    if ((rc = refuse_while_stepping(op, agent)) || (rc = tw_session_llm(op, agent->session, &llm)))
+        return rc;
+    agent->run = (tw_run){.started_ms = now, .deadline_ms = timeout_ms ? now + timeout_ms : 0};
+    if (!agent->is_subagent) {
+        tw_meter_reset(tw_session_meter(agent->session));
+        atomic_store(agent->steps_spent, 0);
+    }
+    tw_session_set_step(agent->session, agent->history.step);
+    rc = tw_session_emit(op, agent->session, "run_started",
+                         tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task,
+                                 tw_llm_choose(config).provider, tw_llm_model(llm), resumed));
+    agent->run.active = !rc;
+    return rc;
+}
+
+tw_status tw_agent_start(tw_op *op, tw_agent *agent, const char *task)
+{
+    if (tw_str_blank(task))
+        return tw_op_fail(op, TW_EUSAGE, "the task is empty; say what the agent should do");
+    return begin_run(op, agent, task, false);
+}
+
+/* Gives the ending of a step that failed, and the status that the caller sees. The run's own
+ * budgets end it with TW_OK, as the step budget does. */
+static tw_status explain(tw_op *op, tw_agent *agent, tw_status status, tw_ending *ending)
+{
+    const tw_run *run = &agent->run;
+    tw_op probe;
+
+    tw_op_init(&probe, NULL, 0);
+    tw_buf_clear(&ending->error);
+    if (status == TW_ETIMEOUT && run->deadline_ms && tw_now_ms() >= run->deadline_ms) {
+        ending->reason = "timeout";
+        tw_buf_puts(&ending->error, "the time limit of ");
+        tw_buf_number(&ending->error, (double)(run->deadline_ms - run->started_ms) / 1000, -1);
+        tw_buf_puts(&ending->error, " s has passed (--timeout)");
+        return TW_OK;
+    }
+    if (status == TW_ELIMIT && tw_meter_check(&probe, tw_session_meter(agent->session))) {
+        ending->reason = "budget";
+        tw_buf_puts(&ending->error, probe.message);
+        return TW_OK;
+    }
+    tw_op_init(&probe, op, 0);
+    ending->reason = status == TW_ECANCELLED                        ? "cancelled"
+                     : status == TW_EWAITING                        ? "waiting"
+                     : status == TW_ETIMEOUT && tw_op_check(&probe) ? "timeout"
+                                                                    : "error";
+    tw_buf_puts(&ending->error, op->message);
+    return status;
+}
+
+static void write_answer(tw_buf *out, const tw_agent *agent, const tw_ending *ending)
+{
+    const cJSON *data = tw_json_get(ending->done, "data");
+
+    if (data) {
+        tw_json_write(out, data);
+    } else if (ending->done) {
+        tw_buf_puts(out, tw_json_string(ending->done, "text", ""));
+    } else {
+        tw_buf_printf(out, "Stopped: %s", tw_buf_text(&ending->error));
+        if (agent->history.memory)
+            tw_buf_printf(out, "\nThe agent's last notes, unchecked: %s", agent->history.memory);
+    }
+}
+
+/* NULL when memory runs out. */
+static cJSON *result_fields(const tw_agent *agent, const tw_ending *ending)
+{
+    const cJSON *files = tw_json_get(ending->done, "files_to_display");
+    bool success = tw_json_bool(ending->done, "success", false) && !ending->error.size;
+    tw_buf text = {0};
+    cJSON *fields = NULL;
+
+    write_answer(&text, agent, ending);
+    if (!text.failed && !ending->error.failed)
+        fields = tw_json("{success:%b, text:%s, data:%j, ungrounded:[], files:%o, stop_reason:%s, "
+                         "error:%s, url:%s, steps:%d, ms:%l}",
+                         success, tw_buf_text(&text), tw_json_get(ending->done, "data"),
+                         cJSON_IsArray(files) ? tw_json("%j", files) : tw_json("[]"),
+                         ending->reason, ending->error.size ? ending->error.data : NULL,
+                         agent->history.url, agent->run.steps, tw_now_ms() - agent->run.started_ms);
+    tw_buf_clear(&text);
+    return fields;
+}
+
+static tw_status end_run(tw_op *op, tw_agent *agent, tw_status status, tw_ending *ending,
+                         tw_result **out)
+{
+    tw_op closing;
+
+    if (status)
+        status = explain(op, agent, status, ending);
+    agent->run.active = false;
+    tw_op_init(&closing, op, 0);
+    tw_status rc = tw_agent_conclude(&closing, agent, result_fields(agent, ending), out);
+    return status ? status : tw_op_adopt(op, &closing, rc);
+}
+
+tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
+{
+    tw_ending ending = {0};
+    tw_op limited;
+    tw_status rc;
+
+    *out = NULL;
+    if ((rc = refuse_while_stepping(op, agent)))
+        return rc;
+    if (!agent->run.active)
+        return tw_op_fail(op, TW_EUSAGE, "no task is under way; call tw_agent_start() first");
+    tw_op_init(&limited, op, 0);
+    limited.deadline_ms = agent->run.deadline_ms;
+    agent->stepping = true;
+    rc = tw_op_adopt(op, &limited, tw_step_take(&limited, agent, &ending));
+    if (rc || ending.reason)
+        rc = end_run(op, agent, rc, &ending, out);
+    agent->stepping = false;
+    tw_buf_clear(&ending.error);
+    cJSON_Delete(ending.done);
+    return rc;
+}
+
+static tw_status step_to_the_end(tw_op *op, tw_agent *agent, tw_result **out)
+{
+    tw_status rc = TW_OK;
+
+    while (!rc && !*out)
+        rc = tw_agent_step(op, agent, out);
+    return rc;
+}
+
+tw_status tw_agent_run(tw_op *op, tw_agent *agent, const char *task, tw_result **out)
+{
+    *out = NULL;
+    tw_status rc = tw_agent_start(op, agent, task);
+    return rc ? rc : step_to_the_end(op, agent, out);
+}
+
+/* Takes up the same task again; text answers its question or adds to it. */
+static tw_status resume_task(tw_op *op, tw_agent *agent, const char *text)
+{
+    const char *question = tw_json_string(agent->history.ending, "question", NULL);
+    /* Both are copied first, since the start of a run changes the history. */
+    cJSON *instruction = tw_json("{text:%s, question:%s}", text, question);
+    char *task = tw_format("%s", agent->history.task);
+    tw_status rc = instruction && task ? begin_run(op, agent, task, true) : tw_op_nomem(op);
+
+    tw_string_free(task);
+    if (!rc && text)
+        return tw_session_emit(op, agent->session, "instruction", instruction);
+    cJSON_Delete(instruction);
+    return rc;
+}
+
+tw_status tw_agent_continue(tw_op *op, tw_agent *agent, const char *text, tw_result **out)
+{
+    const tw_history *history = &agent->history;
+    bool answered = tw_json_is(history->ending, "stop_reason", "done");
+
+    *out = NULL;
+    if (tw_str_blank(text))
+        text = NULL;
+    if (text && (answered || !history->task))
+        return tw_agent_run(op, agent, text, out);
+    if (!history->task)
+        return tw_op_fail(op, TW_EUSAGE, "that run has no task to go on with; give one");
+    if (answered && tw_json_bool(history->ending, "success", false))
+        return tw_op_fail(op, TW_EUSAGE, "that run has finished; give a follow-up task");
+    tw_status rc = resume_task(op, agent, text);
+    return rc ? rc : step_to_the_end(op, agent, out);
+}
