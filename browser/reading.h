@@ -24,7 +24,13 @@ typedef struct {
 tw_status tw_page_screenshot(tw_op *op, tw_page *page, const tw_screenshot_options *options,
                              tw_buf *image);
 
-/* options has save_as_pdf's parameters. A tab that shows a PDF gives that document's own bytes. */
+/* A JPEG for the record, which changes nothing that a later action goes by. *layout gets the
+ * viewport's size and the last observation's elements: {width, height, boxes: {INDEX: [x, y, w,
+ * h]}}. */
+tw_status tw_page_picture(tw_op *op, tw_page *page, tw_buf *image, cJSON **layout);
+
+/* options has save_as_pdf's parameters. A tab that shows a PDF gives that document's own bytes.
+ * Secrets are left out of a printed page. */
 tw_status tw_page_pdf(tw_op *op, tw_page *page, const cJSON *options, tw_buf *pdf);
 
 /* The text of a PDF file, by poppler. Not masked. */

@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-set(TABWRIGHT_PACKAGES libcurl libcjson libwebsockets libpcre2-8 sqlite3 yaml-0.1 libcrypto)
+set(TABWRIGHT_PACKAGES libcurl libcjson libwebsockets libpcre2-8 sqlite3 yaml-0.1 libcrypto
+                       libjpeg libpng)
 pkg_check_modules(TABWRIGHT_DEPS IMPORTED_TARGET GLOBAL ${TABWRIGHT_PACKAGES})
 if(NOT TABWRIGHT_DEPS_FOUND)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu, run scripts/install-packages.")

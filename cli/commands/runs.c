@@ -1,0 +1,255 @@
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "agent/journal/journal.h"
+#include "base/text/str.h"
+#include "base/text/utf8.h"
+#include "cli/command.h"
+
+static bool wants_json(const tw_invocation *call)
+{
+    return tw_json_bool(call->flags, "json", false);
+}
+
+/* Prints text on one line, cut to `width` characters, and ends the line. */
+static void print_line(const char *text, size_t width)
+{
+    tw_buf line = {0};
+    tw_utf8_shorten(&line, text, width);
+    for (size_t i = 0; i < line.size; i++)
+        if (tw_is_space(line.data[i]))
+            line.data[i] = ' ';
+    tw_cli_print("%s\n", tw_buf_text(&line));
+    tw_buf_clear(&line);
+}
+
+static void print_runs(const cJSON *runs)
+{
+    int id_width = (int)strlen(tw_json_string(runs->child, "id", ""));
+    const cJSON *run;
+    tw_cli_print("%-*s  %-16s  %-11s  %5s  %8s  %s\n", id_width, "RUN", "STARTED", "STATUS",
+                 "STEPS", "TOKENS", "TASK");
+    cJSON_ArrayForEach(run, runs) {
+        const cJSON *usage = tw_json_get(run, "usage");
+        time_t seconds = (time_t)(tw_json_int64(run, "started", 0) / 1000);
+        struct tm local;
+        char started[32] = "";
+        if (localtime_r(&seconds, &local))
+            strftime(started, sizeof started, "%Y-%m-%d %H:%M", &local);
+        tw_cli_print("%s  %-16s  %-11s  %5d  %8lld  ", tw_json_string(run, "id", ""), started,
+                     tw_json_string(run, "status", ""), tw_json_int(run, "steps", 0),
+                     (long long)tw_json_int64(usage, "input_tokens", 0) +
+                         tw_json_int64(usage, "output_tokens", 0));
+        print_line(tw_json_string(run, "task", tw_json_string(run, "flow", "")), 60);
+    }
+}
+
+static tw_status list(const tw_invocation *call, tw_journal *journal)
+{
+    cJSON *runs = NULL;
+    tw_status rc = tw_journal_list(call->op, journal, tw_json_int(call->flags, "limit", 0), &runs);
+    if (rc)
+        return rc;
+    if (wants_json(call))
+        tw_cli_print_json(runs);
+    else if (runs->child)
+        print_runs(runs);
+    else
+        tw_cli_warn("No runs yet. Start one with `tabwright run TASK`.\n");
+    cJSON_Delete(runs);
+    return TW_OK;
+}
+
+/* ---- show ---- */
+
+static void print_event(const cJSON *event)
+{
+    const char *name = tw_json_string(event, "name", "");
+    const char *text = tw_json_string(event, "text", "");
+    const char *agent =
+        tw_json_is(event, "agent", "main") ? NULL : tw_json_string(event, "agent", "");
+    const char *label = NULL;
+    if (tw_json_is(event, "type", "observed")) {
+        tw_cli_print("\n%s%sStep %d  ", agent ? agent : "", agent ? ": " : "",
+                     tw_json_int(event, "step", 0));
+        print_line(tw_json_string(event, "url", ""), 100);
+    } else if (tw_json_is(event, "type", "decided")) {
+        label = "goal";
+        text = tw_json_string(event, "next_goal", tw_json_string(event, "memory", ""));
+    } else if (tw_json_is(event, "type", "action_finished")) {
+        label = tw_json_string(event, "status", "");
+    } else if (tw_json_is(event, "type", "action_skipped")) {
+        label = "skipped";
+    } else if (tw_json_is(event, "type", "guard")) {
+        label = tw_json_bool(event, "allowed", false) ? "allowed" : "refused";
+    } else if (tw_json_is(event, "type", "notice")) {
+        label = "notice";
+    } else if (tw_json_is(event, "type", "reply_rejected")) {
+        label = "rejected";
+        text = tw_json_string(event, "error", "");
+    } else if (tw_json_is(event, "type", "run_finished") && !agent) {
+        tw_cli_print("\n%s\n", tw_json_string(tw_json_get(event, "result"), "text", ""));
+    }
+    if (!label || !(*name || *text))
+        return;
+    tw_cli_print("  %-8s  %s%s%s%s", label, agent ? agent : "", agent ? ": " : "", name,
+                 *name ? ": " : "");
+    print_line(text, 200);
+}
+
+typedef struct {
+    bool json;
+    cJSON *events;
+} showing;
+
+static tw_status show_event(tw_op *op, void *user, const cJSON *event, const void *attachment,
+                            size_t attachment_size)
+{
+    const showing *shown = user;
+    if (!shown->json) {
+        print_event(event);
+        return TW_OK;
+    }
+    cJSON *copy = cJSON_Duplicate(event, true);
+    tw_status rc = tw_json_push(op, shown->events, copy);
+    if (rc || !attachment || !tw_json_is(event, "type", "model_request"))
+        return rc;
+    tw_buf body = {0};
+    tw_utf8_repair(&body, attachment, attachment_size);
+    rc = tw_json_set(op, copy, "body", body.failed ? NULL : tw_json("%s", body.data));
+    tw_buf_clear(&body);
+    return rc;
+}
+
+static tw_status show(const tw_invocation *call, tw_journal *journal, const char *name)
+{
+    showing shown = {.json = wants_json(call)};
+    cJSON *run = NULL;
+    tw_status rc = tw_journal_find(call->op, journal, name, &run);
+    if (!rc)
+        rc = tw_json_set(call->op, run, "events", shown.events = cJSON_CreateArray());
+    const char *id = tw_json_string(run, "id", "");
+    if (!rc && !shown.json)
+        tw_cli_print("Run %s, %s\n%s\n", id, tw_json_string(run, "status", ""),
+                     tw_json_string(run, "task", tw_json_string(run, "flow", "")));
+    if (!rc)
+        rc = tw_journal_read(call->op, journal, id, shown.json, show_event, &shown);
+    if (!rc && shown.json)
+        tw_cli_print_json(run);
+    cJSON_Delete(run);
+    return rc;
+}
+
+/* ---- prune ---- */
+
+static tw_status prune_one(tw_op *op, tw_journal *journal, const char *name, cJSON *removed)
+{
+    cJSON *run = NULL;
+    tw_status rc = tw_journal_find(op, journal, name, &run);
+    if (!rc)
+        rc = tw_journal_remove(op, journal, tw_json_string(run, "id", ""));
+    if (!rc)
+        rc = tw_json_push(op, removed, tw_json("%j", tw_json_get(run, "id")));
+    cJSON_Delete(run);
+    return rc;
+}
+
+static tw_status prune_old(const tw_invocation *call, tw_journal *journal, cJSON *removed)
+{
+    int keep = tw_json_int(call->flags, "keep", 0);
+    int64_t before = tw_wall_ms() - tw_json_int64(call->flags, "older-than", 0);
+    cJSON *runs = NULL;
+    const cJSON *run;
+    tw_status rc = tw_journal_list(call->op, journal, 0, &runs);
+    cJSON_ArrayForEach(run, runs) {
+        if (rc || keep-- > 0 || tw_json_int64(run, "updated", 0) > before)
+            continue;
+        if (!(rc = tw_op_check(call->op)))
+            rc = prune_one(call->op, journal, tw_json_string(run, "id", ""), removed);
+        if (rc == TW_EBLOCKED || rc == TW_EUSAGE) /* it is running, or another process took it */
+            rc = TW_OK;
+    }
+    cJSON_Delete(runs);
+    return rc;
+}
+
+static tw_status prune(const tw_invocation *call, tw_journal *journal, const char *name)
+{
+    bool by_rule = tw_json_get(call->flags, "keep") || tw_json_get(call->flags, "older-than");
+    if (by_rule == (name != NULL))
+        return tw_op_fail(call->op, TW_EUSAGE,
+                          "say what to prune: either one RUN, or --older-than 30d, or --keep N");
+    cJSON *answer = tw_json("{removed:[]}");
+    cJSON *removed = tw_json_get(answer, "removed");
+    if (!removed)
+        return tw_op_nomem(call->op);
+    tw_status rc =
+        name ? prune_one(call->op, journal, name, removed) : prune_old(call, journal, removed);
+    if (!rc)
+        rc = tw_journal_shrink(call->op, journal);
+    int count = cJSON_GetArraySize(removed);
+    if (!rc && wants_json(call))
+        tw_cli_print_json(answer);
+    else if (!rc)
+        tw_cli_print("Removed %d run%s.\n", count, count == 1 ? "" : "s");
+    cJSON_Delete(answer);
+    return rc;
+}
+
+static int runs(const tw_invocation *call)
+{
+    const char *verb = call->argument_count > 0 ? call->arguments[0] : "list";
+    const char *name = call->argument_count > 1 ? call->arguments[1] : NULL;
+    tw_journal *journal = NULL;
+    tw_status rc = tw_journal_open(call->op, call->config, false, &journal);
+    if (rc)
+        return tw_cli_fail(call, rc);
+    if (tw_str_equal(verb, "show"))
+        rc = show(call, journal, name ? name : "last");
+    else if (tw_str_equal(verb, "prune"))
+        rc = prune(call, journal, name);
+    else if (name)
+        rc = tw_op_fail(call->op, TW_EUSAGE, "expected `runs`, `runs show RUN` or `runs prune`");
+    else if (tw_str_equal(verb, "list"))
+        rc = list(call, journal);
+    else
+        rc = show(call, journal, verb);
+    tw_journal_free(journal);
+    return rc ? tw_cli_fail(call, rc) : TW_EXIT_SUCCESS;
+}
+
+const tw_command tw_command_runs = {
+    .name = "runs",
+    .order = 60,
+    .arguments = "[show|prune] [RUN]",
+    .max_arguments = 2,
+    .summary = "List the recorded runs, show one, or prune them.",
+    .examples = "tabwright runs\n"
+                "tabwright runs show last\n"
+                "tabwright runs prune --older-than 30d\n",
+    .flags =
+        (const tw_option[]){
+            {.name = "json",
+             .type = TW_OPTION_FLAG,
+             .help = "Print JSON; for one run, with every event and each request as sent."},
+            {.name = "limit",
+             .type = TW_OPTION_INTEGER,
+             .argument = "N",
+             .fallback = "20",
+             .max = 1e9,
+             .help = "List the newest N runs, or all with 0."},
+            {.name = "older-than",
+             .type = TW_OPTION_DURATION,
+             .argument = "TIME",
+             .help = "Prune the runs that ended longer ago than this."},
+            {.name = "keep",
+             .type = TW_OPTION_INTEGER,
+             .argument = "N",
+             .max = 1e9,
+             .help = "Prune all but the newest N runs."},
+            {0},
+        },
+    .groups = "general",
+    .run = runs,
+};
