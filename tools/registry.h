@@ -13,6 +13,7 @@ typedef struct {
     tw_buf content; /* what was read; shown whole once, and kept as a file if it is large */
     tw_buf image;   /* shown with the next step */
     const char *image_type;
+    const char *guard;   /* with TW_EBLOCKED, the guard that refused, such as "files" */
     const cJSON *target; /* given to the handler: the element that the guard checked, or NULL */
 } tw_outcome;
 
@@ -21,7 +22,8 @@ typedef enum {
     TW_PARAM_INTEGER,
     TW_PARAM_NUMBER,
     TW_PARAM_BOOLEAN,
-    TW_PARAM_STRINGS
+    TW_PARAM_STRINGS,
+    TW_PARAM_OBJECT
 } tw_param_type;
 
 typedef struct {

@@ -33,9 +33,19 @@ tw_status tw_session_llm(tw_op *op, tw_session *session, tw_llm **out);
 tw_status tw_session_new_llm(tw_op *op, tw_session *session, const char *model, tw_llm **out);
 /* The workspace's absolute path: option "workspace", or a folder for this run under the home. */
 tw_status tw_session_workspace(tw_op *op, tw_session *session, const char **out);
+/* The same path, whether or not the folder has been made. */
+const char *tw_session_workspace_path(const tw_session *session);
+/* NULL until the browser has been started. */
+tw_page *tw_session_started_page(tw_session *session);
 
-/* Opens option "url", through the guards, the first time that it is called. */
+/* Opens option "url", the first time that it is called. It is reported as a navigate action and
+ * the network policy holds, but it needs no approval. Returns the navigation's failure. */
 tw_status tw_session_open_start_url(tw_op *op, tw_session *session);
+/* After this, tw_session_open_start_url() does nothing. */
+void tw_session_skip_start_url(tw_session *session);
+
+/* Emits what the browser has to tell as "notice" events. */
+tw_status tw_session_emit_notices(tw_op *op, tw_session *session);
 
 /* Observes the page, and emits the browser's notices and "observed". */
 tw_status tw_session_observe(tw_op *op, tw_session *session, tw_observation *out);
@@ -44,11 +54,11 @@ tw_status tw_session_observe(tw_op *op, tw_session *session, tw_observation *out
  * `workspace`, `downloads` and `blocked_hosts` to result. */
 tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result);
 
-/* The only way that any action runs. calls come from tw_registry_parse(). *results gets, for each,
- * {name, params, status: "ok"|"failed"|"skipped", text, content?, guard?, target?}. An action that
- * fails is TW_OK. Any other status ends the run, and *results still has what happened so far.
- * A `done` that is "ok" has params {text or data, success, files_to_display}, and its files exist.
- */
+/* The only way that any action runs; a handler may call it too. calls come from
+ * tw_registry_parse(). *results gets, for each, {name, params, status: "ok"|"failed"|"skipped",
+ * text, content?, guard?, target?, notices?, outcome_unknown?}. An action that fails is TW_OK. Any
+ * other status ends the run, and *results still has what happened so far. A `done` that is "ok"
+ * has params {text or data, success, files_to_display}, and its files exist. */
 tw_status tw_multi_act(tw_op *op, tw_session *session, const cJSON *calls, cJSON **results);
 
 /* Hands over the image that an action asked to show. False if there is none. */
@@ -62,7 +72,7 @@ bool tw_session_has_vision(const tw_session *session);
  * action has asked. A page that cannot be pictured gives no image and TW_OK. */
 tw_status tw_session_step_image(tw_op *op, tw_session *session, tw_buf *jpeg);
 
-/* Holds tw_session_await_unpaused(), and so each action. Safe from any thread. */
+/* Holds tw_session_await_unpaused(), and so each action, a subagent's too. Safe from any thread. */
 void tw_session_pause(tw_session *session, bool paused);
 tw_status tw_session_await_unpaused(tw_op *op, tw_session *session);
 
@@ -78,11 +88,15 @@ tw_status tw_session_mask_json(tw_op *op, const tw_session *session, cJSON *valu
 void tw_session_mask(const tw_session *session, const char *text, tw_buf *out);
 /* Appends the secrets' names and where each may be typed; nothing if there are none. */
 void tw_session_describe_secrets(const tw_session *session, tw_buf *out);
+/* A SHA-256 of the secrets' names and values. False if there are none. */
+bool tw_session_secrets_digest(const tw_session *session, unsigned char digest[32]);
 
 /* ---- Hooks ---- */
 
 void tw_session_set_hook(tw_session *session, tw_hook hook, tw_callback callback, void *user);
 bool tw_session_has_hook(const tw_session *session, tw_hook hook);
+/* The callback, or NULL, and its user. */
+tw_callback tw_session_hook(const tw_session *session, tw_hook hook, void **user);
 /* Appends the hook's answer. TW_EWAITING if it is not set. */
 tw_status tw_session_call_hook(tw_op *op, tw_session *session, tw_hook hook, const cJSON *request,
                                tw_buf *answer);

@@ -8,13 +8,13 @@
  * pattern. */
 tw_status tw_schema_check(tw_op *op, const cJSON *schema);
 
-/* TW_EFAILED names the path and quotes the value: `data.stock: "plenty" is not one of "in", "out"`.
+/* TW_EFAILED names the path and quotes the value: `data.stock: "plenty" is not one of ["in"]`.
  * The path starts with `name`. */
 tw_status tw_schema_validate(tw_op *op, const cJSON *schema, const char *name, const cJSON *value);
 
 /* As tw_schema_validate(), for what a model wrote. *out gets a copy in which quoted numbers and
  * booleans and stringified lists and objects have their types, the nulls that strict mode forces on
- * optional properties are dropped, and missing properties have their defaults. */
+ * optional properties are dropped, and missing top-level properties have their defaults. */
 tw_status tw_schema_mend(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
                          cJSON **out);
 

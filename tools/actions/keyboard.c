@@ -1,0 +1,87 @@
+/* Typing, which is the only place where a secret's value is filled in. */
+#include <string.h>
+
+#include "tools/actions/shared.h"
+#include "tools/session/internal.h"
+
+static tw_status type_text(tw_op *op, tw_session *session, int index, tw_typing typing,
+                           tw_outcome *outcome)
+{
+    tw_buf filled = {0}, note = {0};
+    tw_status rc = TW_OK;
+    if (tw_has_placeholder(typing.text)) {
+        outcome->guard = "secrets";
+        typing.secret_origin = tw_json_string(outcome->target, "origin", NULL);
+        rc = typing.secret_origin
+                 ? tw_secrets_fill(op, &session->shared->secrets, typing.text, typing.secret_origin,
+                                   &filled)
+                 : tw_op_fail(op, TW_EBLOCKED, "nothing was typed: no field has the focus");
+        typing.text = tw_buf_text(&filled);
+    }
+    if (!rc)
+        rc = tw_page_type(op, session->page, index, &typing, &note);
+    if (filled.data)
+        explicit_bzero(filled.data, filled.size);
+    tw_buf_clear(&filled);
+    return tw_say_note(outcome, &note, rc);
+}
+
+/* Masked before it is shortened, in case the model came by a value some other way. */
+static void say_typed(tw_session *session, const char *verb, const char *text, tw_outcome *outcome)
+{
+    tw_buf masked = {0};
+    tw_session_mask(session, text, &masked);
+    tw_buf_puts(&outcome->text, verb);
+    tw_say_quoted(&outcome->text, tw_buf_text(&masked));
+    outcome->text.failed |= masked.failed;
+    tw_buf_clear(&masked);
+}
+
+static TW_HANDLER(input)
+{
+    tw_typing typing = {.text = tw_json_string(args, "text", ""),
+                        .clear = tw_json_bool(args, "clear", true)};
+    if (!*typing.text && typing.clear) {
+        tw_buf_puts(&outcome->text, "Cleared ");
+    } else {
+        say_typed(session, "Typed ", typing.text, outcome);
+        tw_buf_puts(&outcome->text, " into ");
+    }
+    tw_say_target(outcome, args);
+    return type_text(op, session, tw_json_int(args, "index", 0), typing, outcome);
+}
+
+static TW_HANDLER(send_keys)
+{
+    const char *keys = tw_json_string(args, "keys", "");
+    tw_buf note = {0};
+    if (!*keys)
+        return tw_op_fail(op, TW_EFAILED, "no keys were given");
+    say_typed(session, "Sent the keys ", keys, outcome);
+    if (tw_has_placeholder(keys))
+        return type_text(op, session, 0, (tw_typing){.text = keys}, outcome);
+    return tw_say_note(outcome, &note, tw_page_send_keys(op, session->page, keys, &note));
+}
+
+const tw_action tw_actions_keyboard[] = {
+    {
+        .name = "input",
+        .description = "Type into a field, in place of its text or, with clear false, after it.",
+        .parameters = TW_PARAMS(
+            {.name = "index", .type = TW_PARAM_INTEGER, .required = true, .max = INT32_MAX},
+            {.name = "text", .required = true},
+            {.name = "clear", .type = TW_PARAM_BOOLEAN, .fallback = "true"}),
+        .target = TW_TARGET_USABLE,
+        .takes_placeholders = true,
+        .handler = input,
+    },
+    {
+        .name = "send_keys",
+        .description = "Press a key (Enter, Escape, ArrowDown) or chord (Control+a) where the "
+                       "focus is.",
+        .parameters = TW_PARAMS({.name = "keys", .required = true}),
+        .takes_placeholders = true,
+        .handler = send_keys,
+    },
+    {0},
+};

@@ -1,0 +1,194 @@
+/* Going to pages and between tabs, and waiting. */
+#include <string.h>
+
+#include "base/text/encoding.h"
+#include "base/text/str.h"
+#include "base/text/utf8.h"
+#include "base/url.h"
+#include "tools/actions/shared.h"
+#include "tools/session/internal.h"
+
+enum { MAX_WAIT_SECONDS = 60, URL_LENGTH = 300 };
+
+/* Where the tab really is, which after a redirect is not where it was sent. */
+static void say_url(tw_session *session, tw_outcome *outcome)
+{
+    tw_buf url = {0}, masked = {0};
+    tw_context_url(session->context, &url);
+    tw_session_mask(session, tw_buf_text(&url), &masked);
+    tw_utf8_shorten(&outcome->text, tw_buf_text(&masked), URL_LENGTH);
+    outcome->text.failed |= url.failed || masked.failed;
+    tw_buf_clear(&url);
+    tw_buf_clear(&masked);
+}
+
+static tw_status open_url(tw_op *op, tw_session *session, const char *url, bool new_tab,
+                          tw_outcome *outcome)
+{
+    tw_buf note = {0};
+    outcome->guard = "domain";
+    if (tw_str_starts_nocase(url, "javascript:"))
+        return tw_op_fail(op, TW_EBLOCKED, "javascript: addresses are not allowed");
+    tw_status rc = new_tab ? tw_context_check_url(op, session->context, url) : TW_OK;
+    if (!rc && new_tab)
+        rc = tw_context_open_tab(op, session->context);
+    if (!rc)
+        rc = tw_page_navigate(op, session->page, url, &note);
+    tw_buf_puts(&outcome->text, new_tab ? "A new tab is now at " : "Now at ");
+    say_url(session, outcome);
+    tw_buf_puts(&outcome->text, note.size ? " " : ""); /* so that no full stop joins the URL */
+    return tw_say_note(outcome, &note, rc);
+}
+
+TW_HANDLER(tw_navigate)
+{
+    const char *address = tw_json_string(args, "url", "");
+    tw_buf url = {0};
+    while (tw_is_space(*address))
+        address++;
+    if (!*address)
+        return tw_op_fail(op, TW_EFAILED, "the URL is empty");
+    if (address[0] == '/' && address[1] != '/') { /* a path, as links give it */
+        char *whole = NULL;
+        tw_context_url(session->context, &url);
+        tw_status rc = tw_url_resolve(op, tw_buf_text(&url), address, &whole);
+        tw_buf_clear(&url);
+        if (rc)
+            return rc;
+        tw_buf_puts(&url, whole);
+        tw_string_free(whole);
+    } else {
+        tw_url_complete(&url, address);
+    }
+    tw_status rc = tw_buf_check(op, &url);
+    if (!rc)
+        rc =
+            open_url(op, session, tw_buf_text(&url), tw_json_bool(args, "new_tab", false), outcome);
+    tw_buf_clear(&url);
+    return rc;
+}
+
+static const char *engine_url(const char *engine)
+{
+    return tw_str_equal(engine, "google") ? "https://www.google.com/search?udm=14&q={query}"
+           : tw_str_equal(engine, "bing") ? "https://www.bing.com/search?q={query}"
+                                          : "https://duckduckgo.com/?q={query}";
+}
+
+static void write_search_url(tw_buf *url, const char *template, const char *words)
+{
+    static const char *const slots[] = {"{query}", "{q}", "{searchTerms}", "{}", "%s"};
+    for (size_t i = 0; i < TW_COUNT(slots); i++) {
+        if (strstr(template, slots[i])) {
+            tw_str_replace(url, template, slots[i], words);
+            return;
+        }
+    }
+    const char *joint = tw_str_ends(template, "=") ? "" : strchr(template, '?') ? "&q=" : "?q=";
+    tw_buf_printf(url, "%s%s%s", template, joint, words);
+}
+
+static TW_HANDLER(search)
+{
+    const char *own = tw_config_text(session->config, "search-url");
+    const char *query = tw_json_string(args, "query", "");
+    if (tw_str_blank(query))
+        return tw_op_fail(op, TW_EFAILED, "the query is empty");
+    tw_buf words = {0}, url = {0};
+    tw_percent_encode(&words, query);
+    write_search_url(&url, own ? own : engine_url(tw_json_string(args, "engine", "")),
+                     tw_buf_text(&words));
+    tw_status rc = words.failed || url.failed
+                       ? tw_op_nomem(op)
+                       : open_url(op, session, tw_buf_text(&url), false, outcome);
+    tw_buf_clear(&words);
+    tw_buf_clear(&url);
+    return rc;
+}
+
+static TW_HANDLER(go_back)
+{
+    tw_buf note = {0};
+    (void)args;
+    tw_status rc = tw_page_go_back(op, session->page, &note);
+    tw_buf_puts(&outcome->text, "Went back to ");
+    say_url(session, outcome);
+    tw_buf_puts(&outcome->text, note.size ? " " : "");
+    return tw_say_note(outcome, &note, rc);
+}
+
+static TW_HANDLER(switch_tab)
+{
+    const char *id = tw_json_string(args, "tab_id", "");
+    tw_status rc = tw_context_switch_tab(op, session->context, id);
+    tw_buf_printf(&outcome->text, "Switched to tab %s, at ", id);
+    say_url(session, outcome);
+    return rc;
+}
+
+static TW_HANDLER(close_tab)
+{
+    const char *id = tw_json_string(args, "tab_id", "");
+    tw_buf_printf(&outcome->text, "Closed tab %s", id);
+    return tw_context_close_tab(op, session->context, id);
+}
+
+static TW_HANDLER(wait_seconds)
+{
+    double asked = tw_json_number(args, "seconds", 0);
+    double seconds = asked < MAX_WAIT_SECONDS ? asked : MAX_WAIT_SECONDS;
+    (void)session;
+    tw_buf_puts(&outcome->text, "Waited ");
+    tw_buf_number(&outcome->text, seconds, -1);
+    tw_buf_puts(&outcome->text, seconds < asked ? " s, the longest that one wait can be" : " s");
+    return tw_op_sleep(op, (int64_t)(seconds * 1000));
+}
+
+const tw_action tw_actions_navigation[] = {
+    {
+        .name = "navigate",
+        .description = "Open a URL.",
+        .parameters = TW_PARAMS({.name = "url", .required = true},
+                                {.name = "new_tab", .type = TW_PARAM_BOOLEAN, .fallback = "false"}),
+        .terminates_sequence = true,
+        .handler = tw_navigate,
+    },
+    {
+        .name = "search",
+        .description = "Search the web in this tab.",
+        .parameters = TW_PARAMS(
+            {.name = "query", .required = true},
+            {.name = "engine", .choices = "duckduckgo|google|bing", .fallback = "\"duckduckgo\""}),
+        .terminates_sequence = true,
+        .handler = search,
+    },
+    {
+        .name = "go_back",
+        .description = "Return to the previous page.",
+        .parameters = TW_PARAMS({.name = "description", .hidden = true}),
+        .terminates_sequence = true,
+        .handler = go_back,
+    },
+    {
+        .name = "switch",
+        .description = "Focus another tab.",
+        .parameters = TW_PARAMS({.name = "tab_id", .required = true}),
+        .terminates_sequence = true,
+        .handler = switch_tab,
+    },
+    {
+        .name = "close",
+        .description = "Close a tab.",
+        .parameters = TW_PARAMS({.name = "tab_id", .required = true}),
+        .handler = close_tab,
+    },
+    {
+        .name = "wait",
+        .description = "Pause for slow work. Other actions already wait for the page to settle.",
+        .parameters = TW_PARAMS(
+            {.name = "seconds", .type = TW_PARAM_NUMBER, .fallback = "3", .max = INT32_MAX}),
+        .ignores_page = true,
+        .handler = wait_seconds,
+    },
+    {0},
+};

@@ -1,0 +1,182 @@
+#include "tools/guards/admit.h"
+
+#include "base/text/str.h"
+#include "base/url.h"
+#include "browser/locate/locate.h"
+#include "tools/session/internal.h"
+
+bool tw_call_is_unaimed(const cJSON *call)
+{
+    return tw_json_is(call, "name", "send_keys") ||
+           ((tw_json_is(call, "name", "click") || tw_json_is(call, "name", "input")) &&
+            !tw_json_int(tw_json_get(call, "params"), "index", 0));
+}
+
+static tw_status check_placeholders(tw_op *op, const tw_action *action, const cJSON *params)
+{
+    if (action->takes_placeholders || !tw_json_has_placeholder(params))
+        return TW_OK;
+    return tw_op_fail(op, TW_EBLOCKED,
+                      "a secret is filled in only when it is typed into a field, so %s is not "
+                      "allowed to take a <secret> placeholder; nothing was sent",
+                      action->name);
+}
+
+static tw_status check_domains(tw_op *op, tw_session *session, const tw_action *action)
+{
+    if (!action->domains || !action->domains->child)
+        return TW_OK;
+    tw_buf url = {0};
+    tw_origin origin;
+    tw_domain domain;
+    const cJSON *pattern;
+    if (session->context)
+        tw_context_url(session->context, &url);
+    bool has_origin = tw_url_origin(tw_buf_text(&url), &origin);
+    tw_buf_clear(&url);
+    cJSON_ArrayForEach(pattern, action->domains)
+        if (has_origin && !tw_domain_parse(op, pattern->valuestring, &domain) &&
+            tw_domain_matches(&domain, &origin))
+            return TW_OK;
+    return tw_op_fail(op, TW_EBLOCKED, "%s is not allowed on this page; it is for %s%s",
+                      action->name, action->domains->child->valuestring,
+                      action->domains->child->next ? " and others" : "");
+}
+
+/* Checks the element that a parameter names, and describes it in the call under key. */
+static tw_status check_element(tw_op *op, tw_session *session, cJSON *call, const char *parameter,
+                               bool pointer, const char *key)
+{
+    int index = tw_json_int(tw_json_get(call, "params"), parameter, 0);
+    cJSON *target = NULL;
+    tw_status rc = index ? tw_page_check(op, session->page, index, pointer, &target) : TW_OK;
+    if (!rc && target)
+        return tw_json_set(op, call, key, target);
+    cJSON_Delete(target);
+    return rc;
+}
+
+static tw_status describe_unaimed(tw_op *op, tw_session *session, cJSON *call)
+{
+    const cJSON *params = tw_json_get(call, "params");
+    cJSON *target = NULL;
+    tw_status rc =
+        tw_json_is(call, "name", "click")
+            ? tw_page_target_at(op, session->page, tw_json_int(params, "coordinate_x", 0),
+                                tw_json_int(params, "coordinate_y", 0), &target)
+            : tw_page_focused_target(op, session->page, &target);
+    if (!rc && target)
+        return tw_json_set(op, call, "target", target);
+    cJSON_Delete(target);
+    cJSON_DeleteItemFromObjectCaseSensitive(call, "target");
+    return rc;
+}
+
+static tw_status check_targets(tw_op *op, tw_session *session, const tw_action *action, cJSON *call)
+{
+    if (action->ignores_page)
+        return TW_OK;
+    if (tw_call_is_unaimed(call))
+        return describe_unaimed(op, session, call);
+    if (action->target == TW_TARGET_NONE)
+        return TW_OK;
+    tw_status rc = check_element(op, session, call, "to_index", false, "to_target");
+    return rc ? rc
+              : check_element(op, session, call, "index", action->target == TW_TARGET_USABLE,
+                              "target");
+}
+
+static tw_status ask(tw_op *op, tw_session *session, const cJSON *call, const char *reason,
+                     tw_buf *answer)
+{
+    tw_buf url = {0};
+    if (session->context)
+        tw_context_url(session->context, &url);
+    cJSON *request =
+        tw_json("{action:%j, params:%j, target:%j, to_target:%j, url:%s, reason:%s}",
+                tw_json_get(call, "name"), tw_json_get(call, "params"), tw_json_get(call, "target"),
+                tw_json_get(call, "to_target"), tw_buf_text(&url), reason);
+    tw_status rc = request ? tw_session_mask_json(op, session, request) : tw_op_nomem(op);
+    if (!rc)
+        rc = tw_session_call_hook(op, session, TW_HOOK_APPROVAL, request, answer);
+    cJSON_Delete(request);
+    tw_buf_clear(&url);
+    return rc;
+}
+
+static tw_status seek_approval(tw_op *op, tw_session *session, const cJSON *call,
+                               const char *reason)
+{
+    tw_buf answer = {0};
+    tw_status rc = ask(op, session, call, reason, &answer);
+    bool allowed = !rc && answer.data && tw_str_equal_nocase(tw_str_trim(answer.data), "yes");
+    tw_buf_clear(&answer);
+    if (rc == TW_ENOMEM || (rc && tw_op_check(op)))
+        return rc;
+    tw_op_set_message(op, "%s needs the user's approval (%s), %s", tw_json_string(call, "name", ""),
+                      reason,
+                      allowed ? "and got it"
+                      : rc    ? "and nobody could be asked, so it is not allowed"
+                              : "and the user said no, so it is not allowed");
+    rc = tw_session_emit(op, session, "guard",
+                         tw_json("{guard:'approval', allowed:%b, text:%s}", allowed, op->message));
+    return rc || allowed ? rc : TW_EBLOCKED;
+}
+
+static bool means_the_same(const cJSON *a, const cJSON *b)
+{
+    static const char *const keys[] = {"role", "name", "row", "origin", "submit"};
+    for (size_t i = 0; i < TW_COUNT(keys); i++)
+        if (!tw_str_equal(tw_json_string(a, keys[i], ""), tw_json_string(b, keys[i], "")))
+            return false;
+    return true;
+}
+
+/* A person takes time to answer, and what they agreed to must still be what runs. */
+static tw_status check_again(tw_op *op, tw_session *session, const tw_action *action, cJSON *call)
+{
+    cJSON *approved = cJSON_DetachItemFromObjectCaseSensitive(call, "target");
+    tw_status rc = check_targets(op, session, action, call);
+    if (!rc && !means_the_same(approved, tw_json_get(call, "target")))
+        rc = tw_op_fail(op, TW_EFAILED, "the target changed while approval was awaited");
+    cJSON_Delete(approved);
+    return rc;
+}
+
+static tw_status pass(tw_status rc, const char *name, const char **guard)
+{
+    *guard = rc == TW_EFAILED || rc == TW_EBLOCKED ? name : NULL;
+    return rc;
+}
+
+static tw_status pass_guards(tw_op *op, tw_session *session, const tw_action *action, cJSON *call,
+                             const char **guard)
+{
+    const char *reason;
+    tw_status rc;
+    if ((rc =
+             pass(check_placeholders(op, action, tw_json_get(call, "params")), "secrets", guard)) ||
+        (rc = pass(check_domains(op, session, action), "domain", guard)) ||
+        (rc = pass(check_targets(op, session, action, call), "element", guard)) ||
+        (rc = tw_approval_reason(op, &session->approval, call, &reason)) || !reason ||
+        (rc = pass(seek_approval(op, session, call, reason), "approval", guard)))
+        return rc;
+    return pass(check_again(op, session, action, call), "element", guard);
+}
+
+/* So that a flow can be made of the run's events. */
+static tw_status add_locator(tw_op *op, tw_session *session, cJSON *call, const char *key)
+{
+    cJSON *target = tw_json_get(call, key);
+    return target ? tw_locate_annotate(op, session->page, tw_json_string(call, "name", ""), target)
+                  : TW_OK;
+}
+
+tw_status tw_admit(tw_op *op, tw_session *session, const tw_action *action, cJSON *call,
+                   const char **guard)
+{
+    tw_status rc = pass_guards(op, session, action, call, guard);
+    if (!rc)
+        rc = add_locator(op, session, call, "target");
+    return rc ? rc : add_locator(op, session, call, "to_target");
+}

@@ -1,0 +1,101 @@
+/* What the model is told of the actions. Both parts are in every request, so each fact is in one:
+ * the schema has the types, and the lines have the meanings and the defaults. */
+#include <stdlib.h>
+
+#include "base/text/str.h"
+#include "tools/registry/internal.h"
+#include "tools/schema/schema.h"
+
+static void keep_types_only(cJSON *schema)
+{
+    static const char *const dropped[] = {"description", "default", "minimum", "maximum"};
+    cJSON *property;
+    cJSON_ArrayForEach(property, tw_json_get(schema, "properties"))
+        for (size_t i = 0; i < TW_COUNT(dropped); i++)
+            cJSON_DeleteItemFromObjectCaseSensitive(property, dropped[i]);
+}
+
+static tw_status add_form(tw_op *op, const tw_registry_entry *entry, cJSON *forms, cJSON *defs)
+{
+    const char *name = entry->action.name;
+    char *prefix = tw_format("%s_", name);
+    cJSON *params = NULL;
+    tw_status rc =
+        prefix ? tw_schema_hoist(op, entry->action.schema, prefix, defs, &params) : tw_op_nomem(op);
+    free(prefix);
+    if (rc)
+        return rc;
+    if (entry->from_table)
+        keep_types_only(params);
+    return tw_json_push(
+        op, forms,
+        tw_json("{type:'object', properties:{%s:%o}, required:[%s], additionalProperties:false}",
+                name, params, name));
+}
+
+tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char *only, cJSON **out)
+{
+    cJSON *forms = tw_json("[]"), *defs = tw_json("{}"), *schema = NULL;
+    tw_status rc = forms && defs ? TW_OK : tw_op_nomem(op);
+    for (const tw_registry_entry *entry = registry->first; entry && !rc; entry = entry->next)
+        if (!only || tw_str_equal(only, entry->action.name))
+            rc = add_form(op, entry, forms, defs);
+    if (!rc && !forms->child)
+        rc = tw_op_fail(op, TW_EUSAGE, "there is no action %s", only ? only : "at all");
+    if (!rc) {
+        schema = forms->child->next ? tw_json("{anyOf:%j}", forms) : tw_json("%j", forms->child);
+        rc = schema ? TW_OK : tw_op_nomem(op);
+    }
+    if (!rc && defs->child)
+        rc = tw_json_set(op, schema, "$defs", tw_json("%j", defs));
+    cJSON_Delete(forms);
+    cJSON_Delete(defs);
+    *out = rc ? NULL : schema;
+    if (rc)
+        cJSON_Delete(schema);
+    return rc;
+}
+
+static void describe_signature(const cJSON *schema, tw_buf *out)
+{
+    const cJSON *properties = tw_json_get(schema, "properties"), *property;
+    tw_buf_putc(out, '(');
+    cJSON_ArrayForEach(property, properties) {
+        const cJSON *fallback = tw_json_get(property, "default");
+        tw_buf_printf(out, "%s%s", property == properties->child ? "" : ", ", property->string);
+        if (fallback && !cJSON_IsNull(fallback)) {
+            tw_buf_putc(out, '=');
+            tw_json_write(out, fallback);
+        } else if (!tw_json_contains(tw_json_get(schema, "required"), property->string)) {
+            tw_buf_putc(out, '?');
+        }
+    }
+    tw_buf_putc(out, ')');
+}
+
+static void describe_entry(const tw_registry_entry *entry, tw_buf *out)
+{
+    const tw_action *action = &entry->action;
+    const char *reference = tw_json_string(action->schema, "$ref", "#");
+    const cJSON *schema = tw_schema_resolve(action->schema, reference), *each;
+    tw_buf_printf(out, "- %s", action->name);
+    describe_signature(schema, out);
+    tw_buf_puts(out, ": ");
+    tw_str_replace(out, action->description, "\n", " ");
+    cJSON_ArrayForEach(each, tw_json_get(schema, "properties")) {
+        const char *meaning = tw_json_string(each, "description", NULL);
+        if (meaning && entry->from_table)
+            tw_buf_printf(out, " %s: %s%s", each->string, meaning,
+                          tw_str_ends(meaning, ".") ? "" : ".");
+    }
+    cJSON_ArrayForEach(each, action->domains)
+        tw_buf_printf(out, "%s%s%s", each == action->domains->child ? " Only on " : ", ",
+                      each->valuestring, each->next ? "" : ".");
+    tw_buf_putc(out, '\n');
+}
+
+void tw_registry_describe(const tw_registry *registry, tw_buf *out)
+{
+    for (const tw_registry_entry *entry = registry->first; entry; entry = entry->next)
+        describe_entry(entry, out);
+}

@@ -1,0 +1,108 @@
+/* What the browser has to tell between actions, and the lists that the result makes of it. */
+#include <stdlib.h>
+
+#include "tools/session/internal.h"
+#include "tools/workspace.h"
+
+enum { LAST_DOWNLOAD_WAIT_MS = 60000, SAVE_TIMEOUT_MS = 10000, MAX_LISTED = 10000 };
+
+static tw_status remember(tw_op *op, tw_shared *shared, cJSON *list, const char *item)
+{
+    tw_status rc = TW_OK;
+    pthread_mutex_lock(&shared->event_lock);
+    if (item && *item && !tw_json_contains(list, item) && cJSON_GetArraySize(list) < MAX_LISTED)
+        rc = tw_json_push(op, list, tw_json("%s", item));
+    pthread_mutex_unlock(&shared->event_lock);
+    return rc;
+}
+
+static tw_status take_in(tw_op *op, tw_session *session, cJSON *notice)
+{
+    tw_shared *shared = session->shared;
+    const char *path = tw_json_string(notice, "path", NULL);
+    if (tw_json_is(notice, "kind", "blocked"))
+        return remember(op, shared, shared->blocked_hosts, tw_json_string(notice, "host", NULL));
+    if (!tw_json_is(notice, "kind", "download") || !path)
+        return TW_OK;
+    /* The model knows a file by the name that read_file takes. */
+    char *text = tw_format("Downloaded %s", tw_workspace_name_of(session, path));
+    tw_status rc = tw_json_set(op, notice, "text", text ? tw_json("%s", text) : NULL);
+    free(text);
+    return rc ? rc : remember(op, shared, shared->downloads, path);
+}
+
+/* A download that outlasts one wait is announced, and holds up no later action. */
+static tw_status await_downloads(tw_op *op, tw_session *session, int max_wait_ms)
+{
+    bool was_slow = session->download_is_slow;
+    tw_op limited;
+    tw_op_init(&limited, op, was_slow ? 1 : max_wait_ms);
+    tw_status rc = tw_context_await_downloads(&limited, session->context);
+    session->download_is_slow = rc == TW_ETIMEOUT && !tw_op_check(op);
+    if (session->download_is_slow && !was_slow)
+        return tw_session_notify(op, session, "download_running", "A download is still running.");
+    return rc == TW_ENOMEM ? tw_op_nomem(op) : TW_OK;
+}
+
+tw_status tw_session_take_notices(tw_op *op, tw_session *session, int max_wait_ms, cJSON **out)
+{
+    cJSON *notice;
+    *out = NULL;
+    if (!session->context)
+        return TW_OK;
+    tw_status rc = max_wait_ms ? await_downloads(op, session, max_wait_ms) : TW_OK;
+    *out = tw_context_take_notices(session->context);
+    cJSON_ArrayForEach(notice, *out)
+        rc = rc ? rc : take_in(op, session, notice);
+    return rc;
+}
+
+tw_status tw_session_emit_each_notice(tw_op *op, tw_session *session, const cJSON *notices)
+{
+    const cJSON *notice;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(notice, notices)
+        rc = rc ? rc : tw_session_emit(op, session, "notice", tw_json("%j", notice));
+    return rc;
+}
+
+static tw_status drain(tw_op *op, tw_session *session, int max_wait_ms)
+{
+    cJSON *notices;
+    tw_status rc = tw_session_take_notices(op, session, max_wait_ms, &notices);
+    if (!rc)
+        rc = tw_session_emit_each_notice(op, session, notices);
+    cJSON_Delete(notices);
+    return rc;
+}
+
+tw_status tw_session_emit_notices(tw_op *op, tw_session *session)
+{
+    return drain(op, session, 0);
+}
+
+static tw_status list_in_result(tw_op *op, tw_session *session, cJSON *result)
+{
+    tw_shared *shared = session->shared;
+    pthread_mutex_lock(&shared->event_lock);
+    cJSON *lists = tw_json("{workspace:%s, downloads:%j, blocked_hosts:%j}", shared->workspace,
+                           shared->downloads, shared->blocked_hosts);
+    pthread_mutex_unlock(&shared->event_lock);
+    tw_status rc = tw_session_mask_json(op, session, lists);
+    if (!rc)
+        return tw_json_merge(op, result, lists);
+    cJSON_Delete(lists);
+    return rc;
+}
+
+tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result)
+{
+    session->download_is_slow = false;
+    tw_status rc = drain(op, session, LAST_DOWNLOAD_WAIT_MS);
+    tw_status listed = list_in_result(op, session, result);
+    if (rc || listed || !session->context || session->parent)
+        return rc ? rc : listed;
+    tw_op fresh;
+    tw_op_init(&fresh, NULL, SAVE_TIMEOUT_MS);
+    return tw_op_adopt(op, &fresh, tw_context_save_storage(&fresh, session->context));
+}
