@@ -138,6 +138,7 @@ void tw_agent_free(tw_agent *agent)
 {
     if (!agent)
         return;
+    tw_agent_stop_subagents(agent);
     while (agent->feature_count) {
         const tw_attached_feature *last = &agent->features[--agent->feature_count];
         if (last->feature->free)

@@ -99,4 +99,7 @@ tw_status tw_agent_compact_if_due(tw_op *op, tw_agent *agent);
 /* Makes the next message smaller than this one, which the model found too large. */
 tw_status tw_agent_make_room(tw_op *op, tw_agent *agent, size_t message_size);
 
+/* Cancels them and waits for their threads, so that no more of their events reach a listener. */
+void tw_agent_stop_subagents(tw_agent *agent);
+
 void tw_custom_actions_free(tw_custom_action *actions);

@@ -58,7 +58,6 @@ static tw_status gather(tw_op *op, tw_agent *agent, cJSON *fields)
     return rc;
 }
 
-/* Last, when subagents have stopped spending. */
 static tw_status add_usage(tw_op *op, tw_agent *agent, cJSON *fields)
 {
     tw_usage usage =
@@ -74,6 +73,7 @@ tw_status tw_agent_conclude(tw_op *op, tw_agent *agent, cJSON *fields, tw_result
     *out = NULL;
     if (!fields)
         return tw_op_nomem(op);
+    tw_agent_stop_subagents(agent);
     tw_status rc = gather(op, agent, fields);
     tw_result *result = rc == TW_ENOMEM ? NULL : calloc(1, sizeof *result);
     tw_op_init(&closing, NULL, CLOSING_MS);
