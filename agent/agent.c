@@ -117,7 +117,7 @@ tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent *
         return tw_op_nomem(op);
     pthread_mutex_init(&agent->instructions_lock, NULL);
     agent->is_subagent = options->parent != NULL;
-    agent->steps_spent = &agent->own_steps_spent;
+    agent->budget = &agent->own_budget;
     agent->features = features_in_order();
     rc = agent->features ? open_session(op, agent, options) : tw_op_nomem(op);
     if (rc || (rc = tw_session_listen(op, agent->session, hear, agent)) ||

@@ -27,6 +27,7 @@ typedef struct {
                             tw_buf *objection);
     /* Adds to the result before "run_finished". Called however the run ended, with a fresh op. */
     tw_status (*finish)(tw_op *op, tw_agent *agent, void *state, cJSON *result);
+    bool finishes_each_task; /* finish weighs an answer, so a task within a flow calls it too */
     void (*free)(void *state);
 } tw_feature;
 
@@ -53,6 +54,12 @@ tw_status tw_agent_preview(tw_op *op, tw_agent *agent, tw_prompt *prompt, cJSON 
 tw_status tw_agent_reload_event(tw_op *op, tw_agent *agent, const cJSON *event);
 /* Goes on after reloading, with fresh budgets. text is a follow-up or an answer, or NULL. */
 tw_status tw_agent_continue(tw_op *op, tw_agent *agent, const char *text, tw_result **out);
+
+/* Runs a task inside a run that is under way, such as a flow: on the current page, with an empty
+ * history, and with "task_started" in place of the run's own events. max_steps 0 means the option.
+ * It ends as tw_agent_run() does, with the result's own fields in *fields. */
+tw_status tw_agent_run_within(tw_op *op, tw_agent *agent, const char *task, int max_steps,
+                              cJSON **fields);
 
 /* For a run that is not the loop's, such as a flow: lets the session and the features add to
  * `fields`, emits "run_finished" and makes the result. It takes fields over. */

@@ -37,6 +37,11 @@ typedef struct {
     tw_usage step_usage;
 } tw_run;
 
+typedef struct {
+    int limit;
+    atomic_int spent;
+} tw_step_budget;
+
 typedef struct tw_custom_action tw_custom_action;
 
 struct tw_agent {
@@ -54,9 +59,8 @@ struct tw_agent {
     bool start_page_opened;
     size_t proven_room; /* the bytes of a message, as overflows have taught; 0 before any */
 
-    /* An agent and its subagents draw on one budget of steps: the top agent's own_steps_spent. */
-    atomic_int *steps_spent;
-    atomic_int own_steps_spent;
+    tw_step_budget *budget; /* the top agent's own_budget, on which its subagents draw too */
+    tw_step_budget own_budget;
 
     pthread_mutex_t instructions_lock;
     cJSON *instructions; /* those that the model has yet to read */

@@ -71,9 +71,9 @@ tw_status tw_agent_conclude(tw_op *op, tw_agent *agent, cJSON *fields, tw_result
     tw_op closing;
 
     *out = NULL;
+    tw_agent_stop_subagents(agent);
     if (!fields)
         return tw_op_nomem(op);
-    tw_agent_stop_subagents(agent);
     tw_status rc = gather(op, agent, fields);
     tw_result *result = rc == TW_ENOMEM ? NULL : calloc(1, sizeof *result);
     tw_op_init(&closing, NULL, CLOSING_MS);

@@ -286,7 +286,7 @@ tw_status tw_evidence_add_event(tw_op *op, tw_evidence *evidence, const char *ow
     if (!strcmp(event->type, "notice") &&
         is_among(notices_from_pages, tw_json_string(json, "kind", "")))
         return take_text(op, observed(evidence), tw_json_string(json, "text", NULL));
-    if (own && !strcmp(event->type, "run_started"))
+    if (own && is_among(" run_started task_started ", event->type))
         return tw_evidence_add_given(op, evidence, tw_json_string(json, "task", NULL));
     if (own && !strcmp(event->type, "instruction"))
         return tw_evidence_add_given(op, evidence, tw_json_string(json, "text", NULL));

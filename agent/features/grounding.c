@@ -202,5 +202,6 @@ const tw_feature tw_feature_grounding = {
     .reload = reload,
     .check_done = check_done,
     .finish = finish,
+    .finishes_each_task = true,
     .free = free_grounding,
 };

@@ -147,5 +147,6 @@ const tw_feature tw_feature_judge = {
     .prepare = prepare,
     .check_done = check_done,
     .finish = finish,
+    .finishes_each_task = true,
     .free = free_judge,
 };

@@ -102,6 +102,16 @@ static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *eve
     return rc;
 }
 
+/* A task within a flow knows nothing of the one before it. */
+static tw_status on_task_started(tw_op *op, tw_history *history, const cJSON *event)
+{
+    int step = history->step;
+
+    tw_history_clear(history);
+    history->step = step;
+    return on_run_started(op, history, event);
+}
+
 /* An instruction joins the request, where no summary can lose it. */
 static tw_status on_instruction(tw_op *op, tw_history *history, const cJSON *event)
 {
@@ -285,6 +295,7 @@ tw_status tw_history_add(tw_op *op, tw_history *history, const cJSON *event)
         tw_status (*add)(tw_op *op, tw_history *history, const cJSON *event);
     } handlers[] = {
         {"run_started", on_run_started},
+        {"task_started", on_task_started},
         {"instruction", on_instruction},
         {"step_started", on_step_started},
         {"observed", on_observed},

@@ -60,7 +60,7 @@ static void end_on_budget(tw_agent *agent, tw_ending *ending)
         ending->reason = "max_steps";
         tw_buf_clear(&ending->error);
         tw_buf_printf(&ending->error, "the budget of %d steps is spent (--max-steps)",
-                      tw_agent_limit(agent, "max-steps"));
+                      agent->budget->limit);
     }
 }
 

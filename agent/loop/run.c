@@ -10,33 +10,45 @@ static tw_status refuse_while_stepping(tw_op *op, const tw_agent *agent)
 }
 
 /* Checks the model's options and key first, so that no browser is started for nothing. */
-static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, bool resumed)
+static tw_status begin_task(tw_op *op, tw_agent *agent, const char *task, int max_steps,
+                            tw_llm **llm)
 {
     const tw_config *config = tw_session_config(agent->session);
     int64_t timeout_ms = tw_config_integer(config, "timeout");
     int64_t now = tw_now_ms();
-    tw_llm *llm;
     tw_status rc;
 
-    if ((rc = refuse_while_stepping(op, agent)) || (rc = tw_session_llm(op, agent->session, &llm)))
+    if (tw_str_blank(task))
+        return tw_op_fail(op, TW_EUSAGE, "the task is empty; say what the agent should do");
+    if ((rc = refuse_while_stepping(op, agent)) || (rc = tw_session_llm(op, agent->session, llm)))
         return rc;
+    tw_agent_stop_subagents(agent); /* of a task that was left unfinished */
     agent->run = (tw_run){.started_ms = now, .deadline_ms = timeout_ms ? now + timeout_ms : 0};
-    if (!agent->is_subagent) {
-        tw_meter_reset(tw_session_meter(agent->session));
-        atomic_store(agent->steps_spent, 0);
-    }
+    agent->own_budget.limit = max_steps ? max_steps : (int)tw_config_integer(config, "max-steps");
+    atomic_store(&agent->own_budget.spent, 0);
     tw_session_set_step(agent->session, agent->history.step);
+    return TW_OK;
+}
+
+static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, bool resumed)
+{
+    const char *provider = tw_llm_choose(tw_session_config(agent->session)).provider;
+    tw_llm *llm;
+    tw_status rc = begin_task(op, agent, task, 0, &llm);
+
+    if (rc)
+        return rc;
+    if (!agent->is_subagent)
+        tw_meter_reset(tw_session_meter(agent->session));
     rc = tw_session_emit(op, agent->session, "run_started",
-                         tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task,
-                                 tw_llm_choose(config).provider, tw_llm_model(llm), resumed));
+                         tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task, provider,
+                                 tw_llm_model(llm), resumed));
     agent->run.active = !rc;
     return rc;
 }
 
 tw_status tw_agent_start(tw_op *op, tw_agent *agent, const char *task)
 {
-    if (tw_str_blank(task))
-        return tw_op_fail(op, TW_EUSAGE, "the task is empty; say what the agent should do");
     return begin_run(op, agent, task, false);
 }
 
@@ -105,23 +117,29 @@ static cJSON *result_fields(const tw_agent *agent, const tw_ending *ending)
     return fields;
 }
 
-static tw_status end_run(tw_op *op, tw_agent *agent, tw_status status, tw_ending *ending,
-                         tw_result **out)
+/* Takes a step. If it ends the task, the run is no longer active, and *fields has the result unless
+ * memory ran out. */
+static tw_status advance(tw_op *op, tw_agent *agent, cJSON **fields)
 {
-    tw_op closing;
+    tw_ending ending = {0};
+    tw_op limited;
 
-    if (status)
-        status = explain(op, agent, status, ending);
-    agent->run.active = false;
-    tw_op_init(&closing, op, 0);
-    tw_status rc = tw_agent_conclude(&closing, agent, result_fields(agent, ending), out);
-    return status ? status : tw_op_adopt(op, &closing, rc);
+    tw_op_init(&limited, op, 0);
+    limited.deadline_ms = agent->run.deadline_ms;
+    tw_status rc = tw_op_adopt(op, &limited, tw_step_take(&limited, agent, &ending));
+    if (rc)
+        rc = explain(op, agent, rc, &ending);
+    agent->run.active = !ending.reason;
+    *fields = ending.reason ? result_fields(agent, &ending) : NULL;
+    tw_buf_clear(&ending.error);
+    cJSON_Delete(ending.done);
+    return rc;
 }
 
 tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
 {
-    tw_ending ending = {0};
-    tw_op limited;
+    cJSON *fields;
+    tw_op closing;
     tw_status rc;
 
     *out = NULL;
@@ -129,15 +147,37 @@ tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
         return rc;
     if (!agent->run.active)
         return tw_op_fail(op, TW_EUSAGE, "no task is under way; call tw_agent_start() first");
-    tw_op_init(&limited, op, 0);
-    limited.deadline_ms = agent->run.deadline_ms;
     agent->stepping = true;
-    rc = tw_op_adopt(op, &limited, tw_step_take(&limited, agent, &ending));
-    if (rc || ending.reason)
-        rc = end_run(op, agent, rc, &ending, out);
+    rc = advance(op, agent, &fields);
+    if (!agent->run.active) {
+        tw_op_init(&closing, op, 0);
+        tw_status closed = tw_agent_conclude(&closing, agent, fields, out);
+        rc = rc ? rc : tw_op_adopt(op, &closing, closed);
+    }
     agent->stepping = false;
-    tw_buf_clear(&ending.error);
-    cJSON_Delete(ending.done);
+    return rc;
+}
+
+tw_status tw_agent_run_within(tw_op *op, tw_agent *agent, const char *task, int max_steps,
+                              cJSON **fields)
+{
+    tw_llm *llm;
+    tw_status rc;
+
+    *fields = NULL;
+    if ((rc = begin_task(op, agent, task, max_steps, &llm)) ||
+        (rc = tw_session_emit(op, agent->session, "task_started", tw_json("{task:%s}", task))))
+        return rc;
+    agent->start_page_opened = agent->stepping = agent->run.active = true;
+    while (agent->run.active)
+        rc = advance(op, agent, fields);
+    agent->stepping = false;
+    tw_agent_stop_subagents(agent);
+    if (!*fields)
+        return tw_op_nomem(op);
+    for (size_t i = 0; i < agent->feature_count && !rc; i++)
+        if (agent->features[i].feature->finishes_each_task)
+            rc = agent->features[i].feature->finish(op, agent, agent->features[i].state, *fields);
     return rc;
 }
 

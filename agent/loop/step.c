@@ -7,19 +7,15 @@
 #include "agent/loop/reply.h"
 #include "tools/workspace.h"
 
-int tw_agent_limit(const tw_agent *agent, const char *name)
-{
-    return (int)tw_config_integer(tw_session_config(agent->session), name);
-}
-
 bool tw_agent_failed_too_often(const tw_agent *agent)
 {
-    return agent->run.failures >= tw_agent_limit(agent, "max-failures");
+    return agent->run.failures >=
+           tw_config_integer(tw_session_config(agent->session), "max-failures");
 }
 
 int tw_agent_steps_left(const tw_agent *agent)
 {
-    int left = tw_agent_limit(agent, "max-steps") - atomic_load(agent->steps_spent);
+    int left = agent->budget->limit - atomic_load(&agent->budget->spent);
 
     return left > 0 ? left : 0;
 }
@@ -39,8 +35,8 @@ static tw_status begin(tw_op *op, tw_agent *agent, tw_step *step)
 {
     tw_run *run = &agent->run;
     int number = agent->history.step + 1;
-    int budget = tw_agent_limit(agent, "max-steps");
-    int spent = atomic_fetch_add(agent->steps_spent, 1) + 1;
+    int budget = agent->budget->limit;
+    int spent = atomic_fetch_add(&agent->budget->spent, 1) + 1;
     int left = spent < budget ? budget - spent : 0;
 
     run->steps++;

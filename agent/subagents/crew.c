@@ -206,7 +206,7 @@ static tw_status open_agent(tw_op *op, tw_crew *crew, member *m, const char *url
         tw_crew *own_crew = tw_agent_feature(m->agent, "subagents");
         if (own_crew)
             own_crew->running = crew->running;
-        m->agent->steps_spent = parent->steps_spent;
+        m->agent->budget = parent->budget;
         /* On this thread, since it copies the cookies of the parent's context. */
         rc = tw_session_context(op, m->agent->session, &context);
     }
