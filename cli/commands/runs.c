@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "agent/journal/journal.h"
+#include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
@@ -143,14 +144,31 @@ static tw_status show(const tw_invocation *call, tw_journal *journal, const char
 
 /* ---- prune ---- */
 
-static tw_status prune_one(tw_op *op, tw_journal *journal, const char *name, cJSON *removed)
+/* Only one that tabwright made under the home, never a folder that --workspace named. */
+static tw_status remove_workspace(const tw_invocation *call, const char *run_id)
+{
+    char *name = tw_format("workspaces/%s", run_id), *path = NULL;
+    tw_status rc =
+        name ? tw_config_home_path(call->op, call->config, name, &path) : tw_op_nomem(call->op);
+    if (!rc && *run_id && !strpbrk(run_id, "./"))
+        tw_remove_tree(path);
+    free(name);
+    free(path);
+    return rc;
+}
+
+static tw_status prune_one(const tw_invocation *call, tw_journal *journal, const char *name,
+                           cJSON *removed)
 {
     cJSON *run = NULL;
-    tw_status rc = tw_journal_find(op, journal, name, &run);
+    tw_status rc = tw_journal_find(call->op, journal, name, &run);
+    const char *id = tw_json_string(run, "id", "");
     if (!rc)
-        rc = tw_journal_remove(op, journal, tw_json_string(run, "id", ""));
+        rc = tw_journal_remove(call->op, journal, id);
+    if (!rc && tw_json_bool(call->flags, "workspaces", false))
+        rc = remove_workspace(call, id);
     if (!rc)
-        rc = tw_json_push(op, removed, tw_json("%j", tw_json_get(run, "id")));
+        rc = tw_json_push(call->op, removed, tw_json("%s", id));
     cJSON_Delete(run);
     return rc;
 }
@@ -166,7 +184,7 @@ static tw_status prune_old(const tw_invocation *call, tw_journal *journal, cJSON
         if (rc || keep-- > 0 || tw_json_int64(run, "updated", 0) > before)
             continue;
         if (!(rc = tw_op_check(call->op)))
-            rc = prune_one(call->op, journal, tw_json_string(run, "id", ""), removed);
+            rc = prune_one(call, journal, tw_json_string(run, "id", ""), removed);
         if (rc == TW_EBLOCKED || rc == TW_EUSAGE) /* it is running, or another process took it */
             rc = TW_OK;
     }
@@ -185,7 +203,7 @@ static tw_status prune(const tw_invocation *call, tw_journal *journal, const cha
     if (!removed)
         return tw_op_nomem(call->op);
     tw_status rc =
-        name ? prune_one(call->op, journal, name, removed) : prune_old(call, journal, removed);
+        name ? prune_one(call, journal, name, removed) : prune_old(call, journal, removed);
     if (!rc)
         rc = tw_journal_shrink(call->op, journal);
     int count = cJSON_GetArraySize(removed);
@@ -248,6 +266,9 @@ const tw_command tw_command_runs = {
              .argument = "N",
              .max = 1e9,
              .help = "Prune all but the newest N runs."},
+            {.name = "workspaces",
+             .type = TW_OPTION_FLAG,
+             .help = "Prune the runs' files and downloads under the home too."},
             {0},
         },
     .groups = "general",

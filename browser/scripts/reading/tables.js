@@ -7,7 +7,7 @@ const TABLE_PIECE_LENGTH = 20_000;
  * The rows' texts, with a cell that spans rows repeated in each so that every row stands alone.
  * @param {TableCell[][]} rows
  */
-function gridOf(rows) {
+function cellTextsOf(rows) {
   /** @type {string[][]} */
   const grid = rows.map(() => []);
   rows.forEach((cells, y) => {
@@ -35,7 +35,7 @@ function readTable(look, passage) {
     for (const cell of cells) for (const block of cell.blocks) passage.blocks.push(block);
     return;
   }
-  const grid = gridOf(rows);
+  const grid = cellTextsOf(rows);
   if (!passage.reading.markdown) return addBlock(passage, grid.map((row) => row.join(" | ")).join("\n"));
 
   const width = grid.reduce((widest, row) => Math.max(widest, row.length), 0);
