@@ -37,6 +37,11 @@ static tw_status print(const tw_invocation *call, tw_prompt *prompt, const cJSON
     if (tw_json_bool(call->flags, "schema", false))
         return print_schema(call->op, schema);
     if (tw_json_bool(call->flags, "json", false)) {
+        tw_llm_choice choice = tw_llm_choose(call->config);
+        if ((rc = tw_json_set(call->op, prompt->report, "provider",
+                              tw_json("%s", choice.provider))) ||
+            (rc = tw_json_set(call->op, prompt->report, "model", tw_json("%s", choice.model))))
+            return rc;
         if (explain ||
             !(rc = tw_json_set(call->op, prompt->report, "text", tw_json("%s", prompt->text))))
             tw_cli_print_json(prompt->report);

@@ -82,13 +82,27 @@ static void add_usage(tw_buf *out, const cJSON *usage)
     }
 }
 
-static void show_decision(tw_buf *out, const cJSON *event)
+static void start_step(tw_buf *out, const cJSON *event)
 {
     start_line(out, event);
     set_style(out, BOLD);
     tw_buf_printf(out, "Step %d", tw_json_int(event, "step", 0));
     set_style(out, PLAIN);
     tw_buf_puts(out, "  ");
+}
+
+/* A flow's step says what it is at its start; the model's, once it has decided. */
+static void show_flow_step(tw_buf *out, const cJSON *event)
+{
+    if (tw_json_string(event, "text", NULL)) {
+        start_step(out, event);
+        add_field(out, event, "text");
+    }
+}
+
+static void show_decision(tw_buf *out, const cJSON *event)
+{
+    start_step(out, event);
     add_field(out, event,
               tw_str_blank(tw_json_string(event, "next_goal", NULL)) ? "memory" : "next_goal");
 }
@@ -122,7 +136,7 @@ static void show_action(tw_buf *out, const cJSON *event)
 
 static void show_rejection(tw_buf *out, const cJSON *event)
 {
-    show_decision(out, event);
+    start_step(out, event);
     tw_buf_puts(out, "The model's reply was not usable, so nothing ran.");
     start_detail(out, event, RED, "failed");
     add_field(out, event, "error");
@@ -170,7 +184,7 @@ static const struct {
     const char *status; /* what the run waits for after this event */
 } views[] = {
     {"run_started", NULL, "opening the browser"},
-    {"step_started", NULL, "reading the page"},
+    {"step_started", show_flow_step, "reading the page"},
     {"model_request", NULL, "waiting for the model"},
     {"action_started", NULL, "acting"},
     {"decided", show_decision, NULL},
