@@ -7,8 +7,9 @@
 
 enum { MAX_NESTING = 800, MAX_VISITS = 5000000, QUOTE_LENGTH = 80, RULE_LENGTH = 400 };
 
-/* How near a value came to a schema before it failed. */
-enum { WRONG_KIND, WRONG_CONSTANT, BROKEN_RULE, LEVELS };
+/* How near a value came to a schema before it failed. A wrong constant is most often the tag of
+ * another branch. */
+enum { NOT_NULL, WRONG_CONSTANT, WRONG_KIND, BROKEN_RULE, LEVELS };
 
 static void quote(tw_buf *out, const cJSON *value, size_t length)
 {
@@ -90,7 +91,8 @@ static tw_status match_kind(tw_schema_walk *walk, const cJSON *schema, const cJS
     const cJSON *constant = tw_json_get(schema, "const"), *choices = tw_json_get(schema, "enum");
     const cJSON *choice;
     if (!tw_schema_type_admits(schema, value))
-        return mismatch(walk, WRONG_KIND, value, "is not of type", tw_json_get(schema, "type"));
+        return mismatch(walk, tw_json_is(schema, "type", "null") ? NOT_NULL : WRONG_KIND, value,
+                        "is not of type", tw_json_get(schema, "type"));
     if (constant && !cJSON_Compare(constant, value, true))
         return mismatch(walk, WRONG_CONSTANT, value, "must be", constant);
     cJSON_ArrayForEach(choice, choices)
