@@ -6,6 +6,9 @@
 
 #include "base/config.h"
 
+/* A new string, such as "Chrome/140.0.7339.80". For the program's path, see launch/launch.h. */
+tw_status tw_browser_version(tw_op *op, tw_browser *browser, char **out);
+
 typedef struct tw_context tw_context;
 
 typedef struct {
@@ -22,6 +25,8 @@ void tw_context_free(tw_context *context);
 
 /* [{id, url, title, focused}], oldest first. An id has four characters. Works on a frozen page. */
 tw_status tw_context_tabs(tw_op *op, tw_context *context, cJSON **out);
+/* How many are open now. Unlike the others, it never opens one or restarts the browser. */
+size_t tw_context_count_tabs(tw_context *context);
 /* Opens a blank tab and focuses it. */
 tw_status tw_context_open_tab(tw_op *op, tw_context *context);
 tw_status tw_context_switch_tab(tw_op *op, tw_context *context, const char *id);
@@ -45,7 +50,7 @@ tw_status tw_context_check_url(tw_op *op, tw_context *context, const char *url);
 
 /* What happened since the last call, as [{kind, text, ...}]; NULL if nothing did. For the model:
  * alert, download {path}, download_failed, blocked {url, host}, rate_limited, tab_opened,
- * tab_closed, crashed, restarted. For the record alone: console_error, request_failed. */
+ * tab_closed, crashed, restarted, limit. For the record alone: console_error, request_failed. */
 cJSON *tw_context_take_notices(tw_context *context);
 
 /* Waits for the downloads that have begun to end. */
@@ -63,6 +68,9 @@ tw_status tw_context_restore(tw_op *op, tw_context *context, const cJSON *snapsh
 
 /* Answers requests itself: {url: glob, method?, status, headers?, body?}. The newest stub wins. */
 tw_status tw_context_add_stub(tw_op *op, tw_context *context, const cJSON *stub);
+/* A star is any run of characters, a glob that begins with / is a path, and one that has no query
+ * takes any. */
+bool tw_url_glob_matches(const char *glob, const char *url);
 /* Starts keeping a log of requests; tw_context_requests() gives [{method, url}]. */
 tw_status tw_context_log_requests(tw_op *op, tw_context *context);
 tw_status tw_context_requests(tw_op *op, tw_context *context, cJSON **out);

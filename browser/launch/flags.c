@@ -1,0 +1,177 @@
+/* The browser's command line and environment. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text/str.h"
+#include "browser/launch/launch.h"
+
+/* Port 0 is one that Chromium refuses to connect to. It stands in for the services that no flag
+ * turns off. */
+#define NOWHERE "http://127.0.0.1:0"
+
+static const char *const fixed_flags[] = {
+    /* Commands go over the port. The pipe only ends the browser when we end. */
+    "--remote-debugging-port=0",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--no-service-autorun",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--disable-search-engine-choice-screen",
+    "--hide-crash-restore-bubble",
+    "--disable-dev-shm-usage",
+    /* No traffic but the pages' own. */
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--metrics-recording-only",
+    "--no-pings",
+    "--allow-browser-signin=false",
+    "--gaia-url=" NOWHERE,
+    "--gcm-checkin-url=" NOWHERE,
+    "--component-updater=url-source=" NOWHERE,
+    /* Every tab runs at full speed, and nothing waits for a person. */
+    "--allow-pre-commit-input",
+    "--disable-back-forward-cache",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-hang-monitor",
+    "--disable-ipc-flooding-protection",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-renderer-backgrounding",
+    "--disable-smooth-scrolling",
+    "--force-color-profile=srgb",
+};
+
+static const char disabled_features[] =
+    "--disable-features=AimEnabled,AimServerEligibilityEnabled,AutofillServerCommunication,"
+    "CertificateTransparencyComponentUpdater,DestroyProfileOnBrowserClose,DialMediaRouteProvider,"
+    "GlobalMediaControls,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,Prerender2,"
+    "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
+
+static const char *const headless_flags[] = {
+    "--headless",
+    "--mute-audio",
+    /* Without it, pages are told that there is no mouse. */
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
+    "availablePointerTypes=4",
+};
+
+void tw_viewport_size(const tw_config *config, int *width, int *height)
+{
+    const char *text = tw_config_text(config, "viewport");
+    char *end;
+    *width = (int)strtol(text ? text : "1280x720", &end, 10);
+    *height = (int)strtol(end + 1, NULL, 10);
+}
+
+/* A list that remembers a failure, as tw_buf does. */
+typedef struct {
+    cJSON *items;
+    bool failed;
+} string_list;
+
+static void add(string_list *list, const char *text)
+{
+    cJSON *item = text ? cJSON_CreateString(text) : NULL;
+    if (!cJSON_AddItemToArray(list->items, item)) {
+        cJSON_Delete(item);
+        list->failed = true;
+    }
+}
+
+static void add_owned(string_list *list, char *text)
+{
+    add(list, text);
+    free(text);
+}
+
+static tw_status finish(tw_op *op, string_list *list, cJSON **out)
+{
+    *out = list->failed ? NULL : list->items;
+    if (list->failed)
+        cJSON_Delete(list->items);
+    return *out ? TW_OK : tw_op_nomem(op);
+}
+
+/* Of two --disable-features only the last counts, so the user's joins ours. */
+static void add_user_flags(string_list *list, const tw_config *config)
+{
+    tw_buf features = {0};
+    tw_buf_puts(&features, disabled_features);
+    const cJSON *flag;
+    cJSON_ArrayForEach(flag, tw_config_list(config, "browser-arg")) {
+        if (tw_str_starts(flag->valuestring, "--disable-features="))
+            tw_buf_printf(&features, ",%s", strchr(flag->valuestring, '=') + 1);
+        else
+            add(list, flag->valuestring);
+    }
+    add_owned(list, tw_buf_take(&features));
+}
+
+tw_status tw_chromium_arguments(tw_op *op, const tw_config *config, const char *program,
+                                const char *profile, const cJSON *more_flags, cJSON **out)
+{
+    enum { TOOLBAR_HEIGHT = 140 };
+    bool headed = tw_config_flag(config, "headed");
+    int width, height;
+    tw_viewport_size(config, &width, &height);
+
+    string_list list = {cJSON_CreateArray()};
+    add(&list, program);
+    for (size_t i = 0; i < TW_COUNT(fixed_flags); i++)
+        add(&list, fixed_flags[i]);
+    for (size_t i = 0; !headed && i < TW_COUNT(headless_flags); i++)
+        add(&list, headless_flags[i]);
+    add_owned(&list, tw_format("--user-data-dir=%s", profile));
+    add_owned(&list,
+              tw_format("--window-size=%d,%d", width, height + (headed ? TOOLBAR_HEIGHT : 0)));
+    if (geteuid() == 0 || tw_config_flag(config, "no-sandbox"))
+        add(&list, "--no-sandbox");
+    const cJSON *flag;
+    cJSON_ArrayForEach(flag, more_flags)
+        add(&list, flag->valuestring);
+    add_user_flags(&list, config);
+    return finish(op, &list, out);
+}
+
+static bool is_passed_on(const char *variable)
+{
+    static const char *const beginnings[] = {
+        "PATH=",         "HOME=",        "USER=",
+        "LOGNAME=",      "LANG=",        "LANGUAGE=",
+        "LC_",           "TZ=",          "TZDIR=",
+        "DISPLAY=",      "XAUTHORITY=",  "WAYLAND_DISPLAY=",
+        "XDG_",          "DBUS_",        "DESKTOP_SESSION=",
+        "GTK_",          "GDK_",         "XMODIFIERS=",
+        "PULSE_SERVER=", "FONTCONFIG_",  "LD_LIBRARY_PATH=",
+        "http_proxy=",   "https_proxy=", "all_proxy=",
+        "no_proxy=",     "SSL_CERT_",    "CHROME_DEVEL_SANDBOX=",
+    };
+    for (size_t i = 0; i < TW_COUNT(beginnings); i++)
+        if (tw_str_starts_nocase(variable, beginnings[i]))
+            return true;
+    return false;
+}
+
+tw_status tw_chromium_environment(tw_op *op, const char *scratch, cJSON **out)
+{
+    string_list list = {cJSON_CreateArray()};
+    for (char **variable = environ; variable && *variable; variable++)
+        if (is_passed_on(*variable))
+            add(&list, *variable);
+    add_owned(&list, tw_format("TMPDIR=%s", scratch));
+    add_owned(&list, tw_format("BREAKPAD_DUMP_LOCATION=%s/crashes", scratch));
+    return finish(op, &list, out);
+}
