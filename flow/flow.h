@@ -20,7 +20,8 @@ const char *tw_flow_name(const tw_flow *flow);
 const cJSON *tw_flow_vars(const tw_flow *flow);
 
 /* Has a model carry out a task on the flow's session. *result gets {success, text}. */
-typedef tw_status (*tw_flow_agent)(tw_op *op, void *user, const char *task, cJSON **result);
+typedef tw_status (*tw_flow_agent)(tw_op *op, void *user, const char *task, bool heals,
+                                   cJSON **result);
 
 typedef struct {
     const cJSON *vars;  /* {name: value}, or NULL */
@@ -29,6 +30,7 @@ typedef struct {
     /* It runs inside an action's handler, so the step that is under way stays the current one. */
     bool nested;
     bool logged_in;      /* the context already has what the flow's `login` would give it */
+    bool login_only;     /* runs the flow's `login`, and none of its steps */
     tw_flow_agent agent; /* for `task` steps and healing; or NULL */
     void *user;
     bool heal;   /* hands a step whose target is not found to the agent */

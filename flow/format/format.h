@@ -99,6 +99,11 @@ const cJSON *tw_step_head(const tw_registry *registry, const cJSON *step);
 tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
                          const tw_field *beside, cJSON **out);
 
+/* Copies that turn {button: Save} into {role: button, name: Save}, and back. NULL when memory runs
+ * out. */
+cJSON *tw_target_in_full(const cJSON *target);
+cJSON *tw_target_as_written(const cJSON *target);
+
 /* ---- Variables: $name, ${name} or ${name.part}; $$ is a dollar sign ---- */
 
 typedef struct {

@@ -106,7 +106,24 @@ function identifyElement(index, purpose) {
   const element = elementAt(index);
   if (!element?.isConnected) return null;
   const target = targetFor(element, purpose, freshPool());
-  return target && { ...target, "#tag": tagOf(element) };
+  return target && { ...target, ...exportHintsFor(element, target) };
+}
+
+/**
+ * What another tool's locator needs to know beyond the target.
+ * @param {Element} element
+ * @param {FlowTarget} target
+ */
+function exportHintsFor(element, { name, row: key }) {
+  const row = key === undefined ? undefined : rowAround(element)?.row;
+  const holder = row && piecesIn(row).find((piece) => piece.text === key)?.holder;
+  const unlabelled = name !== undefined && !labelOf(element) && !textIn(element) && nameOf(element) === attributeOf(element, "name");
+  return {
+    "#tag": tagOf(element),
+    "#selector": unlabelled ? stableSelectorOf(element) : undefined,
+    "#row": row && tagOf(row),
+    "#row_key_alone": holder && holder !== row && squeeze(holder.textContent) === key,
+  };
 }
 
 /**

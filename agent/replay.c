@@ -1,0 +1,72 @@
+#include "agent/replay.h"
+
+enum { HEALING_STEPS = 6 };
+
+static tw_status run_task(tw_op *op, void *agent, const char *task, bool heals, cJSON **result)
+{
+    return tw_agent_run_within(op, agent, task, heals ? HEALING_STEPS : 0, result);
+}
+
+static const char *stop_reason(tw_status status, const cJSON *fields)
+{
+    if (status == TW_OK)
+        return tw_json_bool(fields, "success", false) ? "done" : "failed";
+    return status == TW_ECANCELLED ? "cancelled"
+           : status == TW_EWAITING ? "waiting"
+           : status == TW_ETIMEOUT ? "timeout"
+                                   : "error";
+}
+
+static tw_status conclude(tw_op *op, tw_agent *agent, tw_status status, int64_t started,
+                          cJSON *fields, tw_result **out)
+{
+    tw_op closing;
+    tw_op_init(&closing, op, 0);
+    if (tw_json_merge(&closing, fields,
+                      tw_json("{stop_reason:%s, error:%s, ms:%l}", stop_reason(status, fields),
+                              status ? op->message : NULL, tw_now_ms() - started))) {
+        cJSON_Delete(fields);
+        return tw_op_nomem(op);
+    }
+    tw_status rc = tw_agent_conclude(&closing, agent, fields, out);
+    return status ? status : tw_op_adopt(op, &closing, rc);
+}
+
+tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
+                               const tw_flow_options *suite, const cJSON *storage, tw_result **out)
+{
+    tw_session *session = tw_agent_session(agent);
+    const tw_config *config = tw_session_config(session);
+    cJSON *vars = tw_config_pairs(config, "var"), *fields = NULL;
+    tw_flow_options options = *suite;
+    options.vars = vars;
+    options.url = tw_config_text(config, "url");
+    options.agent = run_task;
+    options.user = agent;
+    options.update = tw_config_flag(config, "update");
+    options.heal = options.update || tw_config_flag(config, "heal");
+
+    int64_t started = tw_now_ms();
+    tw_flow *flow = NULL;
+    tw_context *context;
+    tw_op limited;
+    tw_op_init(&limited, op, tw_config_integer(config, "timeout"));
+    *out = NULL;
+    tw_status rc = vars ? tw_flow_load(&limited, tw_session_registry(session), path, NULL, &flow)
+                        : tw_op_nomem(&limited);
+    if (!rc && storage && !(rc = tw_session_context(&limited, session, &context)))
+        rc = tw_context_load_storage(&limited, context, storage);
+    if (!rc) {
+        tw_meter_reset(tw_session_meter(session));
+        rc = tw_flow_run(&limited, flow, session, &options, &fields);
+    }
+    tw_op_adopt(op, &limited, rc);
+    tw_flow_free(flow);
+    cJSON_Delete(vars);
+    return fields ? conclude(op, agent, rc, started, fields, out) : rc;
+}
+
+tw_status tw_agent_replay(tw_op *op, tw_agent *agent, const char *path, tw_result **out)
+{
+    return tw_agent_replay_test(op, agent, path, &(tw_flow_options){0}, NULL, out);
+}

@@ -1,0 +1,23 @@
+#include "base/option.h"
+#include "base/text/str.h"
+
+static tw_status check_variable(tw_op *op, const char *pair)
+{
+    for (const char *at = pair; *at && *at != '='; at++)
+        if (!tw_is_alpha(*at) && *at != '_' && (at == pair || !tw_is_digit(*at)))
+            return tw_op_fail(op, TW_EUSAGE, "a variable's name has only letters, digits and _");
+    return TW_OK;
+}
+
+static const tw_option options[] = {
+    {"var", TW_OPTION_PAIR, "NAME=VALUE", .repeats = true, .check = check_variable,
+     .help = "Set a flow's variable; in a run that is saved, the value becomes a parameter."},
+    {"save-flow", TW_OPTION_PATH, "FILE",
+     .help = "Write the actions that ran as a flow, which replays with no model."},
+    {"heal", TW_OPTION_FLAG,
+     .help = "In a replay, hand a step whose target is lost to the model, and show the change."},
+    {"update", TW_OPTION_FLAG, .help = "Heal, and write the change back once the flow has passed."},
+    {0},
+};
+
+const tw_option_group tw_options_flow = {"flow", "Flows", 75, options};

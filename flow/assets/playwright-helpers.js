@@ -1,0 +1,81 @@
+// Exactly this text, in any letter case and with any colon, star or icon around it.
+function named(text) {
+  return new RegExp(`^[^\\w]*${text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/["']/g, ".")}[^\\w]*$`, "i");
+}
+
+// An address, moved to BASE_URL if it is on the recorded site.
+function address(path) {
+  const url = new URL(path, home);
+  if (url.origin !== home.origin || !process.env.BASE_URL) return url.href;
+  return new URL(process.env.BASE_URL).origin + url.pathname + url.search + url.hash;
+}
+
+// This address, with any query, and with anything in place of a part that has a digit or a variable.
+function like(wanted) {
+  const ours = new URL(wanted);
+  const parts = ours.pathname.split("/");
+  const fits = (part, i) => part === parts[i] || /\d/.test(parts[i]) || Object.values(vars).includes(decodeURIComponent(part));
+  return (url) => url.origin === ours.origin && url.pathname.split("/").length === parts.length && url.pathname.split("/").every(fits);
+}
+
+// A secret's value.
+function secret(name) {
+  const value = process.env[`SECRET_${name}`];
+  if (value === undefined) throw new Error(`Set SECRET_${name}`);
+  return value;
+}
+
+// A frame by its title, name, id or path. " > " leads to a frame inside it.
+function frame(page, names) {
+  const selector = (name) => ["title=", "name=", "id=", "src*="].map((by) => `iframe[${by}${JSON.stringify(by === "src*=" ? name.split("/").pop() : name)}]`).join(", ");
+  return names.split(" > ").reduce((outer, name) => outer.frameLocator(name === "frame" ? "iframe" : selector(name)), page);
+}
+
+// A selector for a part of the page.
+function landmark(role) {
+  return `${role === "navigation" ? "nav" : role}, [role=${role}]`;
+}
+
+// What has this label, legend or caption.
+function titled(scope, text) {
+  return scope.getByLabel(named(text)).or(scope.locator("legend, caption, summary, figcaption").filter({ hasText: named(text) }).locator(".."));
+}
+
+// The open tab that shows an address.
+async function tab(context, url) {
+  const find = () => context.pages().find((page) => page.url().split(/[?#]/)[0] === url);
+  await expect.poll(() => !!find()).toBe(true);
+  return find();
+}
+
+// Presses a key or a chord, or types any other text.
+async function keys(page, text) {
+  const names = { ctrl: "Control", cmd: "Meta", esc: "Escape", return: "Enter" };
+  const chord = text.replace(/\w{2,}/g, (word) => names[word.toLowerCase()] ?? word[0].toUpperCase() + word.slice(1));
+  const isKey = /^((Control|Shift|Alt|Meta)\+.+|Enter|Tab|Escape|Backspace|Delete|Space|Home|End|Page(Up|Down)|Arrow\w+|F\d+)$/.test(chord);
+  await (isKey ? page.keyboard.press(chord) : page.keyboard.type(text));
+}
+
+// Picks from a dropdown that is not a <select>.
+async function choose(page, dropdown, text) {
+  const option = page.getByRole("option", { name: named(text) }).or(page.getByRole("menuitem", { name: named(text) }));
+  if (!(await option.isVisible())) await dropdown.click();
+  await option.click();
+}
+
+// Gives a file to a file input, or to the button that stands for one.
+async function upload(page, element, path) {
+  if (await element.evaluate((node) => node.localName === "input")) return element.setInputFiles(path);
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), element.click()]);
+  await chooser.setFiles(path);
+}
+
+// A queue of answers for confirms and prompts.
+function answerDialogs(context) {
+  const answers = [];
+  context.on("dialog", (dialog) => {
+    const answer = dialog.type() === "alert" ? undefined : answers.shift();
+    return answer?.accept ? dialog.accept(answer.text || dialog.defaultValue()) : dialog.dismiss();
+  });
+  return answers;
+}

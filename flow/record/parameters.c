@@ -1,0 +1,83 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text/str.h"
+#include "flow/record/recorder.h"
+
+/* A shorter value, such as "1", stands for a variable only where it is the whole text. */
+enum { SHORTEST_INNER_VALUE = 3 };
+
+static bool is_word_part(char c)
+{
+    return tw_is_alpha(c) || tw_is_digit(c) || c == '_';
+}
+
+/* How many bytes at `at` spell value, as it is or as an address has it; 0 if none do. */
+static size_t spelled(const char *at, const char *value, bool is_url)
+{
+    const char *start = at;
+    for (; *value; value++) {
+        char code[4];
+        snprintf(code, sizeof code, "%%%02X", (unsigned char)*value);
+        if (is_url && tw_str_starts_nocase(at, code))
+            at += 3;
+        else if (*at == *value || (is_url && *value == ' ' && *at == '+'))
+            at++;
+        else
+            return 0;
+    }
+    return (size_t)(at - start);
+}
+
+static bool stands_alone(const char *text, const char *at, size_t size, bool is_url)
+{
+    if (at == text && !at[size])
+        return true;
+    if (is_url && at > text && at[-1] == '=' && (!at[size] || at[size] == '&'))
+        return size >= SHORTEST_INNER_VALUE;
+    const char *host = is_url ? strstr(text, "://") : NULL;
+    if (host && at > text && at < host + 3 + strcspn(host + 3, "/"))
+        return false;
+    return size >= SHORTEST_INNER_VALUE && (at == text || !is_word_part(at[-1])) &&
+           !is_word_part(at[size]);
+}
+
+static const cJSON *variable_at(const char *text, const char *at, bool is_url, const cJSON *vars,
+                                size_t *size)
+{
+    const cJSON *variable, *longest = NULL;
+    *size = 0;
+    cJSON_ArrayForEach(variable, vars) {
+        size_t found = cJSON_IsString(variable) ? spelled(at, variable->valuestring, is_url) : 0;
+        if (found > *size && stands_alone(text, at, found, is_url)) {
+            longest = variable;
+            *size = found;
+        }
+    }
+    return longest;
+}
+
+void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used)
+{
+    size_t size;
+    for (const char *at = text; *at;) {
+        const char *end = tw_str_starts(at, "<secret>") ? strstr(at, "</secret>") : NULL;
+        const cJSON *variable = end ? NULL : variable_at(text, at, is_url, vars, &size);
+        if (end) {
+            size = (size_t)(end - at) + strlen("</secret>");
+            tw_buf_add(out, at, size);
+        } else if (variable) {
+            tw_buf_printf(out, "$%s", variable->string);
+            if (!tw_json_get(used, variable->string) &&
+                !cJSON_AddTrueToObject(used, variable->string))
+                out->failed = true;
+        } else {
+            if (*at == '$' && (tw_is_alpha(at[1]) || (at[1] && strchr("_{$", at[1])) ||
+                               variable_at(text, at + 1, is_url, vars, &size)))
+                tw_buf_putc(out, '$');
+            tw_buf_putc(out, *at);
+            size = 1;
+        }
+        at += size;
+    }
+}

@@ -1,0 +1,371 @@
+#include "flow/record/recorder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/system/file.h"
+#include "base/text/str.h"
+#include "base/text/utf8.h"
+#include "base/url.h"
+#include "flow/format/format.h"
+
+enum { NAME_CHARACTERS = 100 };
+
+struct tw_recorder {
+    const tw_registry *registry;
+    cJSON *given; /* the variables that came from outside */
+    cJSON *vars;  /* those, and the answers to questions */
+    cJSON *used;
+    cJSON *steps;
+    cJSON *under_way; /* "action_started" events, outermost first */
+    char *origin;
+    char *start_url;
+    char *task, *goal;
+    char *state, *url; /* of the last observation */
+    int values;        /* how many steps keep one */
+    bool wrote_files;
+    bool answered;
+};
+
+/* These only inform the model, or carry what it wrote, which a replay must not pass off as new. */
+static bool is_left_out(const char *name, const cJSON *params)
+{
+    static const char *const names[] = {
+        "done",          "wait",       "search_page",  "find_elements",   "dropdown_options",
+        "read_file",     "write_file", "replace_file", "read_skill",      "run_flow",
+        "memory_search", "memory_add", "tool_search",  "terminate_agent", "send_message",
+        "wait_agents",
+    };
+    for (size_t i = 0; i < TW_COUNT(names); i++)
+        if (!strcmp(names[i], name))
+            return true;
+    return !strcmp(name, "screenshot") && tw_str_blank(tw_json_string(params, "file_name", NULL));
+}
+
+static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is_url)
+{
+    cJSON *member;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(member, value) {
+        const char *key = member->string ? member->string : "";
+        if (!rc && *key != '#' && strcmp(key, "role") != 0 && strcmp(key, "code") != 0)
+            rc = with_variables(op, r, member, !strcmp(key, "url"));
+    }
+    if (!cJSON_IsString(value))
+        return rc;
+    tw_buf text = {0};
+    tw_parameterise(&text, value->valuestring, is_url,
+                    tw_str_equal(value->string, "css") ? NULL : r->vars, r->used);
+    size_t origin = is_url && r->origin ? strlen(r->origin) : 0;
+    bool local = origin && tw_str_starts(tw_buf_text(&text), r->origin) &&
+                 text.data[origin] == '/' && text.data[origin + 1] != '/';
+    if (text.failed || !cJSON_SetValuestring(value, tw_buf_text(&text) + (local ? origin : 0)))
+        rc = tw_op_nomem(op);
+    tw_buf_clear(&text);
+    return rc;
+}
+
+/* Takes value over. */
+static tw_status put(tw_op *op, tw_recorder *r, cJSON *step, const char *key, cJSON *value,
+                     bool is_url)
+{
+    tw_status rc = tw_json_set(op, step, key, value);
+    return rc ? rc : with_variables(op, r, value, is_url);
+}
+
+static tw_status put_target(tw_op *op, tw_recorder *r, cJSON *step, const char *key,
+                            const cJSON *target)
+{
+    const cJSON *locator = tw_json_get(target, "locator");
+    tw_status rc = put(op, r, step, key, tw_target_as_written(locator), false);
+    if (!rc && tw_json_get(locator, "nth"))
+        rc = tw_json_set(op, step, "#", tw_json("'Only its position tells this from its twins.'"));
+    return rc;
+}
+
+/* A new object with the parameters that differ from their defaults and name no element. */
+static cJSON *stated_params(const tw_action *action, const cJSON *params)
+{
+    cJSON *stated = cJSON_IsObject(params) ? tw_json("%j", params) : tw_json("{}");
+    const cJSON *properties = action ? tw_json_get(action->schema, "properties") : NULL, *param;
+    cJSON_ArrayForEach(param, params) {
+        const cJSON *property = tw_json_get(properties, param->string);
+        const char *key = action ? tw_action_key(action, param->string) : param->string;
+        if (cJSON_IsNull(param) || !tw_str_equal(key, param->string) ||
+            (action && !strcmp(action->name, "go_back")) ||
+            cJSON_Compare(tw_json_get(property, "default"), param, true))
+            cJSON_DeleteItemFromObjectCaseSensitive(stated, param->string);
+    }
+    return stated;
+}
+
+/* The address of a tab in the last observation, without its query. NULL if it was not there. */
+static cJSON *tab_address(const tw_recorder *r, const char *id)
+{
+    char label[16];
+    snprintf(label, sizeof label, "Tab %.4s: ", id);
+    for (const char *at = r->state; at && (at = strstr(at, label)); at++) {
+        if (at != r->state && at[-1] != '\n')
+            continue;
+        at += strlen(label);
+        char *url = tw_format("%.*s", (int)strcspn(at, " ?#\n"), at);
+        cJSON *value = url ? tw_json("%s", url) : NULL;
+        free(url);
+        return value;
+    }
+    return NULL;
+}
+
+static tw_status put_params(tw_op *op, const tw_action *action, const char *name,
+                            const cJSON *params, cJSON *step)
+{
+    const char *first = action ? tw_action_first_parameter(action) : NULL;
+    bool short_form = first && cJSON_IsString(tw_json_get(params, first)) && !params->child->next;
+    cJSON *value =
+        !params->child ? tw_json("null") : tw_json("%j", short_form ? params->child : params);
+    return tw_json_set(op, step, name, value);
+}
+
+/* Leaves the step empty if the page gave no words for the action's target. */
+static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON *step)
+{
+    const char *name = tw_json_string(started, "name", "");
+    const tw_action *action = tw_registry_find(r->registry, name);
+    const cJSON *given = tw_json_get(started, "params"), *target = tw_json_get(started, "target");
+    const cJSON *to = tw_json_get(started, "to_target");
+    tw_form form = action ? tw_action_form(action) : TW_FORM_PARAMS;
+    bool scrolls_inside = action && target && tw_action_key_is_target(action, "in");
+    if (((form == TW_FORM_TARGET || scrolls_inside) && !tw_json_get(target, "locator")) ||
+        (to && !tw_json_get(to, "locator")))
+        return TW_OK;
+    if (form == TW_FORM_TAB) {
+        cJSON *address = tab_address(r, tw_json_string(given, "tab_id", ""));
+        return address ? put(op, r, step, name, address, true) : TW_OK;
+    }
+    cJSON *params = stated_params(action, given);
+    tw_status rc = params ? with_variables(op, r, params, false) : tw_op_nomem(op);
+    if (!rc && form == TW_FORM_PARAMS)
+        rc = put_params(op, action, name, params, step);
+    if (!rc && (form == TW_FORM_TARGET || scrolls_inside))
+        rc = put_target(op, r, step, scrolls_inside ? "in" : name, target);
+    if (!rc && to)
+        rc = put_target(op, r, step, "to", to);
+    if (!rc && form == TW_FORM_TARGET)
+        return tw_json_merge(op, step, params);
+    cJSON_Delete(params);
+    return rc;
+}
+
+static tw_status keep_value(tw_op *op, tw_recorder *r, cJSON *step, const char *stem)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%s%d", stem, ++r->values);
+    return tw_json_set(op, step, "as", tw_json("%s", name));
+}
+
+static tw_status describe_question(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
+{
+    static const char prefix[] = "The user answered: ";
+    const char *text = tw_json_string(finished, "text", "");
+    tw_status rc =
+        put(op, r, step, "ask", tw_json("%j", tw_json_at(finished, "params.question")), false);
+    if (!rc && !(rc = keep_value(op, r, step, "answer")) && tw_str_starts(text, prefix))
+        rc = tw_json_set(op, r->vars, tw_json_string(step, "as", ""),
+                         tw_json("%s", text + strlen(prefix)));
+    return rc;
+}
+
+static tw_status describe_as_task(tw_op *op, tw_recorder *r, const cJSON *started, cJSON *step)
+{
+    const char *task = tw_json_string(tw_json_get(started, "params"), "task", r->goal);
+    tw_status rc =
+        put(op, r, step, "task",
+            tw_json("%s", tw_str_blank(task) ? tw_json_string(started, "name", "") : task), false);
+    return rc ? rc
+              : tw_json_merge(
+                    op, step,
+                    tw_json("{needs_model:true, %s:%s}", "#",
+                            "This could not be recorded as an action on a named element."));
+}
+
+static tw_status set_start(tw_op *op, tw_recorder *r, const char *url)
+{
+    tw_buf complete = {0}, text = {0};
+    tw_origin origin;
+    tw_url_complete(&complete, url);
+    tw_status rc = tw_buf_finish(op, &complete, &r->start_url);
+    if (rc || !tw_url_origin(r->start_url, &origin) || !origin.host[0])
+        return rc;
+    tw_origin_write(&text, &origin);
+    return tw_buf_finish(op, &text, &r->origin);
+}
+
+static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
+{
+    const char *name = tw_json_string(started, "name", "");
+    const cJSON *params = tw_json_get(started, "params");
+    r->wrote_files |= !strcmp(name, "write_file") || !strcmp(name, "replace_file");
+    r->answered |= !strcmp(name, "done");
+    if (is_left_out(name, params))
+        return TW_OK;
+    if (!strcmp(name, "navigate") && !r->origin && !r->start_url && !r->steps->child)
+        return set_start(op, r, tw_json_string(params, "url", ""));
+    free(r->url); /* the page may have moved on since it was observed */
+    r->url = NULL;
+    cJSON *step = tw_json("{}");
+    tw_status rc = tw_json_push(op, r->steps, step);
+    if (!rc && !strcmp(name, "ask_clarification"))
+        return describe_question(op, r, finished, step);
+    if (!rc && strcmp(name, "create_agent") != 0)
+        rc = describe(op, r, started, step);
+    if (!rc && !step->child)
+        return describe_as_task(op, r, started, step);
+    if (!rc && !strcmp(name, "extract"))
+        rc = tw_json_set(op, step, "needs_model", tw_json("true"));
+    if (!rc && (!strcmp(name, "extract") || !strcmp(name, "evaluate")))
+        rc = keep_value(op, r, step, "value");
+    return rc;
+}
+
+/* What an action's handler does in turn is part of that action; only run_flow is seen through. */
+static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
+{
+    const cJSON *outer;
+    cJSON *started = cJSON_DetachItemFromArray(r->under_way, cJSON_GetArraySize(r->under_way) - 1);
+    bool counts = started && tw_json_is(finished, "status", "ok");
+    cJSON_ArrayForEach(outer, r->under_way)
+        counts &= tw_json_is(outer, "name", "run_flow");
+    tw_status rc = counts ? add_step(op, r, started, finished) : TW_OK;
+    cJSON_Delete(started);
+    return rc;
+}
+
+static tw_status take_notice(tw_op *op, tw_recorder *r, const cJSON *notice)
+{
+    cJSON *last = r->steps->child ? r->steps->child->prev : NULL;
+    const char *path = tw_json_string(notice, "path", NULL);
+    if (!last || tw_json_get(last, "task") || tw_json_get(last, "ask"))
+        return TW_OK;
+    if (tw_json_is(notice, "kind", "tab_opened") || tw_json_is(notice, "kind", "tab_closed"))
+        return tw_json_set(op, last, "#tab", tw_json("%j", tw_json_get(notice, "kind")));
+    if (!tw_json_is(notice, "kind", "download") || !path || tw_json_get(last, "download"))
+        return TW_OK;
+    return put(op, r, last, "download", tw_json("%s", tw_path_name(path)), false);
+}
+
+static tw_status take_observation(tw_op *op, tw_recorder *r, const cJSON *event)
+{
+    const char *url = tw_json_string(event, "url", "");
+    tw_status rc = tw_str_set(op, &r->state, tw_json_string(event, "state", NULL));
+    if (!rc && !r->origin && !r->start_url && !r->steps->child && tw_str_starts(url, "http"))
+        rc = set_start(op, r, url);
+    return rc ? rc : tw_str_set(op, &r->url, url);
+}
+
+tw_status tw_recorder_add(tw_op *op, tw_recorder *r, const cJSON *event)
+{
+    if (tw_json_is(event, "type", "action_started"))
+        return tw_json_push(op, r->under_way, tw_json("%j", event));
+    if (tw_json_is(event, "type", "action_finished"))
+        return finish_action(op, r, event);
+    if (tw_json_is(event, "type", "notice"))
+        return take_notice(op, r, event);
+    if (tw_json_is(event, "type", "observed"))
+        return take_observation(op, r, event);
+    if (tw_json_is(event, "type", "decided"))
+        return tw_str_set(
+            op, &r->goal,
+            tw_json_string(event, "next_goal", tw_json_string(event, "memory", NULL)));
+    if (!tw_json_is(event, "type", "run_started"))
+        return TW_OK;
+    while (r->under_way->child) /* a crash left them open */
+        cJSON_DeleteItemFromArray(r->under_way, 0);
+    return r->task ? TW_OK : tw_str_set(op, &r->task, tw_json_string(event, "task", NULL));
+}
+
+const cJSON *tw_recorder_steps(const tw_recorder *r)
+{
+    return r->steps;
+}
+
+static cJSON *used_vars(const tw_recorder *r, const cJSON *used)
+{
+    cJSON *vars = tw_json("{}");
+    const cJSON *variable;
+    cJSON_ArrayForEach(variable, r->given) {
+        tw_buf text = {0};
+        tw_parameterise(&text, variable->valuestring, false, NULL, NULL);
+        if (vars && tw_json_get(used, variable->string) &&
+            (text.failed || !cJSON_AddStringToObject(vars, variable->string, tw_buf_text(&text)))) {
+            cJSON_Delete(vars);
+            vars = NULL;
+        }
+        tw_buf_clear(&text);
+    }
+    return vars;
+}
+
+tw_status tw_recorder_flow(tw_op *op, const tw_recorder *r, cJSON **out)
+{
+    tw_buf name = {0}, url = {0}, comment = {0};
+    *out = NULL;
+    if (!r->steps->child && !r->start_url)
+        return tw_op_fail(op, TW_EFAILED, "no action ran in the browser, so there is no flow");
+    cJSON *used = tw_json("%j", r->used);
+    tw_utf8_shorten(&name, r->task ? r->task : "", NAME_CHARACTERS);
+    if (r->start_url && used)
+        tw_parameterise(&url, r->start_url, true, r->vars, used);
+    if (r->answered)
+        tw_buf_puts(
+            &comment,
+            "The run's answer is not replayed. To read values afresh, add `capture` steps.\n");
+    if (r->wrote_files)
+        tw_buf_puts(&comment, "Files that the model wrote are not written again.\n");
+    bool has_steps = r->steps->child != NULL;
+    cJSON *vars = used ? used_vars(r, used) : NULL;
+    if (vars && !name.failed && !url.failed && !comment.failed)
+        *out = tw_json("{%s:%s, version:%d, name:%s, url:%s, vars:%j, steps:%o, %s:%s}", "#",
+                       comment.data, TW_FLOW_VERSION, name.size ? name.data : NULL,
+                       has_steps && url.size ? url.data : NULL, vars->child ? vars : NULL,
+                       has_steps ? tw_json("%j", r->steps) : tw_json("[{navigate:%s}]", url.data),
+                       "#end", r->url);
+    cJSON_Delete(vars);
+    cJSON_Delete(used);
+    tw_buf_clear(&name);
+    tw_buf_clear(&url);
+    tw_buf_clear(&comment);
+    return *out ? TW_OK : tw_op_nomem(op);
+}
+
+tw_status tw_recorder_new(tw_op *op, const tw_registry *registry, const cJSON *vars,
+                          const char *origin, tw_recorder **out)
+{
+    tw_recorder *r = calloc(1, sizeof *r);
+    *out = NULL;
+    if (!r)
+        return tw_op_nomem(op);
+    r->registry = registry;
+    if (!(r->given = vars ? tw_json("%j", vars) : tw_json("{}")) ||
+        !(r->vars = tw_json("%j", r->given)) || !(r->used = tw_json("{}")) ||
+        !(r->steps = tw_json("[]")) || !(r->under_way = tw_json("[]")) ||
+        tw_str_set(op, &r->origin, origin)) {
+        tw_recorder_free(r);
+        return tw_op_nomem(op);
+    }
+    *out = r;
+    return TW_OK;
+}
+
+void tw_recorder_free(tw_recorder *r)
+{
+    if (!r)
+        return;
+    cJSON *values[] = {r->given, r->vars, r->used, r->steps, r->under_way};
+    char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->state, r->url};
+    for (size_t i = 0; i < TW_COUNT(values); i++)
+        cJSON_Delete(values[i]);
+    for (size_t i = 0; i < TW_COUNT(texts); i++)
+        free(texts[i]);
+    free(r);
+}

@@ -1,0 +1,249 @@
+/* A step that is an action: its targets become indexes, and tw_multi_act() does the rest. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/system/file.h"
+#include "base/text/str.h"
+#include "flow/run/run.h"
+#include "tools/workspace.h"
+
+static tw_status resolve_target(tw_op *op, tw_flow_state *run, const tw_action *action,
+                                const cJSON *member, bool waits, bool explain, cJSON *params)
+{
+    bool second = !strcmp(member->string, "to");
+    cJSON *target, *items = NULL;
+    tw_status rc = tw_run_expand(op, run, member, false, &target);
+    if (!rc)
+        rc = tw_run_locate(op, run, target,
+                           (tw_locate_query){action->name, .most = 1, .explain = explain}, &items);
+    /* At the end it is left to the element guard, which puts the refusal on record. */
+    if (!rc && waits && !explain && action->target == TW_TARGET_USABLE &&
+        !tw_json_bool(items->child, "enabled", true))
+        rc = tw_op_fail(op, TW_EFAILED, "the element is disabled");
+    if (!rc)
+        rc = tw_json_set(op, params, second ? "to_index" : "index",
+                         tw_json("%d", tw_json_int(items->child, "index", 0)));
+    cJSON_Delete(items);
+    cJSON_Delete(target);
+    return rc;
+}
+
+static tw_status tab_fits(tw_op *op, tw_flow_state *run, const cJSON *match, const cJSON *tab,
+                          bool *fits)
+{
+    tw_status rc = tw_text_fits(op, match, tw_json_string(tab, "title", ""), false, fits);
+    if (rc || *fits || (cJSON_IsString(match) && !strpbrk(match->valuestring, "/*:")))
+        return rc;
+    return tw_address_fits(op, run, match, tw_json_string(tab, "url", ""), fits);
+}
+
+static tw_status resolve_tab(tw_op *op, tw_flow_state *run, const cJSON *member, cJSON *params)
+{
+    tw_context *context;
+    cJSON *match, *tabs = NULL;
+    const cJSON *tab;
+    tw_buf open = {0};
+    int count = 0;
+    tw_status rc = tw_run_expand(op, run, member, false, &match);
+    if (!rc && !(rc = tw_session_context(op, run->session, &context)))
+        rc = tw_context_tabs(op, context, &tabs);
+    cJSON_ArrayForEach(tab, tabs) {
+        bool fits = false;
+        if (!rc && !(rc = tab_fits(op, run, match, tab, &fits)) && fits)
+            rc = tw_json_set(op, params, "tab_id", tw_json("%j", tw_json_get(tab, "id")));
+        count += fits;
+        tw_buf_printf(&open, "%s%s (%s)", open.size ? ", " : "", tw_json_string(tab, "url", ""),
+                      tw_json_string(tab, "title", ""));
+    }
+    if (!rc && count != 1) {
+        run->target_missing = !count;
+        rc = tw_op_fail(op, TW_EFAILED, "%s tab matches; open are %s",
+                        count ? "more than one" : "no", tw_buf_text(&open));
+    }
+    tw_buf_clear(&open);
+    cJSON_Delete(tabs);
+    cJSON_Delete(match);
+    return rc;
+}
+
+static tw_status resolve_address(tw_op *op, tw_flow_state *run, cJSON *params)
+{
+    char *url;
+    tw_status rc = tw_run_address(op, run, tw_json_string(params, "url", ""), &url);
+    if (!rc)
+        rc = tw_json_set(op, params, "url", tw_json("%s", url));
+    free(url);
+    return rc;
+}
+
+/* A file beside the flow is meant if the guards allow it; any other name is left to the action. */
+static tw_status resolve_upload(tw_op *op, tw_flow_state *run, cJSON *params)
+{
+    char *path = NULL, *beside = tw_flow_path(run->flow, tw_json_string(params, "path", ""));
+    char *real_path = beside ? realpath(beside, NULL) : NULL;
+    tw_status rc = beside ? TW_OK : tw_op_nomem(op);
+    if (real_path && !tw_workspace_resolve(op, run->session, real_path, TW_ACCESS_READ, &path))
+        rc = tw_json_set(op, params, "path", tw_json("%s", path));
+    free(path);
+    free(real_path);
+    free(beside);
+    return rc;
+}
+
+tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                const tw_field *beside, bool explain, cJSON **out)
+{
+    const tw_registry *registry = tw_session_registry(run->session);
+    const cJSON *head = tw_step_head(registry, step), *member;
+    const tw_action *action = head ? tw_registry_find(registry, head->string) : NULL;
+    cJSON *written = NULL, *params = NULL;
+    *out = NULL;
+    if (!action)
+        return tw_op_fail(op, TW_EBLOCKED, "this action is turned off");
+    tw_status rc = tw_step_params(op, action, step, beside, &written);
+    if (!rc && (rc = tw_run_expand(op, run, written, true, &params)) == TW_EFAILED)
+        rc = TW_EBLOCKED; /* no wait mends it */
+    if (!rc && !strcmp(action->name, "navigate"))
+        rc = resolve_address(op, run, params);
+    if (!rc && !strcmp(action->name, "upload_file"))
+        rc = resolve_upload(op, run, params);
+    if (!rc && tw_action_form(action) == TW_FORM_TAB)
+        rc = resolve_tab(op, run, head, params);
+    cJSON_ArrayForEach(member, step)
+        if (!rc && tw_action_key_is_target(action, member->string))
+            rc = resolve_target(op, run, action, member, beside == tw_step_fields, explain, params);
+    if (!rc && !(*out = tw_json("{%s:%j}", action->name, params)))
+        rc = tw_op_nomem(op);
+    cJSON_Delete(params);
+    cJSON_Delete(written);
+    return rc;
+}
+
+typedef struct {
+    const cJSON *step;
+    cJSON *results;
+} acting;
+
+static tw_status await_dialog(tw_op *op, tw_flow_state *run)
+{
+    tw_context *context;
+    tw_status rc = tw_session_context(op, run->session, &context);
+    if (rc || tw_context_position(context).dialog_open)
+        return rc;
+    run->target_missing = true;
+    return tw_op_fail(op, TW_EFAILED, "no dialog is open");
+}
+
+/* Only what certainly did nothing is tried again. Any other failure is TW_EBLOCKED, which ends the
+ * tries. */
+static tw_status judge(tw_op *op, tw_flow_state *run, const cJSON *result)
+{
+    const char *text = tw_json_string(result, "text", "");
+    if (tw_json_is(result, "status", "ok"))
+        return TW_OK;
+    run->target_unclear = tw_json_is(result, "guard", "element");
+    run->target_missing = tw_json_is(result, "name", "find_text") && !tw_json_get(result, "guard");
+    return tw_op_fail(op, run->target_unclear || run->target_missing ? TW_EFAILED : TW_EBLOCKED,
+                      "%s", text);
+}
+
+static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool last)
+{
+    acting *act = user;
+    cJSON *action = NULL, *list = NULL, *calls = NULL;
+    tw_status rc = tw_json_get(act->step, "dialog") ? await_dialog(op, run) : TW_OK;
+    cJSON_Delete(act->results);
+    act->results = NULL;
+    if (!rc && !(rc = tw_run_resolve_action(op, run, act->step, tw_step_fields, last, &action)) &&
+        !(list = tw_json("[%o]", action)))
+        rc = tw_op_nomem(op);
+    if (!rc && (rc = tw_registry_parse(op, tw_session_registry(run->session), list, NULL,
+                                       &calls)) == TW_EFAILED)
+        rc = TW_EBLOCKED;
+    if (!rc && (rc = tw_multi_act(op, run->session, calls, &act->results)) == TW_EFAILED)
+        rc = TW_EBLOCKED;
+    if (!rc)
+        rc = judge(op, run, act->results->child);
+    cJSON_Delete(calls);
+    cJSON_Delete(list);
+    return rc;
+}
+
+static tw_status attempt_download(tw_op *op, tw_flow_state *run, void *user, bool last)
+{
+    tw_context *context;
+    tw_status rc;
+    (void)last;
+    if ((rc = tw_session_context(op, run->session, &context)) ||
+        (rc = tw_context_await_downloads(op, context)) ||
+        (rc = tw_session_emit_notices(op, run->session)))
+        return rc;
+    return cJSON_GetArraySize(run->downloads) > *(int *)user
+               ? TW_OK
+               : tw_op_fail(op, TW_EFAILED, "no file was downloaded");
+}
+
+static tw_status check_name_is_free(tw_op *op, const tw_flow_state *run, const cJSON *download,
+                                    const char *path)
+{
+    const cJSON *other;
+    cJSON_ArrayForEach(other, run->downloads)
+        if (other != download && tw_json_is(other, "path", path))
+            return tw_op_fail(op, TW_EFAILED,
+                              "an earlier download is named %s too; put a variable in the name",
+                              tw_path_name(path));
+    return TW_OK;
+}
+
+tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step, int position)
+{
+    cJSON *name = NULL, *download;
+    char *relative = NULL, *path = NULL;
+    tw_status rc = tw_run_retry(op, run, tw_step_timeout(run, step), attempt_download, &position);
+    if (rc || (rc = tw_run_expand(op, run, tw_json_get(step, "download"), false, &name)))
+        return rc;
+    download = cJSON_GetArrayItem(run->downloads, position);
+    relative = tw_format("downloads/%s", name->valuestring);
+    rc = relative ? tw_workspace_resolve(op, run->session, relative, TW_ACCESS_WRITE, &path)
+                  : tw_op_nomem(op);
+    if (!rc && !(rc = check_name_is_free(op, run, download, path)) &&
+        rename(tw_json_string(download, "path", ""), path) != 0)
+        rc = tw_op_fail(op, TW_EIO, "cannot name the download %s: %s", path, tw_errno_text(errno));
+    if (!rc)
+        rc =
+            tw_session_download_moved(op, run->session, tw_json_string(download, "path", ""), path);
+    if (!rc)
+        rc = tw_json_set(op, download, "path", tw_json("%s", path));
+    free(path);
+    free(relative);
+    cJSON_Delete(name);
+    return rc;
+}
+
+tw_status tw_run_action(tw_op *op, tw_flow_state *run, const cJSON *step)
+{
+    acting act = {step};
+    const char *name = tw_json_string(step, "as", NULL);
+    bool downloads = tw_json_get(step, "download") != NULL;
+    tw_context *context;
+    tw_status rc = TW_OK;
+    /* An earlier step's file must not be taken for this one's. */
+    if (downloads && !(rc = tw_session_context(op, run->session, &context)) &&
+        !(rc = tw_context_await_downloads(op, context)))
+        rc = tw_session_emit_notices(op, run->session);
+    int earlier = cJSON_GetArraySize(run->downloads);
+    if (!rc)
+        rc = tw_run_retry(op, run, tw_step_timeout(run, step), attempt_action, &act);
+    if (!rc && downloads)
+        rc = tw_run_name_download(op, run, step, earlier);
+    if (!rc && name) {
+        const cJSON *result = act.results->child;
+        rc = tw_run_keep(
+            op, run, name,
+            tw_json("%s", tw_json_string(result, "content", tw_json_string(result, "text", ""))));
+    }
+    cJSON_Delete(act.results);
+    return rc == TW_EBLOCKED ? TW_EFAILED : rc;
+}

@@ -1,0 +1,111 @@
+/* A flow under way. A step that fails returns TW_EFAILED, with the reason in op. */
+#pragma once
+
+#include "browser/locate/locate.h"
+#include "flow/format/format.h"
+
+typedef struct {
+    tw_session *session;
+    const tw_flow_options *options;
+    const tw_flow *flow; /* the file whose steps are running */
+    int64_t timeout_ms;  /* of a step that names none */
+
+    char *base;        /* what a relative address is resolved against, or NULL */
+    char *home_origin; /* the flow's own, which is moved; NULL until it is known */
+    char *new_origin;  /* where it is moved to, or NULL */
+
+    cJSON *scope;     /* variables by name */
+    cJSON *from_page; /* the names of those that hold what a page said */
+    cJSON *values;    /* where captures go: the result's, or a loop's entry */
+    cJSON *downloads; /* [{path, named?}] in the order that they arrived */
+    cJSON *changes;   /* healed steps: [{file, line, action, steps}] */
+
+    cJSON *details; /* expected, actual and candidates, from the step that is failing */
+    cJSON *failure;
+    char *question;
+    bool target_missing; /* the failing step found no match, and did nothing */
+    bool target_unclear; /* it found several, or one that it could not use, and did nothing */
+
+    tw_buf number; /* of the step, such as "4.2" */
+    int steps;
+    int event_step; /* the last in the session's events */
+} tw_flow_state;
+
+tw_status tw_run_steps(tw_op *op, tw_flow_state *run, const cJSON *steps);
+/* Opens a flow's `url` and runs its steps. */
+tw_status tw_run_file(tw_op *op, tw_flow_state *run, const tw_flow *flow);
+
+/* One for each kind of step. */
+tw_status tw_run_action(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_expect(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_capture(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_if(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_for_each(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_include(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_stub(tw_op *op, tw_flow_state *run, const cJSON *step);
+tw_status tw_run_task(tw_op *op, tw_flow_state *run, const cJSON *step);
+
+/* Waits for the download that comes after `position` others, and gives it the name in the step. */
+tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step, int position);
+
+/* Runs an action step or what it was healed into, and heals it if that is asked for. */
+tw_status tw_run_healable(tw_op *op, tw_flow_state *run, const cJSON *step);
+/* Adds `diff` to result, and writes the healed files if that is asked for and the flow passed. */
+tw_status tw_finish_healing(tw_op *op, tw_flow_state *run, bool passed, cJSON *result);
+
+/* Says what was expected beside what was there, and returns TW_EFAILED. It takes both over. */
+tw_status tw_run_mismatch(tw_op *op, tw_flow_state *run, cJSON *expected, cJSON *actual);
+
+/* ---- Waiting ---- */
+
+/* One try. TW_EFAILED asks for another; `last` says that there will be none. */
+typedef tw_status (*tw_attempt)(tw_op *op, tw_flow_state *run, void *user, bool last);
+
+/* Tries until it works or the time is up, and waits for the page to change in between. */
+tw_status tw_run_retry(tw_op *op, tw_flow_state *run, int64_t timeout_ms, tw_attempt attempt,
+                       void *user);
+int64_t tw_step_timeout(const tw_flow_state *run, const cJSON *step);
+
+/* Looks once for a target whose variables are filled in. It fails with no match, and with more than
+ * query.most. *items gets the matches. */
+tw_status tw_run_locate(tw_op *op, tw_flow_state *run, const cJSON *target, tw_locate_query query,
+                        cJSON **items);
+
+/* Makes {name: params} from an action step, with the indexes that its targets have now. */
+tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                const tw_field *beside, bool explain, cJSON **out);
+
+/* ---- Variables ---- */
+
+/* A copy of a member with its variables filled in, each quoted as its place needs. With `acts`, a
+ * value from a page may not bring in a secret's placeholder. */
+tw_status tw_run_expand(tw_op *op, tw_flow_state *run, const cJSON *member, bool acts, cJSON **out);
+/* Keeps what was read, as a variable and in the result. It takes value over. */
+tw_status tw_run_keep(tw_op *op, tw_flow_state *run, const char *name, cJSON *value);
+/* Fills in the scope, and refuses a flow that uses a variable which nothing sets. */
+tw_status tw_run_bind(tw_op *op, tw_flow_state *run, const tw_flow *flow);
+/* Gives each of a flow's parameters that has no value its default. */
+tw_status tw_run_take_defaults(tw_op *op, tw_flow_state *run, const tw_flow *flow);
+
+/* ---- Addresses and comparisons ---- */
+
+/* Notes where the flow is moved to. url may be NULL. */
+tw_status tw_run_move_to(tw_op *op, tw_flow_state *run, const char *url);
+/* The absolute address, on the origin that the flow was moved to. */
+tw_status tw_run_address(tw_op *op, tw_flow_state *run, const char *address, char **out);
+/* Splits "POST /api/pay" into a method, or "", and an absolute pattern. */
+tw_status tw_run_request(tw_op *op, tw_flow_state *run, const char *request, char method[16],
+                         char **pattern);
+/* * stands for anything. The query and the fragment count only if the pattern has one. */
+bool tw_url_fits(const char *pattern, const char *url);
+
+/* Whether text is what `match` says. With `anywhere`, plain text need only be part of it. */
+tw_status tw_text_fits(tw_op *op, const cJSON *match, const char *text, bool anywhere, bool *fits);
+/* The same for an address, where plain text is a pattern that may be relative. */
+tw_status tw_address_fits(tw_op *op, tw_flow_state *run, const cJSON *match, const char *url,
+                          bool *fits);
+
+/* Waits for a condition. *holds is false, with the reason in op, if the time ran out. */
+tw_status tw_run_await(tw_op *op, tw_flow_state *run, const cJSON *condition, int64_t timeout_ms,
+                       bool *holds);
