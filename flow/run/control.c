@@ -216,7 +216,7 @@ tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step)
 }
 
 static tw_status add_stub(tw_op *op, tw_context *context, const cJSON *step, const char *method,
-                          const char *pattern, const char *suffix)
+                          const char *pattern)
 {
     const char *body = tw_json_string(step, "body", "");
     const cJSON *header;
@@ -226,18 +226,16 @@ static tw_status add_stub(tw_op *op, tw_context *context, const cJSON *step, con
     const char *type = *body == '{' || *body == '[' ? "application/json"
                        : *body == '<'               ? "text/html; charset=utf-8"
                                                     : "text/plain; charset=utf-8";
-    char *url = tw_format("%s%s", pattern, suffix);
-    cJSON *stub = tw_json("{url:%s, method:%s, status:%d, headers:{%s:%s}, body:%s}", url,
+    cJSON *stub = tw_json("{url:%s, method:%s, status:%d, headers:{%s:%s}, body:%s}", pattern,
                           *method ? method : NULL, tw_flow_count(step, "status", 200),
                           "Content-Type", typed ? NULL : type, body);
-    tw_status rc = url && stub ? TW_OK : tw_op_nomem(op);
+    tw_status rc = stub ? TW_OK : tw_op_nomem(op);
     if (!rc && tw_json_get(step, "headers"))
         rc = tw_json_merge(op, tw_json_get(stub, "headers"),
                            tw_json("%j", tw_json_get(step, "headers")));
     if (!rc)
         rc = tw_context_add_stub(op, context, stub);
     cJSON_Delete(stub);
-    free(url);
     return rc;
 }
 
@@ -249,9 +247,8 @@ tw_status tw_run_stub(tw_op *op, tw_flow_state *run, const cJSON *written)
     tw_status rc = tw_run_expand(op, run, written, false, &step);
     if (!rc &&
         !(rc = tw_run_request(op, run, tw_json_string(step, "stub", ""), method, &pattern)) &&
-        !(rc = tw_session_context(op, run->session, &context)) &&
-        !(rc = add_stub(op, context, step, method, pattern, "")) && !strchr(pattern, '?'))
-        rc = add_stub(op, context, step, method, pattern, "?*");
+        !(rc = tw_session_context(op, run->session, &context)))
+        rc = add_stub(op, context, step, method, pattern);
     free(pattern);
     cJSON_Delete(step);
     return rc;
