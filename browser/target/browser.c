@@ -185,7 +185,7 @@ static tw_status read_options(tw_op *op, tw_browser *browser, const tw_config *g
     tw_status rc = tw_policy_read(op, &browser->policy, config);
     if (!rc)
         rc = tw_proxy_read(op, &browser->proxy, config, &browser->policy);
-    if (!rc && tw_policy_is_set(&browser->policy))
+    if (!rc && browser->keeps_profile && tw_policy_is_set(&browser->policy))
         rc = tw_gate_start(op, &browser->proxy, judge_for_default_context, browser, &browser->gate);
     return rc;
 }

@@ -137,22 +137,8 @@ tw_status tw_context_establish(tw_op *op, tw_context *context)
     return TW_OK;
 }
 
-static bool has_browsers_network(const tw_context *context)
-{
-    static const char *const lists[] = {"allow-domain", "deny-domain", "allow-resource-domain",
-                                        "proxy-bypass"};
-    const tw_config *own = context->config, *browsers = context->browser->config;
-    for (size_t i = 0; i < TW_COUNT(lists); i++) {
-        const cJSON *a = tw_config_list(own, lists[i]), *b = tw_config_list(browsers, lists[i]);
-        if (a != b && !cJSON_Compare(a, b, true))
-            return false;
-    }
-    return tw_config_flag(own, "read-only") == tw_config_flag(browsers, "read-only") &&
-           tw_str_equal(tw_config_text(own, "proxy"), tw_config_text(browsers, "proxy"));
-}
-
-/* The default context has a profile's or an attached browser's logins. In a temporary profile it
- * saves making one, and serves once, so that nothing of one agent reaches the next. */
+/* The default context has a profile's or an attached browser's logins. Any other stays in memory.
+ */
 static bool takes_default(const tw_context *context)
 {
     const tw_browser *browser = context->browser;
@@ -160,7 +146,7 @@ static bool takes_default(const tw_context *context)
         return false;
     if (browser->attached)
         return !tw_config_text(context->config, "proxy");
-    return browser->keeps_profile || (!browser->default_used && has_browsers_network(context));
+    return browser->keeps_profile;
 }
 
 static tw_status set_download_folder(tw_op *op, tw_context *context, const char *folder)
@@ -192,10 +178,8 @@ static tw_status start(tw_op *op, tw_context *context, const tw_context_options 
     tw_browser *browser = context->browser;
     tw_context_lock(context);
     bool is_default = !options->isolated && takes_default(context);
-    if (is_default) {
+    if (is_default)
         browser->default_context = context;
-        browser->default_used = true;
-    }
     tw_context_unlock(context);
 
     tw_status rc;
@@ -235,7 +219,7 @@ tw_status tw_context_open(tw_op *op, tw_browser *browser, const tw_config *confi
     return rc;
 }
 
-/* Where the profile lives on, the tabs are seen out, so that the policy holds to their end. */
+/* The default context lives on, so its tabs are seen out, with the policy holding to their end. */
 static void leave_browser(tw_context *context)
 {
     tw_browser *browser = context->browser;
@@ -253,8 +237,7 @@ static void leave_browser(tw_context *context)
         tw_tab_close(tab);
     tw_op op;
     tw_op_init(&op, NULL, CLOSE_WAIT_MS);
-    while ((browser->attached || browser->keeps_profile) && context->tabs &&
-           !tw_op_wait(&op, &context->changed, &browser->cdp.lock))
+    while (context->tabs && !tw_op_wait(&op, &context->changed, &browser->cdp.lock))
         continue;
 }
 

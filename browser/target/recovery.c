@@ -122,6 +122,8 @@ void tw_context_on_lost(tw_context *context)
         context->lost_to_hang = context->browser->cdp.hung;
     }
     context->generation = 0;
+    for (tw_tab *tab = context->tabs; tab; tab = tab->next)
+        tab->lost = true;
     tw_downloads_abandon(context, "the browser was lost");
     tw_pacing_drop_held(context);
     tw_targets_drop(context);

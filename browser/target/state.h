@@ -40,6 +40,7 @@ struct tw_tab {
     bool ready;    /* its renderer has answered */
     bool unlisted; /* a helper of ours, or a popup past the limit */
     bool is_popup; /* and has shown no document yet */
+    bool lost;     /* it closed with the browser */
     bool too_many_frames;
     char opener[5];
     uint64_t focused_at;
@@ -122,7 +123,6 @@ struct tw_browser {
 
     tw_context *contexts;
     tw_context *default_context;
-    bool default_used;
     char default_id[TW_ID_SIZE];
     tw_attachment *attachments;
     tw_gone_frame gone_frames[TW_GONE_FRAMES];

@@ -167,6 +167,14 @@ tw_tab_state tw_tab_get_state(tw_tab *tab)
     return state;
 }
 
+bool tw_tab_was_lost(tw_tab *tab)
+{
+    tw_context_lock(tab->context);
+    bool lost = tab->lost;
+    tw_context_unlock(tab->context);
+    return lost;
+}
+
 const char *tw_tab_address(const tw_tab *tab)
 {
     const char *url = tab->frames.count ? tab->frames.items[0].url : NULL;
@@ -202,7 +210,7 @@ static tw_status end_wait(tw_op *op, const tw_tab *tab, tw_wait *wait, tw_wait_e
         [TW_END_CRASHED] = "the tab crashed",
     };
     wait->end = end;
-    if (end == TW_END_CLOSED && !tab->context->generation)
+    if (end == TW_END_CLOSED && tab->lost)
         return tw_op_fail(op, TW_EFAILED, "the browser was lost, so the outcome is unknown");
     return tw_op_fail(op, TW_EFAILED, "%s", reasons[end]);
 }

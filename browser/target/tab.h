@@ -61,6 +61,8 @@ typedef struct {
 } tw_tab_state;
 
 tw_tab_state tw_tab_get_state(tw_tab *tab);
+/* Whether it closed because the browser was lost. */
+bool tw_tab_was_lost(tw_tab *tab);
 void tw_tab_url(tw_tab *tab, tw_buf *out);
 
 typedef struct {

@@ -104,6 +104,7 @@ static size_t count_frames(void)
 
 static void frames_of_other_processes_have_their_own_session(void **state)
 {
+    (void)state;
     test_site_page(site, "/inner", "<title>Inner</title>");
     test_site_page(site, "/outer", "<title>Outer</title><iframe src='{{A}}/inner'></iframe>");
     show("<iframe src='{{B}}/outer'></iframe>");
@@ -129,6 +130,7 @@ static void frames_of_other_processes_have_their_own_session(void **state)
 
 static void a_reload_changes_the_document_and_a_fragment_only_the_url(void **state)
 {
+    (void)state;
     show("<p>Text");
     tw_position first = tw_context_position(context);
     assert_int_equal(tw_tab_get_state(tab).http_status, 200);
@@ -146,6 +148,7 @@ static void a_reload_changes_the_document_and_a_fragment_only_the_url(void **sta
 
 static void a_wait_says_why_it_ended(void **state)
 {
+    (void)state;
     show("<p>Text");
     assert_int_equal(end_of("new Promise(() => {})", (tw_wait){.timeout_ms = 30}), TW_END_TIMEOUT);
 
@@ -164,6 +167,7 @@ static void a_wait_says_why_it_ended(void **state)
 
 static void an_alert_is_dismissed_and_told(void **state)
 {
+    (void)state;
     show("<p>Text");
     assert_json(run("alert('Card declined'); 7"), "7");
     assert_contains(notice_text("alert"), "Card declined");
@@ -171,6 +175,7 @@ static void an_alert_is_dismissed_and_told(void **state)
 
 static void only_our_own_navigation_overrides_a_warning_to_stay(void **state)
 {
+    (void)state;
     show("<script>onbeforeunload = event => event.preventDefault()</script>");
     assert_int_equal(end_of("location = '/other'; new Promise(() => {})", (tw_wait){0}),
                      TW_END_DIALOG);
@@ -191,6 +196,7 @@ static bool has_no_popup_pending(void *unused)
 
 static void the_focus_follows_a_popup_and_returns(void **state)
 {
+    (void)state;
     test_site_page(site, "/popup", "<title>Consent</title>");
     show("<title>Opener</title>");
     run("open('/popup'), 0");
@@ -209,6 +215,7 @@ static void the_focus_follows_a_popup_and_returns(void **state)
 
 static void tabs_past_the_limit_are_refused(void **state)
 {
+    (void)state;
     show("<p>Text");
     run("open(), open(), open(), 0");
     assert_contains(notice_text("tab_closed"), "limit of 3");
@@ -219,6 +226,7 @@ static void tabs_past_the_limit_are_refused(void **state)
 
 static void closing_the_last_tab_leaves_a_blank_one(void **state)
 {
+    (void)state;
     show("<p>Text");
     assert_status(op, tw_context_switch_tab(op, context, "nope"), TW_EFAILED);
     assert_contains(op->message, tw_tab_get_state(tab).id);
@@ -229,6 +237,7 @@ static void closing_the_last_tab_leaves_a_blank_one(void **state)
 
 static void a_page_that_freezes_again_and_again_can_be_left(void **state)
 {
+    (void)state;
     show("<title>Busy</title>");
     tw_tab_state before = tw_tab_get_state(tab);
     run("setInterval(() => { for (;;); }, 20), 0");
@@ -241,6 +250,7 @@ static void a_page_that_freezes_again_and_again_can_be_left(void **state)
 
 static void a_crashed_tab_is_reopened_and_told(void **state)
 {
+    (void)state;
     show("<title>Fragile</title>");
     tw_wait wait = {0};
     assert_status(op, tw_tab_call(op, tab, NULL, "Page.crash", tw_json("{}"), &wait, NULL),
@@ -253,6 +263,7 @@ static void a_crashed_tab_is_reopened_and_told(void **state)
 
 static void downloads_keep_to_their_folder_and_overwrite_nothing(void **state)
 {
+    (void)state;
     show("<p>Text");
     run("location = '/_download?name=sales.csv&body=first', 0");
     assert_contains(notice_text("download"), "downloads/sales.csv");
@@ -279,6 +290,7 @@ static void downloads_keep_to_their_folder_and_overwrite_nothing(void **state)
 
 static void a_reply_past_the_limit_fails_alone(void **state)
 {
+    (void)state;
     assert_int_equal(end_of("'x'.repeat(65 << 20)", (tw_wait){0}), TW_END_ERROR);
     assert_contains(op->message, "64 MiB");
     assert_json(run("6 * 7"), "42");
@@ -286,6 +298,7 @@ static void a_reply_past_the_limit_fails_alone(void **state)
 
 static void page_errors_and_failed_requests_are_noticed(void **state)
 {
+    (void)state;
     show("<script>console.error('no stock', 7)</script>");
     assert_string_equal(notice_text("console_error"), "no stock 7");
     run("setTimeout(() => null.price), 0");
@@ -301,6 +314,7 @@ static void add_stub(const char *json)
 
 static void the_newest_stub_answers_and_is_logged(void **state)
 {
+    (void)state;
     show("<p>Text");
     assert_ok(op, tw_context_log_requests(op, context));
     test_site_take_requests(site);
@@ -331,6 +345,7 @@ static void open_context(tw_context *cookies_from)
 
 static void contexts_share_cookies_only_by_copy(void **state)
 {
+    (void)state;
     show("<script>document.cookie ||= 'user=kim'</script>");
     tw_context *parent = context;
     open_context(parent);
@@ -346,6 +361,7 @@ static void contexts_share_cookies_only_by_copy(void **state)
 
 static void a_snapshot_brings_back_tabs_and_logins(void **state)
 {
+    (void)state;
     show("<p>Text");
     run("document.cookie = 'user=kim'; localStorage.token = 't1'");
     assert_ok(op, tw_context_open_tab(op, context));
@@ -370,6 +386,7 @@ static void a_snapshot_brings_back_tabs_and_logins(void **state)
 
 static int set_up(void **state)
 {
+    (void)state;
     op = test_op();
     kept = cJSON_CreateArray();
     open_context(NULL);
@@ -378,6 +395,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+    (void)state;
     tw_tab_release(tab);
     tab = NULL;
     tw_context_free(context);
@@ -387,6 +405,7 @@ static int tear_down(void **state)
 
 static int start_browser(void **state)
 {
+    (void)state;
     op = test_op();
     site = test_site_start();
     downloads = tw_path_join(test_folder(), "downloads");
@@ -398,6 +417,7 @@ static int start_browser(void **state)
 
 static int stop_browser(void **state)
 {
+    (void)state;
     tw_browser_free(browser);
     tw_config_free(config);
     test_site_stop(site);
