@@ -47,6 +47,7 @@ function listUnexamined(framesOnly) {
 
 /** The engine has the browser describe these, and answers with adoptFrames() and adoptRoot(). */
 function takeUnexamined() {
+  // A frame that is moved in the document starts again under a new id, so frames stay unexamined.
   for (const element of unexamined) if (!isFrame(element)) examined.add(element);
   return unexamined;
 }
@@ -56,7 +57,6 @@ function adoptFrames(frames) {
   for (const [position, id] of frames) {
     const element = unexamined[position];
     if (!element) continue;
-    // A frame that is moved in the document starts again under a new id, so ask each time.
     frameIds.set(element, id);
     frameElements.set(id, new WeakRef(element));
   }
@@ -100,10 +100,11 @@ function framePlace(frame) {
   return { x: e, y: f, scaleX: Math.hypot(a, b), scaleY: Math.hypot(c, d), width: frame.clientWidth, height: frame.clientHeight };
 }
 
-function shownFrames() {
-  return flatElements()
+function frameLayout() {
+  const frames = (frameElements.size ? flatElements() : [])
     .filter((element) => frameIdOf(element) && isShown(element))
     .map((frame) => ({ id: frameIdOf(frame), ...framePlace(frame) }));
+  return { width: innerWidth, height: innerHeight, frames };
 }
 
 /** @type {Map<string, WeakRef<Element>>} */

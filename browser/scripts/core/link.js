@@ -23,12 +23,12 @@ function askHook(question) {
 }
 
 /**
- * The types of event that the page listens for on a target.
+ * The types of event that the page listens for on a target, with a space after each.
  * @param {EventTarget} target
- * @returns {string[]}
  */
 function listenedEvents(target) {
   hookAnswer = null;
   performance.dispatchEvent(new FocusEvent(`${hookChannel}:listeners`, { relatedTarget: target }));
-  return /** @type {string | null} */ (hookAnswer)?.split(" ") ?? [];
+  const types = /** @type {string | null} */ (hookAnswer) ?? "";
+  return types.replace(/\bon(?=[A-Z])/g, "").toLowerCase();
 }

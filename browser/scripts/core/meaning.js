@@ -90,6 +90,9 @@ function textIn(element, admits = () => true) {
 /** @type {(element: Element) => string} */
 const shownTextIn = (element) => textIn(element, isTextShown);
 
+/** @type {(element: Element) => string} Text meant for screen readers counts where there is no other. */
+const readableTextIn = (element) => shownTextIn(element) || textIn(element);
+
 /**
  * @param {Element} element
  * @returns {HTMLLabelElement[]}
@@ -102,10 +105,11 @@ function labelElementsOf(element) {
 /**
  * The name that aria-labelledby, aria-label or a <label> gives an element, or "".
  * @param {Element} element
+ * @param {(element: Element) => string} [read]
  */
-function labelOf(element) {
+function labelOf(element, read = readableTextIn) {
   /** @type {(sources: Element[]) => string} */
-  const joined = (sources) => squeeze(sources.map((source) => textIn(source)).join(" "));
+  const joined = (sources) => squeeze(sources.map((source) => read(source)).join(" "));
   return (
     joined(referencedBy(element, "aria-labelledby").filter((source) => source !== element)) ||
     squeeze(attributeOf(element, "aria-label")) ||
@@ -131,13 +135,14 @@ const isInputButton = (element) => element instanceof HTMLInputElement && /^(but
 /**
  * What a person would call an element. A field's value is never part of it.
  * @param {Element} element
+ * @param {(element: Element) => string} [read]
  */
-function nameOf(element) {
-  const label = labelOf(element);
+function nameOf(element, read = readableTextIn) {
+  const label = labelOf(element, read);
   if (label) return label;
   if (isInputButton(element)) return squeeze(element.value) || (element.type === "button" ? "" : element.type);
   const holdsValue = /^(input|select|textarea)$/.test(tagOf(element)) || /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(roleOf(element));
-  const content = holdsValue || lookOf(element)?.scrolls ? "" : textIn(element) || pictureNameOf(element);
+  const content = holdsValue || element === document.documentElement || lookOf(element)?.scrolls ? "" : read(element) || pictureNameOf(element);
   return content || squeeze(["placeholder", "aria-placeholder", "title", "alt", "name"].map((name) => attributeOf(element, name)).find(Boolean));
 }
 
@@ -156,13 +161,14 @@ function likeSiblingOf(element) {
  * The first few texts of a row, but for its buttons'.
  * @param {Element} row
  * @param {Element | null} [except]
+ * @param {(node: Text) => boolean} [admits]
  */
-function rowTexts(row, except) {
+function rowTexts(row, except, admits = () => true) {
   const texts = [];
   /** @type {(element: Element) => boolean} */
   const skips = (element) => element === except || tagOf(element) === "button" || isEditor(element);
   let text = "";
-  for (const piece of textPieces(row, () => true, skips)) {
+  for (const piece of textPieces(row, admits, skips)) {
     if (piece !== " ") text += piece;
     else if (squeeze(text) && texts.push(squeeze(text)) === 8) return texts;
     else text = "";
@@ -197,7 +203,8 @@ function findRow(element) {
  * @param {Element} element
  */
 function rowOf(element) {
-  return findRow(element)?.texts.join(" ") ?? "";
+  const found = findRow(element);
+  return found ? rowTexts(found.row, element, isTextShown).join(" ") : "";
 }
 
 /** @param {Element} element */

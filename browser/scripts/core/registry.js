@@ -21,7 +21,7 @@ let lastIssued = 0;
  * @returns {Meaning}
  */
 function meaningOf(element) {
-  return { tag: tagOf(element), role: roleOf(element), name: nameOf(element), row: findRow(element)?.texts ?? [] };
+  return { tag: tagOf(element), role: roleOf(element), name: nameOf(element, textIn), row: findRow(element)?.texts ?? [] };
 }
 
 /**
@@ -67,7 +67,7 @@ async function serveCall(call, args, next, confirmed) {
     forgetLooks();
     const pending = call(...args);
     const issued = nextIndex - next;
-    return JSON.stringify({ value: (await pending) ?? null, issued });
+    return JSON.stringify({ value: (await pending) ?? null, issued, now: Date.now() });
   } catch (error) {
     return JSON.stringify({ error: error instanceof Error ? error.message : String(error), issued: nextIndex - next });
   } finally {

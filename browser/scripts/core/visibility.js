@@ -32,11 +32,14 @@ const NOWHERE = { left: 0, top: 0, right: 0, bottom: 0 };
 const looks = new Map();
 /** How far past a scroller's edge content still counts. Only observing narrows it. */
 let scrollReach = Infinity;
+/** @type {Area | null} The part of this frame that counts. Only observing sets it. */
+let frameLimit = null;
 
 /** Call it after any await: the page may have changed. */
 function forgetLooks() {
   looks.clear();
   scrollReach = Infinity;
+  frameLimit = null;
 }
 
 /** @type {(a: Area, b: Area) => Area} */
@@ -82,7 +85,7 @@ function reachableArea(scroller, shown, across, down) {
 
 function pageArea() {
   const scroller = document.scrollingElement ?? document.documentElement;
-  return reachableArea(scroller, viewportArea(), true, true);
+  return reachableArea(scroller, intersection(viewportArea(), frameLimit ?? viewportArea()), true, true);
 }
 
 /**

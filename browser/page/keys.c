@@ -1,0 +1,282 @@
+/* The keyboard: a US layout, chords, and the send_keys action. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text/utf8.h"
+#include "browser/page/internal.h"
+
+enum { MAX_KEY_SIZE = 24 };
+
+typedef struct {
+    const char *key;
+    int number;
+    int modifier;
+    const char *aliases; /* each between spaces */
+    const char *code;    /* NULL if it is the key's name */
+    const char *text;
+} named_key;
+
+static const named_key named_keys[] = {
+    {"Enter", 13, 0, " return ", NULL, "\r"},
+    {"Tab", 9},
+    {"Escape", 27, 0, " esc "},
+    {"Backspace", 8},
+    {"Delete", 46, 0, " del "},
+    {"Insert", 45},
+    {" ", 32, 0, " space spacebar ", "Space", " "},
+    {"ArrowLeft", 37, 0, " left "},
+    {"ArrowUp", 38, 0, " up "},
+    {"ArrowRight", 39, 0, " right "},
+    {"ArrowDown", 40, 0, " down "},
+    {"PageUp", 33, 0, " pgup page_up "},
+    {"PageDown", 34, 0, " pgdn page_down "},
+    {"End", 35},
+    {"Home", 36},
+    {"ContextMenu", 93},
+    {"CapsLock", 20},
+    {"F1", 112},
+    {"F2", 113},
+    {"F3", 114},
+    {"F4", 115},
+    {"F5", 116},
+    {"F6", 117},
+    {"F7", 118},
+    {"F8", 119},
+    {"F9", 120},
+    {"F10", 121},
+    {"F11", 122},
+    {"F12", 123},
+    {"Control", 17, TW_KEY_CONTROL, " ctrl controlormeta ", "ControlLeft"},
+    {"Alt", 18, TW_KEY_ALT, " option ", "AltLeft"},
+    {"Shift", 16, TW_KEY_SHIFT, NULL, "ShiftLeft"},
+    {"Meta", 91, TW_KEY_META, " cmd command super win ", "MetaLeft"},
+};
+
+static const struct {
+    char plain, shifted;
+    int number;
+    const char *code;
+} symbol_keys[] = {
+    {'`', '~', 192, "Backquote"},   {'-', '_', 189, "Minus"},        {'=', '+', 187, "Equal"},
+    {'[', '{', 219, "BracketLeft"}, {']', '}', 221, "BracketRight"}, {'\\', '|', 220, "Backslash"},
+    {';', ':', 186, "Semicolon"},   {'\'', '"', 222, "Quote"},       {',', '<', 188, "Comma"},
+    {'.', '>', 190, "Period"},      {'/', '?', 191, "Slash"},        {'0', ')', 48, "Digit0"},
+    {'1', '!', 49, "Digit1"},       {'2', '@', 50, "Digit2"},        {'3', '#', 51, "Digit3"},
+    {'4', '$', 52, "Digit4"},       {'5', '%', 53, "Digit5"},        {'6', '^', 54, "Digit6"},
+    {'7', '&', 55, "Digit7"},       {'8', '*', 56, "Digit8"},        {'9', '(', 57, "Digit9"},
+};
+
+static const named_key *find_named(const char *name)
+{
+    char spaced[MAX_KEY_SIZE + 2];
+    snprintf(spaced, sizeof spaced, " %s ", name);
+    for (const named_key *key = named_keys; key < named_keys + TW_COUNT(named_keys); key++)
+        if (tw_str_equal_nocase(key->key, name) ||
+            (key->aliases && !strchr(name, ' ') && tw_str_find_nocase(key->aliases, spaced)))
+            return key;
+    return NULL;
+}
+
+typedef struct {
+    char key[MAX_KEY_SIZE];
+    char code[MAX_KEY_SIZE];
+    const char *text;
+    int number;
+    int modifiers;
+} stroke;
+
+static void describe_character(const char *character, stroke *out)
+{
+    char c = character[0];
+    bool shift = out->modifiers & TW_KEY_SHIFT;
+    snprintf(out->key, sizeof out->key, "%s", character);
+    out->text = out->key;
+    if (tw_is_alpha(c)) {
+        out->number = tw_to_lower(c) - 'a' + 'A';
+        snprintf(out->code, sizeof out->code, "Key%c", out->number);
+        /* Control+A means the key, not its capital. */
+        if (out->modifiers)
+            out->key[0] = (char)(shift ? out->number : tw_to_lower(c));
+        else if (c == out->number)
+            out->modifiers = TW_KEY_SHIFT;
+    }
+    for (size_t i = 0; i < TW_COUNT(symbol_keys); i++) {
+        if (c != symbol_keys[i].plain && c != symbol_keys[i].shifted)
+            continue;
+        out->number = symbol_keys[i].number;
+        snprintf(out->code, sizeof out->code, "%s", symbol_keys[i].code);
+        if (shift || c == symbol_keys[i].shifted) {
+            out->key[0] = symbol_keys[i].shifted;
+            out->modifiers |= TW_KEY_SHIFT;
+        }
+    }
+}
+
+static void describe_key(const char *key, int modifiers, stroke *out)
+{
+    const named_key *named = find_named(key);
+    *out = (stroke){.modifiers = modifiers};
+    if (named) {
+        snprintf(out->key, sizeof out->key, "%s", named->key);
+        snprintf(out->code, sizeof out->code, "%s", named->code ? named->code : named->key);
+        out->text = named->text;
+        out->number = named->number;
+    } else {
+        describe_character(key, out);
+    }
+    if (modifiers & ~TW_KEY_SHIFT)
+        out->text = NULL;
+}
+
+static void send_stroke(tw_input *input, const stroke *key, bool down, const char *command)
+{
+    const char *type = !down ? "keyUp" : key->text ? "keyDown" : "rawKeyDown";
+    tw_input_add(input, "Input.dispatchKeyEvent",
+                 tw_json("{type:%s, key:%s, code:%s, text:%s, windowsVirtualKeyCode:%d,"
+                         " modifiers:%d, commands:%o}",
+                         type, key->key, key->code, down ? key->text : NULL, key->number,
+                         key->modifiers, command ? tw_json("[%s]", command) : tw_json("[]")));
+}
+
+void tw_input_key(tw_input *input, const char *key, int modifiers, const char *command)
+{
+    stroke pressed;
+    describe_key(key, modifiers, &pressed);
+    send_stroke(input, &pressed, true, command);
+    send_stroke(input, &pressed, false, NULL);
+}
+
+void tw_input_insert(tw_input *input, const char *text, size_t size)
+{
+    char *part = strndup(text, size);
+    tw_input_add(input, "Input.insertText", part ? tw_json("{text:%s}", part) : NULL);
+    free(part);
+}
+
+void tw_input_text(tw_input *input, const char *text, size_t size)
+{
+    for (const char *end = text + size; text < end;) {
+        uint32_t code = 0;
+        size_t length = tw_utf8_decode(text, (size_t)(end - text), &code);
+        char character[5] = {0};
+        memcpy(character, text, length);
+        if (code == '\n' || code == '\t' || code > 0xFFFF)
+            tw_input_insert(input, text, length);
+        else if (length && code >= ' ')
+            tw_input_key(input, character, 0, NULL);
+        text += length ? length : 1;
+    }
+}
+
+typedef struct {
+    int modifiers;
+    char key[MAX_KEY_SIZE];
+    bool known;
+} chord;
+
+/* Reads "Enter" or "Control+Shift+k". */
+static chord read_chord(const char *word, size_t size)
+{
+    chord read = {0};
+    for (;;) {
+        const char *plus = size > 2 ? memchr(word + 1, '+', size - 2) : NULL;
+        size_t part = plus ? (size_t)(plus - word) : size;
+        if (part >= sizeof read.key)
+            return read;
+        memcpy(read.key, word, part);
+        read.key[part] = '\0';
+        const named_key *named = find_named(read.key);
+        if (!plus) {
+            read.known = named || (read.modifiers && tw_utf8_length(read.key) == 1);
+            return read;
+        }
+        if (!named || !named->modifier)
+            return read;
+        read.modifiers |= named->modifier;
+        word += part + 1;
+        size -= part + 1;
+    }
+}
+
+/* On macOS the browser leaves these shortcuts to the system, and elsewhere Meta does not do them.
+ */
+static const char *editing_command(const chord *pressed)
+{
+    static const char *const commands[][2] = {
+        {"a", "selectAll"}, {"c", "copy"}, {"x", "cut"}, {"v", "paste"}, {"z", "undo"}};
+    if (pressed->modifiers != TW_KEY_CONTROL && pressed->modifiers != TW_KEY_META)
+        return NULL;
+    for (size_t i = 0; i < TW_COUNT(commands); i++)
+        if (tw_str_equal_nocase(pressed->key, commands[i][0]))
+            return commands[i][1];
+    return NULL;
+}
+
+static void move_modifiers(tw_input *input, int modifiers, bool down)
+{
+    int held = down ? 0 : modifiers;
+    for (const named_key *key = named_keys; key < named_keys + TW_COUNT(named_keys); key++) {
+        if (!(key->modifier & modifiers))
+            continue;
+        stroke moved;
+        describe_key(key->key, held ^= key->modifier, &moved);
+        send_stroke(input, &moved, down, NULL);
+    }
+}
+
+/* Whether keys is one key or chord, or several with spaces between. With input, presses them. */
+static bool press_chords(const char *keys, tw_input *input)
+{
+    bool several = strchr(keys, ' ') != NULL;
+    bool any = false;
+    while (*(keys += strspn(keys, " "))) {
+        size_t size = strcspn(keys, " ");
+        chord pressed = read_chord(keys, size);
+        /* "end home" is more likely words than keys. */
+        if (!pressed.known || (several && !pressed.modifiers && *keys == tw_to_lower(*keys)))
+            return false;
+        if (input) {
+            move_modifiers(input, pressed.modifiers, true);
+            tw_input_key(input, pressed.key, pressed.modifiers, editing_command(&pressed));
+            move_modifiers(input, pressed.modifiers, false);
+        }
+        keys += size;
+        any = true;
+    }
+    return any;
+}
+
+static void type_with_enter(tw_input *input, const char *text)
+{
+    while (*text) {
+        size_t size = strcspn(text, "\n\t");
+        tw_input_text(input, text, size);
+        text += size;
+        if (*text)
+            tw_input_key(input, *text++ == '\n' ? "Enter" : "Tab", 0, NULL);
+    }
+}
+
+tw_status tw_page_send_keys(tw_op *op, tw_page *page, const char *keys, tw_buf *note)
+{
+    bool chords = press_chords(keys, NULL);
+    if (!*keys)
+        return tw_op_fail(op, TW_EFAILED, "no keys were given");
+    if (!chords && read_chord(keys, strcspn(keys, " ")).modifiers)
+        return tw_op_fail(op, TW_EFAILED,
+                          "no such key: write a chord like Control+k or Shift+ArrowDown");
+    tw_world *top = NULL;
+    tw_status rc = tw_page_main_world(op, page, &top);
+    /* Keys that are sent to a blocked page would arrive whenever it wakes. */
+    if (rc || (rc = tw_world_run(op, top, "runsScripts", tw_json("[]"), NULL)))
+        return rc;
+    tw_watch watch = tw_watch_world(top);
+    tw_input input = {.tab = top->tab};
+    if (chords)
+        press_chords(keys, &input);
+    else
+        type_with_enter(&input, keys);
+    rc = tw_input_flush(op, page, &input);
+    return rc ? rc : tw_watch_settle(op, &watch, note);
+}

@@ -1,0 +1,244 @@
+/* The input action: focus, clear, type, and read back. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text/utf8.h"
+#include "base/url.h"
+#include "browser/page/internal.h"
+
+/* Of a longer text only the end is typed key by key. */
+enum { MAX_KEYED_SIZE = 120, KEYED_TAIL = 1, MAX_QUOTED_VALUE = 200 };
+
+typedef struct {
+    tw_world *world;
+    int index;
+    const tw_typing *typing;
+    tw_buf text;  /* as the field can take it */
+    cJSON *field; /* what beginTyping() said */
+} typing_job;
+
+static tw_status check_origin(tw_op *op, const typing_job *job, const cJSON *answer)
+{
+    tw_origin allowed;
+    tw_origin actual;
+    const char *origin = tw_json_string(answer, "origin", "null");
+    const char *secret_origin = job->typing->secret_origin;
+    if (!secret_origin || strcmp(secret_origin, origin) == 0 ||
+        (tw_url_origin(secret_origin, &allowed) && tw_url_origin(origin, &actual) &&
+         tw_origin_equal(&allowed, &actual)))
+        return TW_OK;
+    return tw_op_fail(op, TW_EBLOCKED, "the secret is for %s, but the field is in a frame of %s",
+                      secret_origin, origin);
+}
+
+/* In a one-line field a line break would be Enter, and send the form unasked. */
+static void fit_text(typing_job *job, tw_buf *note)
+{
+    bool one_line = tw_json_bool(job->field, "oneLine", false);
+    const char *text = job->typing->text;
+    tw_buf_truncate(&job->text, 0);
+    for (const char *at = text; *at; at++) {
+        if (*at == '\r' || (one_line && *at == '\n' && !at[strspn(at, "\r\n")]))
+            continue;
+        tw_buf_putc(&job->text, (char)(one_line && *at == '\n' ? ' ' : *at));
+    }
+    if (note && one_line && strchr(text, '\n'))
+        tw_note(note, "The field has one line, so no line break was typed: to press Enter, use "
+                      "send_keys.");
+}
+
+static tw_status begin(tw_op *op, typing_job *job, tw_buf *note)
+{
+    cJSON_Delete(job->field);
+    tw_status rc = tw_element_run(
+        op, job->world, job->index, "beginTyping",
+        tw_json("[%d, %b]", job->index, job->typing->secret_origin != NULL), &job->field);
+    if (rc || (rc = check_origin(op, job, job->field)))
+        return rc;
+    fit_text(job, note);
+    return tw_buf_check(op, &job->text);
+}
+
+static void place_caret(const typing_job *job, tw_input *input)
+{
+    if (tw_json_bool(job->field, "empty", false))
+        return;
+    if (!job->typing->clear) {
+        tw_input_key(input, "End", TW_KEY_CONTROL, "moveToEndOfDocument");
+        return;
+    }
+    tw_input_key(input, "a", TW_KEY_CONTROL, "selectAll");
+    if (tw_json_bool(job->field, "heard", true) || !job->text.size)
+        tw_input_key(input, "Backspace", 0, NULL);
+}
+
+/* A page that listens to no key cannot tell typing from one insertion, which is much faster. */
+static tw_status type_at_once(tw_op *op, const typing_job *job)
+{
+    const char *text = tw_buf_text(&job->text);
+    size_t inserted = job->text.size;
+    tw_input input = {.tab = job->world->tab};
+    if (tw_json_bool(job->field, "heard", true))
+        inserted = inserted > MAX_KEYED_SIZE ? tw_utf8_fit(text, inserted - KEYED_TAIL) : 0;
+    place_caret(job, &input);
+    if (inserted)
+        tw_input_insert(&input, text, inserted);
+    tw_input_text(&input, text + inserted, job->text.size - inserted);
+    return tw_input_flush(op, job->world->page, &input);
+}
+
+/* Lets the page react to each key before the next, and stops if the focus leaves its fields. */
+static tw_status type_stepwise(tw_op *op, const typing_job *job, bool patient)
+{
+    tw_input input = {.tab = job->world->tab};
+    place_caret(job, &input);
+    tw_status rc = tw_input_flush(op, job->world->page, &input);
+    for (const char *at = tw_buf_text(&job->text); *at && !rc;) {
+        cJSON *kept = NULL;
+        rc = tw_world_run(op, job->world, "keepsFocus", tw_json("[%b]", patient), &kept);
+        if (!rc && !cJSON_IsTrue(kept))
+            rc = tw_element_fail(op, job->world->page, job->index,
+                                 "lost the focus before all of the text was typed");
+        cJSON_Delete(kept);
+        if (rc)
+            break;
+        size_t size = tw_utf8_offset(at, 1);
+        tw_input_text(&input, at, size);
+        rc = tw_input_flush(op, job->world->page, &input);
+        at += size;
+    }
+    return rc;
+}
+
+/* Leaves *reading as it was if the page can no longer be asked, or has taken the field away. */
+static tw_status read_back(tw_op *op, const typing_job *job, bool last, cJSON **reading)
+{
+    cJSON *fresh = NULL;
+    tw_status rc = tw_world_run(
+        op, job->world, "readBack",
+        tw_json("[%s, %b, %b]", tw_buf_text(&job->text), job->typing->clear, last), &fresh);
+    if (rc || tw_json_is(fresh, "verdict", "gone")) {
+        cJSON_Delete(fresh);
+        return rc == TW_EFAILED ? TW_OK : rc;
+    }
+    cJSON_Delete(*reading);
+    *reading = fresh;
+    return TW_OK;
+}
+
+static tw_status judge(tw_op *op, const typing_job *job, const cJSON *reading, tw_buf *note)
+{
+    if (tw_json_is(reading, "verdict", "exact"))
+        return TW_OK;
+    if (!reading) {
+        tw_note(note, "The page changed before the text could be read back.");
+        return tw_buf_check(op, note);
+    }
+    tw_buf held = {0};
+    const char *value = tw_json_string(reading, "value", NULL);
+    tw_buf_puts(&held, tw_json_int(reading, "fields", 1) > 1 ? "the fields together hold"
+                                                             : "the field holds");
+    tw_buf_puts(&held, value ? " \"" : " something else");
+    if (value) {
+        tw_page_quote(job->world->page, value, MAX_QUOTED_VALUE, &held);
+        tw_buf_putc(&held, '"');
+    }
+    tw_status rc = tw_buf_check(op, &held);
+    if (!rc && tw_json_is(reading, "verdict", "refused"))
+        rc = tw_op_fail(op, TW_EFAILED, "element %d refused or cut the text: %s", job->index,
+                        held.data);
+    else if (!rc)
+        tw_note(note, "The page reformatted it: %s.", held.data);
+    tw_buf_clear(&held);
+    return rc ? rc : tw_buf_check(op, note);
+}
+
+/* Keys sent at once can outrun a mask that moves the caret, or a state that is set a tick later. */
+static bool may_have_been_outrun(const typing_job *job, const cJSON *reading)
+{
+    return tw_json_is(reading, "verdict", "refused") && job->typing->clear &&
+           tw_json_bool(job->field, "heard", true) && tw_json_bool(reading, "garbled", false) &&
+           job->text.size <= MAX_KEYED_SIZE;
+}
+
+static tw_status type_and_read(tw_op *op, typing_job *job, const tw_watch *watch, bool slowly,
+                               cJSON **reading, tw_buf *note)
+{
+    bool heard = tw_json_bool(job->field, "heard", true);
+    bool boxed = tw_json_bool(job->field, "boxed", false);
+    tw_status rc = slowly || (heard && (boxed || job->typing->secret_origin))
+                       ? type_stepwise(op, job, slowly || boxed)
+                       : type_at_once(op, job);
+    /* Once now, since a page that moves on by itself takes the field away. */
+    if (!rc && heard)
+        rc = read_back(op, job, false, reading);
+    if (!rc)
+        rc = tw_watch_settle(op, watch, note);
+    return rc ? rc : read_back(op, job, true, reading);
+}
+
+static tw_status type_by_keys(tw_op *op, typing_job *job, bool press, tw_buf *note)
+{
+    cJSON *reading = NULL;
+    tw_watch watch = tw_watch_world(job->world);
+    tw_status rc = press ? tw_page_press(op, job->world->page, job->index, &watch) : TW_OK;
+    if (!rc && !(rc = begin(op, job, note)))
+        rc = type_and_read(op, job, &watch, false, &reading, note);
+    if (!rc && may_have_been_outrun(job, reading) && !(rc = begin(op, job, NULL)))
+        rc = type_and_read(op, job, &watch, true, &reading, note);
+    if (!rc)
+        rc = judge(op, job, reading, note);
+    cJSON_Delete(reading);
+    return rc;
+}
+
+static tw_status set_by_script(tw_op *op, const typing_job *job, tw_buf *note)
+{
+    cJSON *reading = NULL;
+    tw_watch watch = tw_watch_world(job->world);
+    tw_status rc = tw_element_run(
+        op, job->world, job->index, "setPicker",
+        tw_json("[%d, %s, %b]", job->index, job->typing->text, job->typing->secret_origin != NULL),
+        &reading);
+    if (!rc || job->world->page->last_end != TW_END_NONE)
+        rc = tw_watch_settle(op, &watch, note);
+    if (!rc)
+        rc = judge(op, job, reading, note);
+    cJSON_Delete(reading);
+    return rc;
+}
+
+static tw_status focused_index(tw_op *op, tw_page *page, int *index)
+{
+    cJSON *target = NULL;
+    tw_status rc = tw_page_focused_target(op, page, &target);
+    *index = tw_json_int(target, "index", 0);
+    cJSON_Delete(target);
+    if (!rc && !*index)
+        return tw_op_fail(op, TW_EFAILED, "no field has the focus: give the index of one");
+    return rc;
+}
+
+tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typing, tw_buf *note)
+{
+    typing_job job = {.index = index, .typing = typing};
+    cJSON *plan = NULL;
+    tw_status rc = index ? TW_OK : focused_index(op, page, &job.index);
+    if (!rc)
+        rc = tw_page_world_of(op, page, job.index, &job.world);
+    if (!rc)
+        rc = tw_element_run(op, job.world, job.index, "prepareTyping", tw_json("[%d]", job.index),
+                            &plan);
+    if (!rc && !(rc = check_origin(op, &job, plan))) {
+        if (tw_json_is(plan, "method", "select"))
+            rc = tw_page_select(op, page, job.index, typing->text, note);
+        else if (tw_json_is(plan, "method", "set"))
+            rc = set_by_script(op, &job, note);
+        else
+            rc = type_by_keys(op, &job, tw_json_is(plan, "method", "press"), note);
+    }
+    cJSON_Delete(plan);
+    cJSON_Delete(job.field);
+    tw_buf_clear(&job.text);
+    return rc;
+}

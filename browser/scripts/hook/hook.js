@@ -1,0 +1,365 @@
+// The only script of ours in the page's own world. It runs before the page's scripts, notes which
+// pending work descends from what, and answers the isolated world's questions (core/link.js).
+// The page may replace any built-in later, so every one that is used here is taken first.
+
+/**
+ * Where a piece of work comes from.
+ * @typedef {object} Cause
+ * @property {number} origin When the first task of its chain ran.
+ * @property {number} rounds How many timers and frames the chain has been through.
+ */
+
+/**
+ * Work that has been asked for and has not yet run.
+ * @typedef {Cause & {id: number, kind: string, delay: number, expires: number}} Job
+ */
+
+/** @typedef {(original: Function, self: any, args: any[]) => unknown} Trap */
+
+/**
+ * @param {string} channel
+ * @param {((target: EventTarget) => object) | null} listenersOf DevTools' getEventListeners.
+ */
+function installHook(channel, listenersOf) {
+  "use strict";
+  const { apply, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
+  const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } = window;
+  const { now } = Date;
+  const { parse } = JSON;
+  /** @type {(method: any) => (self: unknown, ...args: unknown[]) => any} */
+  const unbind = (method) => (self, ...args) => apply(method, self, args);
+  /** @type {(owner: object, name: string) => (self: unknown) => any} */
+  const getter = (owner, name) => unbind(getOwnPropertyDescriptor(owner, name)?.get);
+  const listen = unbind(EventTarget.prototype.addEventListener);
+  const dispatch = unbind(EventTarget.prototype.dispatchEvent);
+  const then = unbind(Promise.prototype.then);
+  const recall = unbind(WeakMap.prototype.get);
+  const remember = unbind(WeakMap.prototype.set);
+  const startsWith = unbind(String.prototype.startsWith);
+  const observe = unbind(MutationObserver.prototype.observe);
+  const disconnect = unbind(MutationObserver.prototype.disconnect);
+  const currentEvent = getter(window, "event");
+  const targetOf = getter(Event.prototype, "target");
+  const typeOf = getter(Event.prototype, "type");
+  const detailOf = getter(CustomEvent.prototype, "detail");
+  const relatedTargetOf = getter(FocusEvent.prototype, "relatedTarget");
+  const firstPortOf = getter(MessageChannel.prototype, "port1");
+  const secondPortOf = getter(MessageChannel.prototype, "port2");
+  /** @type {() => any} */
+  const table = () => ({ __proto__: null });
+
+  /** How long to expect an answer from a worker or a socket, which may never send one. */
+  const REPLY_MS = 500;
+  const LONGEST_TIMER_MS = 5000;
+  /** A loop that has gone round this often, and changed nothing for this long, is idling. */
+  const IDLE_ROUNDS = 20;
+  const IDLE_MS = 1200;
+  /** @type {Cause} */
+  const AMBIENT = { origin: 0, rounds: 0 };
+
+  /** @type {Record<number, Job>} */
+  const jobs = table();
+  let lastJob = 0;
+  /** @type {Cause | null} */
+  let running = null;
+  let entries = 0;
+  /** @type {WeakMap<object, Cause>} By event, or by the target of all of a request's events. */
+  const causes = new WeakMap();
+
+  /** @returns {Cause} */
+  function currentCause() {
+    if (running) return running;
+    const event = currentEvent(window);
+    if (event) {
+      const target = targetOf(event);
+      const known = recall(causes, event) ?? recall(causes, target);
+      const type = typeOf(event);
+      if (known) return known;
+      if ((type === "message" && target !== window) || type === "timeupdate" || type === "animationiteration") return AMBIENT;
+    }
+    return { origin: now(), rounds: 0 };
+  }
+
+  /**
+   * Makes a cause the current one, for this task and the promise callbacks that follow it.
+   * @param {Cause} cause
+   */
+  async function enter(cause) {
+    running = cause;
+    const entry = ++entries;
+    for (let turn = 0; turn < 32 && entry === entries; turn++) await null;
+    if (entry === entries) running = null;
+  }
+
+  /** @type {(kind: string, rounds?: number, delay?: number) => Job} */
+  function begin(kind, rounds = 0, delay = 0) {
+    const cause = currentCause();
+    const job = { id: ++lastJob, kind, origin: cause.origin, rounds: cause.rounds + rounds, delay, expires: Infinity };
+    if (delay <= LONGEST_TIMER_MS) jobs[job.id] = job;
+    return job;
+  }
+
+  /** @type {(job: Job | undefined) => void} */
+  function end(job) {
+    if (job) delete jobs[job.id];
+  }
+
+  /**
+   * Puts a proxy in a built-in's place: its name, length and errors stay the original's.
+   * @param {any} owner
+   * @param {string[]} names
+   * @param {Trap} trap
+   */
+  function wrap(owner, names, trap) {
+    for (const name of owner ? names : []) {
+      const property = getOwnPropertyDescriptor(owner, name);
+      const slot = property?.get ? "get" : "value";
+      const handler = table();
+      handler.apply = trap;
+      if (property?.[slot]) defineProperty(owner, name, { ...property, [slot]: new Proxy(property[slot], handler) });
+    }
+  }
+
+  /**
+   * @param {string} start
+   * @param {string[]} cancels
+   * @param {Record<number, Job>} byHandle
+   * @param {(args: any[]) => number} delayOf
+   */
+  function trackCallbacks(start, cancels, byHandle, delayOf) {
+    const repeats = start === "setInterval";
+    wrap(window, [start], (original, self, args) => {
+      const callback = args[0];
+      if (typeof callback !== "function") return apply(original, self, args);
+      args[0] = function (/** @type {unknown[]} */ ...values) {
+        enter({ origin: job.origin, rounds: job.rounds });
+        if (repeats) {
+          job.rounds++;
+        } else {
+          end(job);
+          delete byHandle[handle];
+        }
+        return apply(callback, this, values);
+      };
+      const handle = apply(original, self, args);
+      const job = (byHandle[handle] = begin(repeats ? "interval" : "timer", 1, delayOf(args)));
+      return handle;
+    });
+    wrap(window, cancels, (original, self, args) => {
+      if (typeof args[0] === "number") {
+        end(byHandle[args[0]]);
+        delete byHandle[args[0]];
+      }
+      return apply(original, self, args);
+    });
+  }
+
+  /** @type {(kind: string) => Trap} */
+  const trackPromise = (kind) => (original, self, args) => {
+    const promise = apply(original, self, args);
+    const delay = kind === "task" && typeof args[1]?.delay === "number" ? args[1].delay : 0;
+    const job = begin(kind, 0, delay);
+    /** @type {(failed: boolean) => (value: unknown) => unknown} */
+    const pass = (failed) => (value) => {
+      end(job);
+      enter(job);
+      if (failed) throw value;
+      return value;
+    };
+    // A derived promise, so that a rejection which the page does not handle still counts as such.
+    return then(promise, pass(false), pass(true));
+  };
+
+  /**
+   * For work that a target announces the end of: the receiver, or else what the call returns.
+   * @type {(kind: string, endings: string[], returned?: boolean) => Trap}
+   */
+  const trackEvents = (kind, endings, returned) => (original, self, args) => {
+    const result = apply(original, self, args);
+    const target = returned ? result : self;
+    if (kind === "request" && target.readyState === 4) return result;
+    const job = begin(kind);
+    remember(causes, target, job);
+    for (let i = 0; i < endings.length; i++) listen(target, endings[i], () => end(job), { once: true });
+    return result;
+  };
+
+  /** @type {WeakMap<object, {jobs: Record<number, Job>, first: number, next: number}>} */
+  const inboxes = new WeakMap();
+  /** @type {WeakMap<object, MessagePort>} */
+  const peers = new WeakMap();
+
+  /** @type {Trap} */
+  function trackMessage(original, self, args) {
+    const result = apply(original, self, args);
+    const receiver = recall(peers, self) ?? self;
+    let inbox = recall(inboxes, receiver);
+    if (!inbox) {
+      remember(inboxes, receiver, (inbox = { jobs: table(), first: 0, next: 0 }));
+      listen(receiver, "message", (/** @type {Event} */ event) => remember(causes, event, takeOldest(inbox) ?? AMBIENT), true);
+    }
+    while (inbox.first < inbox.next && inbox.jobs[inbox.first].expires < now()) takeOldest(inbox);
+    const job = (inbox.jobs[inbox.next++] = begin("message"));
+    job.expires = now() + REPLY_MS;
+    return result;
+  }
+
+  /** @param {{jobs: Record<number, Job>, first: number, next: number}} inbox */
+  function takeOldest(inbox) {
+    if (inbox.first === inbox.next) return undefined;
+    const job = inbox.jobs[inbox.first];
+    delete inbox.jobs[inbox.first++];
+    end(job);
+    return job;
+  }
+
+  /** @type {Record<number, Job | undefined>} */
+  const frameWaits = table();
+
+  /**
+   * For what shows its first effect only after some frames, as a smooth scroll does.
+   * @param {number} frames
+   */
+  function expectFrames(frames) {
+    if (frameWaits[frames]?.origin === currentCause().origin) return;
+    const job = (frameWaits[frames] = begin("timer", 1));
+    let left = frames;
+    const count = () => {
+      if (left-- > 0) return void apply(requestAnimationFrame, window, [count]);
+      end(job);
+      if (frameWaits[frames] === job) frameWaits[frames] = undefined;
+    };
+    count();
+  }
+
+  /** @type {(frames: number) => Trap} */
+  const trackFrames = (frames) => (original, self, args) => {
+    expectFrames(frames);
+    return apply(original, self, args);
+  };
+
+  let closedRoots = 0;
+
+  function wrapBuiltIns() {
+    const timers = table();
+    /** @type {(args: any[]) => number} */
+    const delayOf = (args) => (typeof args[1] === "number" || typeof args[1] === "string" ? +args[1] || 0 : 0);
+    trackCallbacks("setTimeout", ["clearTimeout", "clearInterval"], timers, delayOf);
+    trackCallbacks("setInterval", [], timers, delayOf);
+    trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], table(), () => 0);
+    trackCallbacks("requestIdleCallback", ["cancelIdleCallback"], table(), () => 0);
+    wrap(window, ["fetch"], trackPromise("request"));
+    wrap(Response.prototype, ["json", "text", "blob", "arrayBuffer", "bytes", "formData"], trackPromise("request"));
+    wrap(ReadableStreamDefaultReader.prototype, ["read"], trackPromise("request"));
+    wrap(Blob.prototype, ["text", "arrayBuffer"], trackPromise("storage"));
+    wrap(window.Scheduler?.prototype, ["postTask"], trackPromise("task"));
+    wrap(XMLHttpRequest.prototype, ["send"], trackEvents("request", ["loadend"]));
+    wrap(FileReader.prototype, ["readAsText", "readAsDataURL", "readAsArrayBuffer"], trackEvents("storage", ["loadend"]));
+    wrap(IDBFactory.prototype, ["open"], trackEvents("storage", ["success", "error", "blocked"], true));
+    wrap(IDBDatabase.prototype, ["transaction"], trackEvents("storage", ["complete", "abort"], true));
+    wrap(MessagePort.prototype, ["postMessage"], trackMessage);
+    wrap(Worker.prototype, ["postMessage"], trackMessage);
+    wrap(WebSocket.prototype, ["send"], trackMessage);
+    wrap(MessageChannel.prototype, ["port1", "port2"], (original, self, args) => {
+      const port = apply(original, self, args);
+      remember(peers, firstPortOf(self), secondPortOf(self));
+      remember(peers, secondPortOf(self), firstPortOf(self));
+      return port;
+    });
+    wrap(window, ["scroll", "scrollTo", "scrollBy"], trackFrames(4));
+    wrap(Element.prototype, ["scroll", "scrollTo", "scrollBy", "scrollIntoView"], trackFrames(4));
+    wrap(Document.prototype, ["startViewTransition"], trackFrames(4));
+    wrap(IntersectionObserver.prototype, ["observe"], trackFrames(2));
+    wrap(ResizeObserver.prototype, ["observe"], trackFrames(1));
+    wrap(Element.prototype, ["attachShadow"], (original, self, args) => {
+      const root = apply(original, self, args);
+      if (root.mode === "closed") closedRoots++;
+      return root;
+    });
+    listen(window, "hashchange", () => expectFrames(4));
+  }
+
+  let watchedSince = 0;
+  let lastChange = 0;
+  const changes = new MutationObserver(() => {
+    if (currentCause().origin >= watchedSince) lastChange = now();
+  });
+
+  /**
+   * The kind of some pending work that descends from what happened since a time, or "".
+   * @param {{since: number, longestDelay: number, rounds: number, intervals: boolean}} rule
+   */
+  function pendingWork({ since, longestDelay, rounds, intervals }) {
+    const time = now();
+    if (since !== watchedSince) {
+      watchedSince = since;
+      lastChange = time;
+      observe(changes, document, { subtree: true, childList: true, characterData: true, attributes: true });
+    }
+    for (const id in jobs) {
+      const job = jobs[id];
+      if (job.expires < time) end(job);
+      else if (job.origin < since || job.delay > longestDelay || job.rounds > rounds) continue;
+      else if (job.kind === "interval" && !intervals) continue;
+      else if (job.rounds < IDLE_ROUNDS || time - lastChange < IDLE_MS) return job.kind;
+    }
+    return "";
+  }
+
+  /**
+   * Event types, with those that React, Svelte and Solid keep on an element and handle at the root.
+   * @param {any} target
+   */
+  function listenedTypes(target) {
+    let types = "";
+    for (const type in listenersOf?.(target)) types += `${type} `;
+    const keys = target === window ? [] : ownKeys(target);
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i];
+      if (key === "__click" || key === "$$click") types += "click ";
+      if (typeof key !== "string" || !(startsWith(key, "__reactProps$") || startsWith(key, "__reactEventHandlers$"))) continue;
+      const props = target[key];
+      for (const name in props) if (startsWith(name, "on") && typeof props[name] === "function") types += `${name} `;
+    }
+    return types;
+  }
+
+  /** The selectors that jQuery handles clicks for at the top of the document, one a line. */
+  function delegatedSelectors() {
+    const { jQuery } = /** @type {any} */ (window);
+    let selectors = "";
+    for (let i = 0; i < 2 && typeof jQuery?._data === "function"; i++) {
+      const handlers = jQuery._data(i ? document.body : document, "events")?.click ?? [];
+      for (let n = 0; n < handlers.length; n++) selectors += `${handlers[n].selector ?? ""}\n`;
+    }
+    return selectors;
+  }
+
+  /** @param {string} question */
+  function answerTo(question) {
+    if (question === "closed-roots") return `${closedRoots}`;
+    if (question === "delegates") return delegatedSelectors();
+    if (question !== "rest") return pendingWork(parse(question));
+    watchedSince = 0;
+    disconnect(changes);
+    return "";
+  }
+
+  /** @type {(name: string, answer: (event: Event) => string) => void} */
+  function serve(name, answer) {
+    // On `performance`, because document.open() takes the listeners off the window.
+    listen(performance, name, (/** @type {Event} */ event) => {
+      const init = table();
+      try {
+        init.detail = answer(event);
+      } catch {
+        init.detail = "";
+      }
+      dispatch(performance, new CustomEvent(`${channel}:answer`, init));
+    });
+  }
+
+  serve(channel, (event) => answerTo(detailOf(event)));
+  serve(`${channel}:listeners`, (event) => listenedTypes(relatedTargetOf(event)));
+  wrapBuiltIns();
+}

@@ -1,0 +1,204 @@
+// Where to put the pointer so that an element gets it.
+
+/** @typedef {{x: number, y: number}} Point */
+
+/**
+ * The part of the viewport in which an element can be seen without scrolling.
+ * @param {Look} look
+ */
+function visibleAreaOf(look) {
+  let area = intersection(viewportArea(), look.bounds);
+  for (let at = look; at.parent && at.position !== "fixed"; at = at.parent) {
+    if (at.parent.scrolls && (at.position !== "absolute" || at.parent.position !== "static")) area = intersection(area, at.parent.box);
+  }
+  return area;
+}
+
+/**
+ * Whether a press on `hit` works an element.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
+function takesHit(element, hit) {
+  if (!hit) return false;
+  if (flatContains(element, hit)) return true;
+  const control = flatClosest(hit, (at) => CONTROL_ROLES.test(roleOf(at)));
+  // Text that is slotted into an element counts as a hit on the shadow host.
+  if (shadowOf(hit) && flatContains(hit, element) && element.querySelector("slot")) return true;
+  if (control && !flatContains(control, element)) return false;
+  if (labelElementsOf(element).some((label) => flatContains(label, hit))) return true;
+  // A text field often lies under its own placeholder, within a wrapper of about its size.
+  if (!(element instanceof HTMLInputElement) || !/box$/.test(roleOf(element)) || isToggle(element)) return false;
+  const wrapper = flatClosest(element, (at) => flatContains(at, hit));
+  const limit = boxOf(element).height + 40;
+  return !!wrapper && wrapper !== document.body && boxOf(wrapper).height < limit && boxOf(hit).height < limit;
+}
+
+/**
+ * Points of an element that are on the screen, the likeliest first.
+ * @param {Element} surface
+ * @returns {Generator<Point>}
+ */
+function* pointsOn(surface) {
+  const look = lookOf(surface);
+  if (!look) return;
+  const visible = visibleAreaOf(look);
+  /** @type {(boxes: Iterable<DOMRect>) => Area[]} */
+  const seen = (boxes) => [...boxes].map((box) => intersection(box, visible)).filter((area) => overlaps(area, area, 0.5));
+  let areas = seen(surface.getClientRects());
+  if (!areas.length) areas = seen(flatElements(surface).slice(1, 30).map(boxOf));
+  const shares = [0.5, 0.2, 0.8, 0.04, 0.96];
+  for (const down of shares) {
+    for (const across of shares) {
+      for (const { left, top, right, bottom } of areas.slice(0, 4)) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+    }
+  }
+}
+
+/**
+ * A point that hits an element and, if that can be had, none of the controls in it.
+ * @param {Element} element
+ * @param {number} [skip] How many such points to pass over.
+ * @returns {{point?: Point, cover?: Element | null}}
+ */
+function findPoint(element, skip = 0) {
+  const surface = surfaceOf(element);
+  /** @type {{point?: Point, cover?: Element | null}} */
+  const found = {};
+  for (const point of pointsOn(surface)) {
+    const hit = deepElementFromPoint(point.x, point.y);
+    if (!takesHit(element, hit)) {
+      found.cover ??= hit;
+      continue;
+    }
+    const nearest = flatClosest(hit, (at) => at === surface || indexes.has(at) || CONTROL_ROLES.test(roleOf(at)));
+    const own = nearest === surface || !nearest || !flatContains(surface, nearest);
+    if (own && skip-- <= 0) return { point };
+    if (own || !found.point) found.point = point;
+  }
+  return found;
+}
+
+/** @param {Element | null | undefined} cover */
+function describeCover(cover) {
+  if (!cover) return "is outside the visible area";
+  const layer = flatClosest(cover, (at) => /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""));
+  return layer || cover !== document.documentElement ? `is covered by ${briefly(layer ?? cover)}` : "does not take the pointer";
+}
+
+/**
+ * Waits until an element has stayed in place from one frame to the next, or is plainly never going to.
+ * @param {Element} element
+ */
+async function stillness(element) {
+  const deadline = Date.now() + 1500;
+  for (let before = "", still = 0; still < 2 && Date.now() < deadline; ) {
+    await nextFrame();
+    const place = JSON.stringify(boxOf(element));
+    still = place === before ? still + 1 : 0;
+    before = place;
+  }
+  forgetLooks();
+}
+
+/** @param {Element} element */
+function isInTransit(element) {
+  return animationsInPlay().some(({ effect }) => effect instanceof KeyframeEffect && effect.target && !effect.pseudoElement && flatContains(effect.target, element));
+}
+
+/** The ways to scroll an element clear, one for each further attempt. */
+const ALIGNMENTS = /** @type {const} */ (["center", "end", "start"]);
+
+/**
+ * Finds the point to press for an index, and makes sure that the next press goes nowhere else.
+ * @param {number} index
+ * @param {{attempt: number, guard: boolean, disabledOk: boolean, steady: boolean, coveredOk: boolean}} how
+ */
+async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
+  let element = resolveIndex(index);
+  const surface = surfaceOf(element);
+  if (!disabledOk && isDisabled(element)) throw new Error("is disabled");
+  if (attempt > 0) surface.scrollIntoView({ block: ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length], inline: attempt > 1 ? "center" : "nearest", behavior: "instant" });
+  if (attempt > 0 || steady || isInTransit(surface)) {
+    await stillness(surface);
+    element = resolveIndex(index);
+  }
+  const look = lookOf(surfaceOf(element));
+  if (!look || (look.style.visibility !== "visible" && !isShown(element))) throw new Error("is hidden now");
+  const found = findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
+  const point = found.point ?? (coveredOk ? pointsOn(surfaceOf(element)).next().value : undefined);
+  if (!point) return { problem: describeCover(found.cover) };
+  if (guard) guardPress(element);
+  return { ...point, target: describeTarget(element, index), origin: self.origin, native: nativeKindOf(element) };
+}
+
+/**
+ * What opens a window of the browser's own when it is pressed.
+ * @param {Element} element
+ */
+function nativeKindOf(element) {
+  if (element instanceof HTMLSelectElement) return "select";
+  return isFileInput(element) ? "file" : undefined;
+}
+
+/**
+ * Carries a point out of a child frame into this document.
+ * @param {string} frameId
+ * @param {Point} inner
+ */
+function liftPoint(frameId, inner) {
+  const frame = frameElement(frameId);
+  const { x, y } = frameMatrix(frame).transformPoint(inner);
+  const hit = deepElementFromPoint(x, y);
+  return { x, y, place: framePlace(frame), problem: hit === frame ? undefined : describeCover(hit) };
+}
+
+/** @type {{element: Element, outcome: "none" | "hit" | "missed", stop: AbortController} | null} */
+let press = null;
+
+/**
+ * The page may move between the hit test and the press. If it has, the press is swallowed.
+ * @param {Element} element
+ */
+function guardPress(element) {
+  press?.stop.abort();
+  const current = (press = { element, outcome: /** @type {"none" | "hit" | "missed"} */ ("none"), stop: new AbortController() });
+  /** @param {Event} event */
+  const check = (event) => {
+    if (!event.isTrusted || !(event instanceof MouseEvent)) return;
+    if (current.outcome === "none") {
+      const first = event.composedPath()[0];
+      const target = first instanceof Element && !shadowOf(first) ? first : deepElementFromPoint(event.clientX, event.clientY);
+      current.outcome = takesHit(element, target) ? "hit" : "missed";
+    }
+    if (current.outcome === "hit") return current.stop.abort();
+    event.stopImmediatePropagation();
+    if (event.type !== "pointerdown") event.preventDefault();
+    if (event.type === "click") current.stop.abort();
+  };
+  const signal = AbortSignal.any([current.stop.signal, AbortSignal.timeout(10000)]);
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) addEventListener(type, check, { capture: true, signal });
+}
+
+/** Ends the guard, and tells whether it swallowed the press. */
+function pressMissed() {
+  const missed = press?.outcome === "missed";
+  press?.stop.abort();
+  press = null;
+  return missed;
+}
+
+/** The browser routes the pointer into frames by what it last drew, which lags behind a scroll. */
+async function pointerArrived() {
+  const hovered = () => matchesSelector(document.documentElement, "html:hover");
+  if (!hovered()) await nextFrame();
+  return hovered();
+}
+
+/**
+ * @param {number} x
+ * @param {number} y
+ */
+function isOnScreen(x, y) {
+  return x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
+}

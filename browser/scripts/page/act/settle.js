@@ -1,0 +1,181 @@
+// Waits for the work that an action caused. The hook knows what is pending and where it came from.
+
+const LONGEST_AWAITED_TIMER_MS = 500;
+/** How long a page that shows content may go on loading before it is observed. */
+const LOAD_GRACE_MS = 2000;
+const PAINT_PROPERTY = /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
+
+/** A link with `download` shows no sign to the engine until the server answers. */
+let lastDownloadRequest = 0;
+/** @type {any} */ (window).navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+  if (event.downloadRequest !== null) lastDownloadRequest = Date.now();
+});
+
+/** Where scripts may not run, no callback would ever come. */
+const runsScripts = () => askHook("closed-roots") !== null;
+
+/** @returns {Promise<unknown>} */
+function nextTask() {
+  if (!runsScripts()) return Promise.resolve();
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(0);
+  });
+}
+
+/** Resolves once a frame has been drawn. A child frame that is out of sight draws none. */
+async function nextFrame() {
+  if (!runsScripts()) return;
+  await new Promise((resolve) => {
+    const timer = setTimeout(resolve, window === top ? 500 : 60);
+    requestAnimationFrame(() => resolve(clearTimeout(timer)));
+  });
+  await nextTask();
+}
+
+/** Animations that are going to end, and that do more than tint something. */
+function animationsInPlay() {
+  const roots = new Set([document, ...justShown.map((element) => element.getRootNode())]);
+  const all = [...roots].flatMap((root) => (root instanceof Document || root instanceof ShadowRoot ? root.getAnimations() : []));
+  return all.filter((animation) => {
+    const { effect } = animation;
+    if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
+    const left = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
+    if (!(left <= 5000)) return false;
+    const tints = animation instanceof CSSTransition && PAINT_PROPERTY.test(animation.transitionProperty);
+    return !tints || listenedEvents(effect.target).includes("transitionend");
+  });
+}
+
+/** Whether the page shows nothing yet, or says that it is loading. */
+function awaitsContent() {
+  const { body } = document;
+  if (!body || document.getElementsByTagName("*")[SMALL_PAGE]) return false;
+  const text = body.innerText;
+  if (/^\s*(loading|please wait)\b.{0,30}$/im.test(text) || body.querySelector('[aria-busy="true"], [role="progressbar"]:not([aria-valuenow])')) return true;
+  return !/\S/.test(text) && !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video");
+}
+
+/** What an action set going in this frame, as far as it can be told. */
+class Activity {
+  stirred = false;
+  scrolled = false;
+  /** @type {Set<Animation>} */
+  animations = new Set();
+  /** @type {Map<Element | null, number>} */
+  rounds = new Map();
+  stop = new AbortController();
+
+  /** @param {number} since */
+  constructor(since) {
+    this.since = since;
+    const options = { capture: true, passive: true, signal: this.stop.signal };
+    addEventListener("message", (event) => (this.stirred ||= event.source === window), options);
+    addEventListener("scroll", () => (this.scrolled = true), options);
+  }
+
+  /** Takes in the animations that began since the action, but not an element's endless series. */
+  adoptAnimations() {
+    const elapsed = Date.now() - this.since;
+    const begun = animationsInPlay().filter((animation) => !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + 1);
+    /** @type {(animation: Animation) => Element | null} */
+    const targetOf = (animation) => /** @type {KeyframeEffect} */ (animation.effect).target;
+    for (const target of new Set(begun.map(targetOf))) this.rounds.set(target, (this.rounds.get(target) ?? 0) + 1);
+    for (const animation of begun) if ((this.rounds.get(targetOf(animation)) ?? 0) <= 3) this.animations.add(animation);
+  }
+
+  /** @param {{longestDelay: number, rounds: number, intervals: boolean}} rule */
+  pending(rule) {
+    const work = askHook(JSON.stringify({ since: this.since, ...rule }));
+    this.adoptAnimations();
+    const animating = [...this.animations].some((animation) => animation.playState === "running");
+    const kind = work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
+    this.scrolled = this.stirred = false;
+    return kind;
+  }
+
+  end() {
+    this.stop.abort();
+    askHook("rest");
+  }
+}
+
+/**
+ * @param {Activity} activity
+ * @param {() => string} pending
+ * @param {number} deadline
+ * @param {boolean} draws Whether to wait for a frame even if nothing is pending.
+ */
+async function quiet(activity, pending, deadline, draws) {
+  let waited = false;
+  try {
+    await (draws ? nextFrame() : nextTask());
+    for (let kind, calm = 0, needed = 1; calm < needed; ) {
+      kind = pending();
+      waited ||= !!kind;
+      // The end of one thing may start the next only in the frame after it.
+      if (kind) needed = kind === "scroll" ? 3 : 2;
+      calm = kind ? 0 : calm + 1;
+      if (kind && Date.now() > deadline) return { waited, busy: kind };
+      if (calm < needed) await nextFrame();
+    }
+    return { waited };
+  } finally {
+    activity.end();
+  }
+}
+
+/**
+ * @param {number} since When the action began, by the browser's clock.
+ * @param {number} limit In milliseconds.
+ * @param {boolean} draws
+ */
+async function settleAction(since, limit, draws) {
+  if (!runsScripts()) return {};
+  const activity = new Activity(since);
+  const rule = { longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 1e9, intervals: true };
+  const outcome = await quiet(activity, () => activity.pending(rule), Date.now() + limit, draws);
+  return { ...outcome, download: lastDownloadRequest >= since };
+}
+
+/**
+ * The same for a new document, in which nothing tells start-up from what will go on for ever. Loops
+ * are left out, and patience is short once there is something to read.
+ * @param {number} limit
+ * @param {number} spent How long the document has been waited for already.
+ */
+async function settleLoad(limit, spent) {
+  const start = Date.now();
+  if (!runsScripts()) return {};
+  const activity = new Activity(1);
+  const pending = () => {
+    const late = spent + Date.now() - start > LOAD_GRACE_MS;
+    const loading = document.readyState === "complete" ? "" : "load";
+    const usual = activity.pending({ longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 4, intervals: false }) || loading;
+    if (usual && !late) return usual;
+    const any = usual || activity.pending({ longestDelay: 3000, rounds: 1e9, intervals: true });
+    return any && awaitsContent() ? any : "";
+  };
+  return { ...(await quiet(activity, pending, start + limit, false)), blank: awaitsContent() };
+}
+
+/**
+ * Resolves at the next change of the document, or after a time.
+ * @param {number} limit
+ */
+async function nextChange(limit) {
+  if (!runsScripts()) return false;
+  await new Promise((resolve) => {
+    const finish = () => {
+      observer.disconnect();
+      clearTimeout(timer);
+      resolve(null);
+    };
+    const observer = new MutationObserver(finish);
+    const timer = setTimeout(finish, limit);
+    observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  });
+  await nextFrame();
+  return true;
+}

@@ -1,0 +1,125 @@
+// The element guard: whether an index still names what the model saw.
+
+/**
+ * Whether a row is still about the same thing. What identifies it comes first, up to the first words
+ * that its neighbour does not share; a count or a status after them may change.
+ * @param {string[]} before
+ * @param {Element} element
+ */
+function isSameRow(before, element) {
+  if (!before.length) return true;
+  const found = findRow(element);
+  // A list that is down to one item no longer looks like a list.
+  if (!found) return !!flatClosest(element, (at) => at !== document.body && rowTexts(at, element)[0] === before[0]);
+  const sibling = likeSiblingOf(found.row);
+  const neighbour = sibling ? rowTexts(sibling, [...sibling.getElementsByTagName(tagOf(element))].find((other) => textIn(other) === textIn(element))) : [];
+  for (const [i, text] of before.entries()) {
+    if (text !== found.texts[i]) return false;
+    if (/\p{L}/u.test(text) && text !== neighbour[i]) return true;
+  }
+  return true;
+}
+
+/**
+ * @param {Meaning} meaning
+ * @param {Element} element
+ */
+function stillMeans({ role, name, row }, element) {
+  return roleOf(element) === role && nameOf(element, textIn) === name && isSameRow(row, element);
+}
+
+/**
+ * The element of an index, or its twin if it has been drawn anew. Throws the reason if there is none.
+ * @param {number} index
+ */
+function resolveIndex(index) {
+  const entry = registry.get(index);
+  if (!entry) throw new Error("is gone from the page");
+  const { meaning } = entry;
+  const element = elementAt(index);
+  if (element?.isConnected) {
+    if (stillMeans(meaning, element)) return element;
+    const row = isSameRow(meaning.row, element) ? "" : ` in the row "${rowOf(element)}"`;
+    throw new Error(`has changed since it was observed: it is now ${briefly(element)}${row}`);
+  }
+  const twins = flatElements().filter((other) => tagOf(other) === meaning.tag && stillMeans(meaning, other) && isShown(surfaceOf(other)));
+  // An element that the model saw beside this one is another one, however much it looks alike.
+  if (twins.length !== 1 || indexes.has(twins[0])) throw new Error("is gone from the page");
+  entry.element = new WeakRef(twins[0]);
+  indexes.set(twins[0], index);
+  return twins[0];
+}
+
+/** @param {Element} element */
+function briefly(element) {
+  const role = roleOf(element);
+  const name = labelOf(element) || shownTextIn(element) || (role === "generic" ? "" : nameOf(element));
+  return `${role === "generic" ? tagOf(element) : role}${name ? ` "${name}"` : ""}`;
+}
+
+/**
+ * The name of the button that Enter presses in an element's form; "" if it has none.
+ * @param {Element} element
+ */
+function defaultButtonName(element) {
+  const { form } = /** @type {HTMLInputElement} */ (element);
+  if (!(form instanceof HTMLFormElement)) return undefined;
+  const buttons = /** @type {ParentNode & Node} */ (element.getRootNode()).querySelectorAll("button:default, input:is([type=submit], [type=image]):default");
+  const button = [...buttons].find((other) => /** @type {HTMLInputElement} */ (other).form === form);
+  return button ? nameOf(button) : "";
+}
+
+/**
+ * @param {Element} element
+ * @param {number} index
+ */
+function describeTarget(element, index) {
+  const { x, y, width, height } = boxOf(surfaceOf(element));
+  return {
+    index,
+    tag: tagOf(element),
+    role: roleOf(element),
+    name: nameOf(element),
+    label: labelOf(element) || undefined,
+    row: rowOf(element) || undefined,
+    submit: defaultButtonName(element),
+    box: { x, y, width, height },
+  };
+}
+
+/** @param {number} index */
+function checkTarget(index) {
+  return { target: describeTarget(resolveIndex(index), index), origin: self.origin };
+}
+
+/**
+ * Describes what a hit or the focus has found, or names the frame in which to look further.
+ * @param {Element | null} found
+ * @param {DOMPointInit} [point]
+ */
+function describeFound(found, point) {
+  if (!found || found === document.documentElement) return {};
+  beginDiscovery();
+  if (!frameIdOf(found)) considerForDiscovery(found);
+  if (unexamined.length) return { unexamined: unexamined.length };
+  if (isFrame(found)) {
+    const inside = frameMatrix(found).inverse().transformPoint(point);
+    return { frame: frameIdOf(found), x: inside.x, y: inside.y };
+  }
+  const control = flatClosest(found, (at) => at !== document.documentElement && ((indexes.has(at) && !lookOf(at)?.scrolls) || CONTROL_ROLES.test(roleOf(at)) || at instanceof HTMLLabelElement));
+  const element = (control instanceof HTMLLabelElement && control.control) || control || found;
+  if (element === document.body && !isEditor(element)) return {};
+  return { target: describeTarget(element, indexes.get(element) ?? register(element)), origin: self.origin };
+}
+
+/**
+ * @param {number} x
+ * @param {number} y
+ */
+function targetAt(x, y) {
+  return describeFound(deepElementFromPoint(x, y), { x, y });
+}
+
+function focusedTarget() {
+  return describeFound(deepActiveElement());
+}

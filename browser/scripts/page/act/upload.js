@@ -1,0 +1,54 @@
+// Finding the input that takes a file.
+
+/** @type {HTMLInputElement | null} */
+let uploadInput = null;
+
+/**
+ * Looks for the file input that an element is, labels or holds; with `nearby`, also beside it.
+ * @param {number} index
+ * @param {boolean} nearby
+ */
+function findUploadInput(index, nearby) {
+  const element = nearby ? elementAt(index) : resolveIndex(index);
+  if (!element) throw new Error("is gone from the page");
+  const labelled = element.closest("label")?.control ?? null;
+  uploadInput = isFileInput(labelled) ? labelled : null;
+  let /** @type {Element | null} */ scope = element;
+  for (let level = 0; scope && !uploadInput && level <= (nearby ? 3 : 0); level++, scope = flatParent(scope)) {
+    const inputs = flatElements(scope).filter(isFileInput);
+    if (inputs.length > 1) break;
+    uploadInput = inputs[0] ?? null;
+  }
+  if (isDisabled(uploadInput ?? element)) throw new Error("is disabled");
+  const dropZone = !!flatClosest(element, (at) => /\bdrop /.test(listenedEvents(at)) && listenedEvents(at).length < 300);
+  // To press a form's own button in search of a file chooser would send the form.
+  const sends = (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && element.type === "submit" && !!element.form;
+  const link = roleOf(element) === "link" && !/^(#|javascript:|$)/.test(attributeOf(element, "href") ?? "");
+  return { found: !!uploadInput, dropZone, pressable: !link && (!sends || /\bclick /.test(listenedEvents(element))) };
+}
+
+function takeUploadInput() {
+  return uploadInput;
+}
+
+/** @param {HTMLInputElement} input */
+function adoptUploadInput(input) {
+  uploadInput = input;
+}
+
+/**
+ * Gives the input a file by its bytes, for a browser that cannot read our disk.
+ * @param {string} name
+ * @param {string} type
+ * @param {string} base64
+ */
+function attachFile(name, type, base64) {
+  if (!uploadInput) throw new Error("has no file input");
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const transfer = new DataTransfer();
+  transfer.items.add(new File([bytes], name, { type }));
+  uploadInput.files = transfer.files;
+  announceChange(uploadInput);
+}

@@ -1,0 +1,143 @@
+// What an element's line says about it.
+
+/** @typedef {[name: string, value: string | null | undefined | false][]} Attributes */
+
+/** @type {Map<string, string>} How the types of input that take one spelling want their value. */
+const INPUT_FORMATS = new Map(
+  Object.entries({
+    date: "YYYY-MM-DD",
+    time: "HH:MM",
+    "datetime-local": "YYYY-MM-DDTHH:MM",
+    month: "YYYY-MM",
+    week: "YYYY-Www",
+    color: "#rrggbb",
+  }),
+);
+
+/**
+ * @param {HTMLSelectElement} select
+ * @returns {Attributes}
+ */
+function selectAttributes(select) {
+  const shown = select.multiple || select.size > 1 ? 20 : 5;
+  const options = [...select.options].filter((option) => !option.hidden);
+  const more = options.length > shown ? `|+${options.length - shown} more` : "";
+  return [
+    ["value", [...select.selectedOptions].map((option) => squeeze(option.label)).join("|")],
+    ["multiple", select.multiple && "true"],
+    ["options", options.slice(0, shown).map((option) => squeeze(option.label)).join("|") + more],
+  ];
+}
+
+/**
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @returns {Attributes}
+ */
+function fieldAttributes(field) {
+  if (isToggle(field)) return [["checked", field.indeterminate ? "mixed" : String(field.checked)]];
+  /** @type {Attributes} */
+  const limits = ["min", "max", "step", "maxlength", "pattern", "accept"].map((name) => [name, attributeOf(field, name)]);
+  if (/^(button|submit|reset|image)$/.test(field.type)) return [];
+  const files = /** @type {HTMLInputElement} */ (field).files;
+  const value = files ? [...files].map((file) => file.name).join("|") : field.value;
+  return [
+    holdsSecret(field) ? ["filled", !!value && "true"] : ["value", value.slice(0, 4 * LONGEST_NAME)],
+    ["format", INPUT_FORMATS.get(field.type)],
+    ...limits,
+    ["readonly", field.readOnly && "true"],
+  ];
+}
+
+/**
+ * @param {Element} element
+ * @returns {Attributes}
+ */
+function stateAttributes(element) {
+  /** @type {(name: string) => string | null} */
+  const aria = (name) => attributeOf(element, `aria-${name}`);
+  /** @type {(name: string) => string | null | false} */
+  const unlessFalse = (name) => aria(name) !== "false" && aria(name);
+  const details = tagOf(element) === "summary" && parentNodeOf(element);
+  const field = /** @type {HTMLInputElement} */ (element);
+  const refused = matchesSelector(element, ":user-invalid") && (holdsSecret(element) ? "true" : field.validationMessage);
+  return [
+    ["value", aria("valuetext") ?? aria("valuenow")],
+    ["min", aria("valuemin")],
+    ["max", aria("valuemax")],
+    ["checked", aria("checked")],
+    ["pressed", aria("pressed")],
+    ["selected", unlessFalse("selected")],
+    ["current", unlessFalse("current")],
+    ["sort", aria("sort") !== "none" && aria("sort")],
+    ["expanded", details instanceof HTMLDetailsElement ? String(details.open) : aria("expanded")],
+    ["required", (attributeOf(element, "required") !== null || aria("required") === "true") && "true"],
+    ["invalid", refused || unlessFalse("invalid")],
+    ["readonly", unlessFalse("readonly")],
+    ["disabled", isDisabled(element) && "true"],
+    ["draggable", attributeOf(element, "draggable") === "true" && "true"],
+    ["contenteditable", isEditor(element) && "true"],
+  ];
+}
+
+/**
+ * The best that can be said of an element that has no name.
+ * @param {Element} element
+ * @returns {Attributes}
+ */
+function cluesAbout(element) {
+  const inner = flatElements(element).slice(0, 6);
+  const drawn = inner.flatMap((part) => ["::before", "::after"].map((pseudo) => /^"([^\uE000-\uF8FF]+)"$/.exec(getComputedStyle(part, pseudo).content)?.[1]));
+  const icon = inner.map((part) => attributeOf(part, "data-testid") ?? attributeOf(part, "data-icon") ?? (tagOf(part) === "use" ? attributeOf(part, "href") : null));
+  /** @type {Attributes} */
+  const clues = [
+    ["label", /^(input|select|textarea)$/.test(tagOf(element)) ? "" : pictureNameOf(element) || squeeze(drawn.join(""))],
+    ["name", attributeOf(element, "name")],
+    ["id", attributeOf(element, "id")],
+    ["icon", icon.find(Boolean)],
+    ["href", attributeOf(element, "href")?.replace(/^(#|javascript:.*)$/, "")],
+    ["class", squeeze(inner.map((part) => attributeOf(part, "class")).join(" ")).split(" ").slice(0, 4).join(" ")],
+  ];
+  return clues.filter(([, value]) => value).slice(0, 1);
+}
+
+/**
+ * @param {Element} element
+ * @param {string} text What its line already says.
+ * @param {boolean} hasContent Whether lines follow that belong to it.
+ * @returns {string[]} Names and values in turn.
+ */
+function attributesToShow(element, text, hasContent) {
+  const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+  const unseen = !text && !hasContent && !isField && /^(button|link|tab|menuitem)$/.test(roleOf(element));
+  /** @type {Attributes} */
+  const names = [
+    ["label", labelOf(element) || (unseen && textIn(element))],
+    ["placeholder", attributeOf(element, "placeholder") ?? attributeOf(element, "aria-placeholder") ?? attributeOf(element, "data-placeholder")],
+    ["title", attributeOf(element, "title")],
+    ["alt", attributeOf(element, "alt")],
+  ];
+  const named = names.filter(([, value], i) => value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i);
+  /** @type {Attributes} */
+  const all = [
+    ["type", element instanceof HTMLInputElement && element.type !== "text" && element.type],
+    ["role", attributeOf(element, "role") !== tagOf(element) && attributeOf(element, "role")],
+    ...(named.length || text || hasContent ? named : cluesAbout(element)),
+    ...(isField ? fieldAttributes(element) : element instanceof HTMLSelectElement ? selectAttributes(element) : []),
+    ...stateAttributes(element),
+  ];
+  const seen = new Set();
+  return all.flatMap(([name, value]) => (value && !seen.has(name) && seen.add(name) ? [name, value] : []));
+}
+
+/**
+ * How much a scroller hides on each side, in screens.
+ * @param {Element} scroller
+ */
+function scrollExtent(scroller) {
+  const { scrollTop, scrollHeight, clientHeight } = scroller;
+  const spare = Math.max(0, scrollHeight - clientHeight);
+  const above = scrollTop < 0 || getComputedStyle(scroller).flexDirection === "column-reverse" ? spare + scrollTop : scrollTop;
+  /** @type {(pixels: number) => number} */
+  const screens = (pixels) => (pixels < 2 ? 0 : Math.max(0.1, Math.round((pixels / (clientHeight || 1)) * 10) / 10));
+  return { above: screens(above), below: screens(spare - above) };
+}

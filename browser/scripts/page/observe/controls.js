@@ -1,0 +1,114 @@
+// Which elements a person can act on.
+
+/**
+ * control: by its tag or role. clickable: by its cursor or a listener. hint: a weaker sign, which
+ * gives way to any control inside. area: scrolled, dragged or dropped on.
+ * @typedef {"control" | "clickable" | "hint" | "area"} Kind
+ */
+
+const CONTROL_ROLES =
+  /^(button|link|checkbox|radio|switch|tab|menuitem|menuitemcheckbox|menuitemradio|option|treeitem|textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
+const PRESS_EVENTS = /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
+const HOVER_EVENTS = /\b(mouseenter|mouseover|pointerenter|pointerover) /;
+const DROP_EVENTS = /\b(drop|dragover) /;
+/** Attributes by which libraries that listen at the top of the document know their elements. */
+const DELEGATED = "[data-action],[data-toggle],[data-bs-toggle],[data-dismiss],[data-href],[jsaction],[phx-click],[aria-haspopup],[aria-expanded]";
+
+/** @type {(element: Element) => element is HTMLInputElement} */
+const isToggle = (element) => element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
+
+/** @type {(element: Element | null) => element is HTMLInputElement} */
+const isFileInput = (element) => element instanceof HTMLInputElement && element.type === "file";
+
+/**
+ * Whether a field is drawn, if only as a transparent one over the picture that stands for it.
+ * @param {Element} field
+ */
+function isFieldDrawn(field) {
+  const look = lookOf(field);
+  if (looksShown(look)) return true;
+  const disguised = isToggle(field) || isFileInput(field) || tagOf(field) === "select" || /^(combobox|slider)$/.test(roleOf(field));
+  if (!look?.parent || !disguised || look.parent.opacity < FAINTEST_OPACITY) return false;
+  return look.style.visibility === "visible" && overlaps(look.box, look.bounds, 1);
+}
+
+/**
+ * What a person presses to work an element: itself, or the label of a hidden field.
+ * @param {Element} element
+ */
+function surfaceOf(element) {
+  const labels = labelElementsOf(element);
+  return labels.length && !isFieldDrawn(element) ? (labels.find(isShown) ?? element) : element;
+}
+
+/**
+ * The like items of a list whose container listens for them all; none if it is no such list.
+ * @param {Element} container
+ * @param {number} least
+ * @returns {Element[]}
+ */
+function delegatedItems(container, least) {
+  if (/^(li|tr|td|label|svg)$/.test(tagOf(container)) || attributeOf(container, "role") === "row") return [];
+  if (container instanceof HTMLTableElement) return [...container.tBodies].flatMap((body) => [...body.rows]);
+  const children = flatChildren(container);
+  if (children.some((node) => node instanceof Text && /\S/.test(node.data))) return [];
+  const items = children.filter((node) => node instanceof Element);
+  const lists = items.filter((item) => /^(ul|ol|table)$/.test(tagOf(item)));
+  if (lists.length) return lists.flatMap((list) => delegatedItems(list, least));
+  if (items.length === 1 && tagOf(items[0]) !== "li") return delegatedItems(items[0], least);
+  /** @type {(item: Element) => string} */
+  const build = (item) => `${tagOf(item)}.${attributeOf(item, "class")?.split(" ")[0] ?? ""}`;
+  if (!items.length || items.some((item) => tagOf(item) !== tagOf(items[0]))) return [];
+  const marked = /^(li|tr)$/.test(tagOf(items[0])) || items.every((item) => item.getAttributeNames().some((name) => /^data-(?!v-|test)/.test(name)));
+  const alike = items.filter((item) => build(item) === build(items[0])).length;
+  return marked || (items.length >= least && alike > items.length / 2) ? items : [];
+}
+
+/**
+ * @param {Look} look
+ * @param {string} hinted A selector for what the page's libraries and style sheets point to.
+ * @returns {Kind | null}
+ */
+function kindOf(look, hinted) {
+  const { element, style, parent } = look;
+  if (CONTROL_ROLES.test(roleOf(element))) return "control";
+  if (element === document.body || element === document.documentElement) return look.scrolls ? "area" : null;
+  if (element instanceof HTMLMediaElement && element.controls) return "control";
+  if (element instanceof HTMLLabelElement && element.control) return null;
+  const events = listenedEvents(element);
+  // A framework's root listens for everything, on behalf of the elements in it.
+  const own = events.length < 300 ? events : "";
+  if (attributeOf(element, "draggable") === "true" || DROP_EVENTS.test(own)) return "area";
+  const { cursor } = style;
+  if (/^(pointer|grab|move|.*-resize)$/.test(cursor) && cursor !== parent?.style.cursor) return "clickable";
+  if (PRESS_EVENTS.test(own)) return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";
+  const focusable = Number(attributeOf(element, "tabindex") ?? -1) >= 0;
+  if (focusable || HOVER_EVENTS.test(own) || tagOf(element) === "canvas" || matchesSelector(element, hinted)) return "hint";
+  return look.scrolls ? "area" : null;
+}
+
+function hintSelector() {
+  const delegates = (askHook("delegates") ?? "").split("\n").filter((selector) => /[.#[]/.test(selector));
+  return [DELEGATED, readStyleFacts().hover, selectorList(delegates)].filter(Boolean).join(",");
+}
+
+const CAPTCHA_FRAME = /recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha|challenges\.cloudflare\.com|arkoselabs|captcha/i;
+const CAPTCHA_TEXT = /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?human|\bI(('|’)m| am) not a robot\b/i;
+
+/**
+ * Whether a shown element is a captcha.
+ * @param {Element} element
+ */
+function isCaptcha(element) {
+  const tag = tagOf(element);
+  /** @type {(...names: string[]) => string} */
+  const values = (...names) => names.map((name) => attributeOf(element, name)?.slice(0, 500)).join(" ");
+  if (tag === "iframe") return CAPTCHA_FRAME.test(values("src", "title")) && !values("src").includes("size=invisible");
+  if (tag === "img" || tag === "input") return /captcha/i.test(values("id", "name", "alt", "placeholder")) && roleOf(element) !== "button";
+  return tag === "div" && /(^| )(g-recaptcha|h-captcha|cf-turnstile)( |$)/.test(values("class")) && values("data-size") !== "invisible";
+}
+
+function isCaptchaSolved() {
+  const response = document.querySelector('[name$="captcha-response"], [name="cf-turnstile-response"]');
+  return !!(/** @type {HTMLInputElement | null} */ (response)?.value);
+}

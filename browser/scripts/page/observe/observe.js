@@ -1,0 +1,151 @@
+// One frame's part of an observation. The engine masks, cuts and escapes it (page/render.c).
+
+const OBSERVED_MARGIN_PX = 1000;
+let observations = 0;
+/** @type {WeakSet<Element>} */
+const shownBefore = new WeakSet();
+/** @type {Element[]} */
+let justShown = [];
+
+/**
+ * Whether an element, or an ancestor that does not hold `other`, hides what is behind all of a box.
+ * @param {Element} element
+ * @param {Element} other
+ * @param {Area} box
+ */
+function paintsOver(element, other, box) {
+  for (let look = lookOf(element); look && !flatContains(look.element, other); look = look.parent) {
+    const spans = look.box.left <= box.left + 1 && look.box.right >= box.right - 1 && look.box.top <= box.top + 2 && look.box.bottom >= box.bottom - 2;
+    if (spans && look.opacity === 1 && parseColor(look.style.backgroundColor)[3] === 1) return true;
+  }
+  return false;
+}
+
+/**
+ * Marks the elements that a layer covers, and drops the text that one hides. A bar that the page
+ * scrolls under does neither.
+ * @param {Line[]} lines
+ * @param {Look[]} layers
+ */
+function applyCovers(lines, layers) {
+  const viewport = viewportArea();
+  /** @type {(look: Look) => boolean} */
+  const fillsViewport = (look) => matchesSelector(look.element, ":modal") || (look.box.width >= 0.9 * innerWidth && look.box.height >= 0.9 * innerHeight);
+  const candidates = layers.filter((layer) => layer.position !== "relative").slice(-100).map((layer) => ({ layer, whole: fillsViewport(layer) }));
+  /** @type {(line: Line) => Element | null} */
+  const coverOf = ({ box, look, element }) => {
+    const seen = intersection(box, visibleAreaOf(look));
+    if (!overlaps(seen, viewport, 1) || look.style.pointerEvents === "none") return null;
+    const x = (seen.left + seen.right) / 2;
+    const y = (seen.top + seen.bottom) / 2;
+    const over = candidates.filter(({ layer, whole }) => whole || ((look.fixed || !layer.fixed) && overlaps(layer.box, { left: x, top: y, right: x + 1, bottom: y + 1 })));
+    const foreign = over.filter(({ layer }) => !isWithin(look, layer));
+    const hit = foreign.length ? deepElementFromPoint(x, y) : null;
+    if (!hit || !foreign.some(({ layer }) => flatContains(layer.element, hit))) return null;
+    if (element && (takesHit(element, hit) || (!foreign.some(({ whole }) => whole) && findPoint(element).point))) return null;
+    return hit;
+  };
+  return lines.filter((line) => {
+    const cover = candidates.length ? coverOf(line) : null;
+    if (cover && line.element) line.covered = true;
+    return !cover || line.element || !paintsOver(cover, line.look.element, intersection(line.box, viewport));
+  });
+}
+
+/** @type {(look: Look | null, ancestor: Look) => boolean} */
+function isWithin(look, ancestor) {
+  while (look && look.element !== ancestor.element) look = look.parent;
+  return !!look;
+}
+
+/**
+ * A cell's text, in which a control that has a line of its own is named by its index.
+ * @param {Line[]} cell
+ * @param {boolean} namesLinks
+ */
+function cellText(cell, namesLinks) {
+  const parts = cell.map(({ element, other, text }) => {
+    if (other) return nameOf(other) || attributeOf(other, "value");
+    const readsAsText = !element || (namesLinks && text && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
+    return readsAsText ? text : `[${indexes.get(element)}]`;
+  });
+  return squeeze(parts.join(" "));
+}
+
+/**
+ * A frame's place, and the part of it that is near the viewport in its own pixels.
+ * @param {Look} look
+ */
+function frameToObserve({ element, box, bounds }) {
+  const inverse = frameMatrix(element).inverse();
+  const { left, top, right, bottom } = intersection(box, bounds);
+  const corners = [[left, top], [right, top], [left, bottom], [right, bottom]].map(([x, y]) => inverse.transformPoint({ x, y }));
+  const limit = corners.map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y })).reduce(union);
+  return { ...framePlace(element), limit, position: unexamined.indexOf(element) };
+}
+
+/**
+ * @param {Line} line
+ * @param {Set<Element>} fresh
+ */
+function reportLine(line, fresh) {
+  const { element, other, look, box, depth, shadow, cells } = line;
+  const text = cells ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |` : squeeze(line.text);
+  const common = { depth, text, shadow, top: Math.round(box.top), bottom: Math.round(box.bottom) };
+  if (other && isFrame(other)) return { ...common, frame: frameToObserve(look), text: squeeze(attributeOf(other, "title")) };
+  if (other) {
+    const value = other instanceof HTMLProgressElement || other instanceof HTMLMeterElement ? ["value", `${other.value}/${other.max}`] : [];
+    return { ...common, tag: tagOf(other), attributes: [...(nameOf(other) ? ["alt", nameOf(other)] : []), ...value] };
+  }
+  if (!element) return common;
+  const attributes = attributesToShow(element, text, !!line.hasContent);
+  if (line.covered) attributes.push("covered", "true");
+  const seen = intersection(box, visibleAreaOf(look));
+  return {
+    ...common,
+    index: indexes.get(element),
+    tag: tagOf(element),
+    attributes,
+    fresh: fresh.has(element) || undefined,
+    scroll: look.scrolls && look.element === element && tagOf(element) !== "select" ? scrollExtent(element) : undefined,
+    seen: line.covered || !overlaps(seen, seen) ? undefined : { x: Math.round(seen.left), y: Math.round(seen.top), width: Math.round(seen.right - seen.left), height: Math.round(seen.bottom - seen.top) },
+  };
+}
+
+/**
+ * @param {Area | null} limit The part of a child frame that is near the viewport.
+ * @param {boolean} again The last answer was not used, because it missed a closed shadow root.
+ */
+function observeFrame(limit, again) {
+  if (!again) {
+    observations++;
+    for (const element of justShown) shownBefore.add(element);
+  }
+  scrollReach = OBSERVED_MARGIN_PX;
+  frameLimit = limit;
+  beginDiscovery();
+  const root = document.documentElement;
+  const walk = new Walk();
+  if (root) walk.visit(root, null, { depth: 0, holder: null, sealed: false, muted: false });
+  const lines = applyCovers(walk.lines, walk.layers);
+  const elements = lines.flatMap((line) => line.element ?? []);
+  const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : []);
+  if (registry.size > 5000) forgetDeadElements();
+  elements.forEach(register);
+  justShown = elements;
+  const extent = root ? scrollExtent(document.scrollingElement ?? root) : { above: 0, below: 0 };
+  return {
+    title: document.title,
+    url: location.href,
+    height: innerHeight,
+    unexamined: unexamined.length,
+    ...extent,
+    index: limit && extent.above + extent.below > 0 ? register(root) : undefined,
+    captcha: (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) && !isCaptchaSolved(),
+    lines: lines.map((line) => reportLine(line, fresh)),
+  };
+}
+
+function forgetDeadElements() {
+  for (const [index, { element }] of registry) if (!element.deref()) registry.delete(index);
+}

@@ -1,0 +1,312 @@
+// Turns what is near the viewport into lines.
+
+/**
+ * @typedef {object} Line
+ * @property {number} depth
+ * @property {Area} box
+ * @property {Look} look Of the element, or of the text's parent.
+ * @property {string} text
+ * @property {Element} [element] Set if it gets an index.
+ * @property {Element} [other] A picture, a meter or a frame, which is shown without one.
+ * @property {Line[][]} [cells] Set on a table's row.
+ * @property {boolean} [hasContent]
+ * @property {boolean} [covered]
+ * @property {string} [shadow] The mode of the shadow root that begins here.
+ */
+
+/**
+ * What an element inherits from those that it is in.
+ * @typedef {object} Setting
+ * @property {number} depth
+ * @property {Look | null} holder The nearest that may get an index.
+ * @property {boolean} sealed Only controls count here: it is inside a link, a button or an editor.
+ * @property {boolean} muted Its text is a field's label, which the field's line carries.
+ */
+
+/** Elements whose children are not drawn as content. */
+const LEAVES = /^(input|select|textarea|img|video|audio|canvas|progress|meter|iframe|frame|object|embed)$/;
+const UNDRAWN = /^(head|script|style|template|noscript|defs|symbol|title|desc|metadata)$/;
+const LONGEST_OWN_TEXT = 400;
+
+class Walk {
+  /** @type {Line[]} */
+  lines = [];
+  /** @type {Look[]} Positioned elements in the viewport, which may cover others. */
+  layers = [];
+  /** @type {Map<Element, Kind>} Items whose container listens for them. */
+  items = new Map();
+  /** @type {Set<Element>} */
+  listed = new Set();
+  /** @type {Line | null} The text that further inline text joins. */
+  open = null;
+  /** @type {Area | null} */
+  lastTextBox = null;
+  spaced = false;
+  captcha = false;
+  strays = findStrays();
+  hinted = hintSelector();
+
+  /**
+   * @param {string} text
+   * @param {Area} box
+   * @param {Look} look
+   * @param {number} depth
+   */
+  addText(text, box, look, depth) {
+    const last = this.lines.at(-1);
+    const before = this.lastTextBox;
+    const gap = before ? box.left - before.right : 0;
+    const beside = before && gap > -2 && Math.abs(box.bottom - before.bottom) < 6 && Math.abs(box.top - before.top) < 12;
+    const line = this.open ?? (beside && last?.depth === depth && !last.element && !last.other && !last.cells ? last : null);
+    if (line) {
+      line.text += (this.spaced || (beside && gap > 2) || !this.open ? " " : "") + text;
+      line.box = union(line.box, box);
+    } else {
+      this.lines.push({ depth, box, look, text });
+    }
+    this.open = this.lines[this.lines.length - 1];
+    this.lastTextBox = box;
+    this.spaced = false;
+  }
+
+  /** Keeps the next text off the last line, even if it is drawn beside it. */
+  breakLine() {
+    this.open = this.lastTextBox = null;
+  }
+
+  /**
+   * @param {Text} node
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  visitText(node, look, { depth, muted }) {
+    const box = muted ? null : shownTextBox(node, look);
+    if (!box) {
+      this.spaced = true;
+      if (this.open && node.data.includes("\n") && keepsLineBreaks(look)) this.breakLine();
+      return;
+    }
+    const text = textWithin(node, box, look.inner);
+    if (!text.includes("\n") || !keepsLineBreaks(look)) {
+      this.addText(/^(s|del|strike)$/.test(tagOf(look.element)) ? `~~${text}~~` : text, box, look, depth);
+      return;
+    }
+    const parts = text.split("\n");
+    const { top, bottom } = text === node.data ? box : intersection(box, look.inner);
+    const height = (bottom - top) / parts.length;
+    parts.forEach((part, i) => {
+      if (i) this.breakLine();
+      const area = { left: box.left, right: box.right, top: top + i * height, bottom: top + (i + 1) * height };
+      if (/\S/.test(part)) this.addText(part, area, look, depth);
+    });
+  }
+
+  /**
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  visitChildren(look, setting) {
+    const start = this.lines.length;
+    for (const node of childrenNear(look.element, look.inner, this.strays)) {
+      if (node instanceof Text) this.visitText(node, look, setting);
+      else if (node instanceof Element) this.visit(node, look, setting);
+    }
+    const root = shadowOf(look.element);
+    if (root && this.lines[start]) this.lines[start].shadow = root.mode;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Look | null} parent
+   * @param {Setting} setting
+   */
+  visit(element, parent, setting) {
+    const tag = tagOf(element);
+    if (tag === "br") return this.breakLine();
+    if (UNDRAWN.test(tag)) return;
+    const box = boxOf(element);
+    if (parent && isFarFrom(element, box, parent.inner, this.strays)) return;
+    const look = lookInside(element, parent, box);
+    looks.set(element, look);
+    if (isFileInput(element) && looksShown(parent) && !element.labels?.length) this.addLeaf(element, look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent), setting);
+    if (!look) return;
+    considerForDiscovery(element);
+    if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
+    const inline = look.display === "inline" || look.display === "contents";
+    const block = !inline && !look.display.startsWith("inline");
+    if (block) this.open = null;
+    this.spaced ||= !inline;
+    this.visitDrawn(look, setting);
+    if (block) this.open = null;
+    this.spaced ||= !inline;
+  }
+
+  /**
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  visitDrawn(look, setting) {
+    const { element } = look;
+    const tag = tagOf(element);
+    this.captcha ||= isCaptcha(element) && (looksShown(look) || tag === "div");
+    if (element instanceof HTMLLabelElement && element.control) return this.visitLabel(look, element.control, setting);
+    if (/^(input|select|textarea)$/.test(tag)) return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
+    const kind = isFrame(element) ? null : this.kindWithin(look, setting);
+    const start = this.lines.length;
+    if (kind) this.breakLine();
+    const inner = kind ? settingInside(look, kind, setting) : setting;
+    if (LEAVES.test(tag) || tag === "svg") this.addOther(look, kind ? null : setting);
+    if (tag === "tr" || attributeOf(element, "role") === "row") this.visitRow(look, inner);
+    else if (!LEAVES.test(tag) && !secretFields.has(element)) this.visitChildren(look, inner);
+    if (kind) this.closeElement(look, kind, start, setting.depth);
+  }
+
+  /**
+   * @param {Look} look
+   * @param {Setting} setting
+   * @returns {Kind | null}
+   */
+  kindWithin(look, { holder, sealed }) {
+    const { element, box } = look;
+    if (look.opacity < FAINTEST_OPACITY) return null;
+    if (sealed) return CONTROL_ROLES.test(roleOf(element)) && !(/** @type {HTMLElement} */ (element).isContentEditable) ? "control" : null;
+    const own = kindOf(look, this.hinted);
+    const kind = own ?? this.items.get(element) ?? null;
+    if (kind !== "clickable" && kind !== "hint") return kind;
+    if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell") return null;
+    const fills = holder && !holder.scrolls && box.width * box.height > 0.9 * holder.box.width * holder.box.height;
+    if (fills && own && holder.element === look.parent?.element && CONTROL_ROLES.test(roleOf(holder.element))) return null;
+    const presses = !own || look.style.cursor === "pointer" || PRESS_EVENTS.test(listenedEvents(element));
+    const items = presses ? delegatedItems(element, own ? 2 : 3) : [];
+    for (const item of items) this.items.set(item, kind);
+    if (!items.length) return kind;
+    return look.scrolls || labelOf(element) ? "area" : null;
+  }
+
+  /**
+   * Puts an element's own line in front of the lines of its content, if it earns one.
+   * @param {Look} look
+   * @param {Kind} kind
+   * @param {number} start
+   * @param {number} depth
+   */
+  closeElement(look, kind, start, depth) {
+    this.breakLine();
+    const { element } = look;
+    const content = this.lines.slice(start);
+    const holdsControl = content.some((line) => line.element || (line.other && isFrame(line.other)));
+    const hasText = content.some((line) => !line.element && line.depth === depth + 1);
+    const redundant = holdsControl && !look.scrolls && (kind === "hint" || (kind === "clickable" && !hasText));
+    const small = look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
+    const card = kind === "hint" && hasText && small && /\bclick /.test(listenedEvents(element));
+    if ((redundant && !card) || (!content.length && !looksShown(look))) {
+      for (const line of content) line.depth--;
+      return;
+    }
+    const box = hasNoBox(look.box) || !look.box.height ? content.map((line) => line.box).reduce(union, content[0]?.box) : look.box;
+    /** @type {Line} */
+    const own = { depth, box, look, element, text: "", shadow: content[0]?.shadow };
+    const leading = content.findIndex((line) => line.element || line.other || line.cells);
+    const plain = look.scrolls || isEditor(element) ? [] : content.slice(0, leading < 0 ? undefined : leading);
+    const text = plain.map((line) => line.text).join(" ");
+    let taken = 0;
+    if (content[0]?.cells && !look.scrolls && content[0].look === look) {
+      own.cells = content[0].cells;
+      taken = 1;
+    } else if (text.length <= LONGEST_OWN_TEXT) {
+      own.text = text;
+      taken = plain.length;
+    }
+    if (!taken) own.shadow = undefined;
+    own.hasContent = content.length > taken || !!own.cells;
+    this.lines.splice(start, taken, own);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Look} look Of what stands for it.
+   * @param {Setting} setting
+   */
+  addLeaf(element, look, { depth }) {
+    if (this.listed.has(element)) return;
+    this.listed.add(element);
+    this.breakLine();
+    this.lines.push({ depth, box: look.box, look, element, text: isInputButton(element) ? element.value || (element.type === "button" ? "" : element.type) : "" });
+  }
+
+  /**
+   * @param {Look} look
+   * @param {Setting | null} setting Null if the element gets an index instead.
+   */
+  addOther(look, setting) {
+    const { element, box } = look;
+    if (!setting || !looksShown(look)) return;
+    const described = !setting.sealed && !setting.muted && (attributeOf(element, "alt") || attributeOf(element, "aria-label"));
+    if (isFrame(element) ? box.width < 8 || box.height < 8 : !described && !/^(progress|meter)$/.test(tagOf(element))) return;
+    this.breakLine();
+    this.lines.push({ depth: setting.depth, box, look, other: element, text: "" });
+  }
+
+  /**
+   * @param {Look} look
+   * @param {HTMLElement} control
+   * @param {Setting} setting
+   */
+  visitLabel(look, control, setting) {
+    const drawn = isFieldDrawn(control);
+    const standsIn = !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
+    if (standsIn) this.addLeaf(control, look, setting);
+    const label = labelOf(control);
+    const carried = (drawn || standsIn) && label.length <= 100 && label.includes(shownTextIn(look.element));
+    this.visitChildren(look, { ...setting, muted: carried });
+  }
+
+  /**
+   * Gives a row of data one line, with its controls below. A row that lays out a page stays lines.
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  visitRow(look, setting) {
+    const start = this.lines.length;
+    /** @type {Line[][]} */
+    const cells = [];
+    for (const node of flatChildren(look.element)) {
+      const from = this.lines.length;
+      this.breakLine();
+      if (node instanceof Text) this.visitText(node, look, setting);
+      else if (node instanceof Element) this.visit(node, look, setting);
+      const isCell = node instanceof Element && /cell$|header$/.test(roleOf(node)) && looks.get(node);
+      if (isCell || this.lines.length > from) cells.push(this.lines.slice(from));
+    }
+    this.breakLine();
+    /** @type {(line: Line) => unknown} */
+    const isLayout = (line) => line.cells || line.hasContent || (line.other && isFrame(line.other));
+    if (cells.length < 2 || this.lines.length === start || cells.some((cell) => cell.length > 8 || cell.some(isLayout))) return;
+    const controls = this.lines.splice(start).filter((line) => line.element);
+    const indent = setting.holder === look ? 0 : 1;
+    for (const control of controls) control.depth = setting.depth + indent;
+    this.lines.push({ depth: setting.depth, box: look.box, look, text: "", cells }, ...controls);
+  }
+}
+
+/** @type {(a: Area, b: Area) => Area} */
+const union = (a, b) => ({
+  left: Math.min(a.left, b.left),
+  top: Math.min(a.top, b.top),
+  right: Math.max(a.right, b.right),
+  bottom: Math.max(a.bottom, b.bottom),
+});
+
+/** @type {(look: Look) => boolean} */
+const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";
+
+/**
+ * @param {Look} look
+ * @param {Kind} kind
+ * @param {Setting} outer
+ * @returns {Setting}
+ */
+function settingInside(look, kind, outer) {
+  const sealed = outer.sealed || (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
+  return { depth: outer.depth + 1, holder: look, sealed, muted: false };
+}
