@@ -6,10 +6,6 @@
 #include "base/text/str.h"
 #include "browser/launch/launch.h"
 
-/* Port 0 is one that Chromium refuses to connect to. It stands in for the services that no flag
- * turns off. */
-#define NOWHERE "http://127.0.0.1:0"
-
 static const char *const fixed_flags[] = {
     /* Commands go over the port. The pipe only ends the browser when we end. */
     "--remote-debugging-port=0",
@@ -36,9 +32,10 @@ static const char *const fixed_flags[] = {
     "--metrics-recording-only",
     "--no-pings",
     "--allow-browser-signin=false",
-    "--gaia-url=" NOWHERE,
-    "--gcm-checkin-url=" NOWHERE,
-    "--component-updater=url-source=" NOWHERE,
+    /* No flag turns these off, so they get a port that Chromium refuses to connect to. */
+    "--gaia-url=http://127.0.0.1:0",
+    "--gcm-checkin-url=http://127.0.0.1:0",
+    "--component-updater=url-source=http://127.0.0.1:0",
     /* Every tab runs at full speed, and nothing waits for a person. */
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
@@ -60,13 +57,11 @@ static const char disabled_features[] =
     "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,Prerender2,"
     "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
 
-static const char *const headless_flags[] = {
-    "--headless",
-    "--mute-audio",
-    /* Without it, pages are told that there is no mouse. */
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
-    "availablePointerTypes=4",
-};
+/* Without a window, pages are otherwise told that there is no mouse. */
+static const char mouse_flag[] = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,"
+                                 "primaryPointerType=4,availablePointerTypes=4";
+
+static const char *const headless_flags[] = {"--headless", "--mute-audio", mouse_flag};
 
 void tw_viewport_size(const tw_config *config, int *width, int *height)
 {

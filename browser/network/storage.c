@@ -357,7 +357,7 @@ tw_status tw_storage_put_back(tw_op *op, tw_context *context)
     return rc;
 }
 
-static tw_status load_file(tw_op *op, tw_context *context, const char *path)
+static tw_status load_file(tw_op *op, tw_context *context, const char *path, bool with_cookies)
 {
     /* The first of the runs that keep a login in one file finds none. */
     if (tw_str_equal(path, tw_config_text(context->config, "save-storage-state")) &&
@@ -366,9 +366,13 @@ static tw_status load_file(tw_op *op, tw_context *context, const char *path)
     char *text = NULL;
     cJSON *state = NULL;
     tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
-    if (!rc &&
-        ((rc = tw_storage_state_parse(op, text, &state)) || (rc = load(op, context, state, true))))
-        tw_op_prefix_message(op, "%s", path);
+    if (!rc) {
+        rc = tw_storage_state_parse(op, text, &state);
+        if (!with_cookies)
+            cJSON_DeleteItemFromObjectCaseSensitive(state, "cookies");
+        if (rc || (rc = load(op, context, state, true)))
+            tw_op_prefix_message(op, "%s", path);
+    }
     cJSON_Delete(state);
     free(text);
     if (rc == TW_EIO || rc == TW_ELIMIT || rc == TW_EUSAGE)
@@ -402,6 +406,6 @@ tw_status tw_storage_seed(tw_op *op, tw_context *context, tw_context *from, bool
     const char *path = tw_config_text(context->config, "storage-state");
     tw_status rc = from_default ? copy_cookies(op, context, NULL) : TW_OK;
     if (!rc && path)
-        rc = load_file(op, context, path);
+        rc = load_file(op, context, path, !from);
     return !rc && from ? copy_cookies(op, context, from) : rc;
 }

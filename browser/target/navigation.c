@@ -110,6 +110,7 @@ static void on_main_frame_event(tw_tab *tab, const char *name, const cJSON *para
         if (!tab->request_expires_ms)
             tw_navigation_abort(tab);
     } else if (tw_str_equal(name, "navigatedWithinDocument")) {
+        tab->leaving &= tab->state.navigating;
         if (tab->request_expires_ms && !tw_json_is(params, "navigationType", "historyApi"))
             end(tab);
     }

@@ -177,13 +177,16 @@ tw_status tw_context_run(tw_op *op, tw_context *context,
         tw_status rc = tw_browser_revive(op, context->browser);
         if (rc)
             return rc;
+        tw_context_lock(context);
+        unsigned generation = context->browser->generation;
+        tw_context_unlock(context);
         if (!is_live(context) && (rc = rebuild(op, context)) == TW_EFAILED)
             rc = tw_op_wrap(op, TW_EBROWSER, "cannot reopen the browser's tabs");
         if (!rc)
             rc = step(op, context, argument);
         tw_context_lock(context);
         bool lost = !context->browser->cdp.connected || context->browser->restarting ||
-                    (context->generation != context->browser->generation && context->lost_tabs);
+                    context->browser->generation != generation;
         tw_context_unlock(context);
         if (rc != TW_EBROWSER || !lost)
             return rc;

@@ -81,7 +81,9 @@ def make_certificate(folder):
     path = folder / "certificate.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
     names = ["-addext", "subjectAltName=DNS:localhost"]
-    subprocess.run(["openssl", *request.split(), *names, "-keyout", path, "-out", path], check=True, capture_output=True)
+    subprocess.run(
+        ["openssl", *request.split(), *names, "-keyout", path, "-out", path], check=True, capture_output=True
+    )
     return path
 
 

@@ -86,7 +86,10 @@ def test_a_browser_that_cannot_start_says_what_to_do(cli, temporary):
 
 
 def test_a_profile_keeps_logins_and_serves_one_run_at_a_time(cli, site, model):
-    site.pages["/"] = "<p id=p></p><script>p.append('had ' + document.cookie); document.cookie = 'sid=s1;max-age=999'</script>"
+    site.pages["/"] = (
+        '''<p id=p></p><script>
+        p.append('had ' + document.cookie); document.cookie = 'sid=s1;max-age=999'</script>'''
+    )
     flags = ["--profile", "profile", "--browser", FULL_BROWSER]
     holder = start_and_hold(cli, site, model, *flags)
     assert "in use by another run" in cli.run("observe", site.origins["A"], *flags, status=2).stderr
@@ -113,7 +116,9 @@ def test_an_attached_browser_is_reached_three_ways_and_left_as_it_was(cli, site)
         before = wait_until(lambda: open_pages(browser))
         wss = f"wss://localhost:{secure.port}{browser.path}"
         for url in (f"http://localhost:{browser.port}/", f"ws://127.0.0.1:{browser.port}{browser.path}", wss):
-            shown = cli.run("observe", site.origins["A"], "--cdp-url", url, env={"SSL_CERT_FILE": certificate}, status=0)
+            shown = cli.run(
+                "observe", site.origins["A"], "--cdp-url", url, env={"SSL_CERT_FILE": certificate}, status=0
+            )
             assert "Shop" in shown.stdout and "about:blank" not in shown.stdout
         wait_until(lambda: open_pages(browser) == before)
 
@@ -132,7 +137,8 @@ def test_a_remote_browsers_download_is_refused_clearly(cli, site, model):
 
 
 PAY = """<p id=p></p><button onclick="location = '/pay'">Buy</button><script>
-    p.append(`had ${document.cookie} ${localStorage.token}`); document.cookie = 'sid=s1'; localStorage.token = 't1'</script>"""
+    p.append(`had ${document.cookie} ${localStorage.token}`)
+    document.cookie = 'sid=s1'; localStorage.token = 't1'</script>"""
 
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
@@ -149,7 +155,8 @@ def test_a_lost_browser_is_restarted_and_nothing_is_repeated(cli, site, model, t
     server = model([
         {"act": [{"navigate": {"url": site.origins["A"] + "/second", "new_tab": True}}]},
         {"think_ms": 1500, **click("Buy")},
-        {"told": ["restarted", "may or may not"], "page": ["First", "had sid=s1 t1"], **go(site.origins["B"] + "/outside")},
+        {"told": ["restarted", "may or may not"], "page": ["First", "had sid=s1 t1"],
+         **go(site.origins["B"] + "/outside")},
     ])  # fmt: skip
     program = cli.start(*run_task(site, server, "--browser-timeout", "3s", "--allow-domain", "127.0.0.1", "--json"))
     finish(program)

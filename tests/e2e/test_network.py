@@ -12,7 +12,8 @@ from harness import Loopback, wait_until
 TRY_EVERYTHING = """<p>Inside</p><button onclick="start()">Start</button><script>
 const other = '%s', quiet = promise => promise.catch(() => {})
 const ended = target => new Promise(done => target.onload = target.onerror = target.onmessage = done)
-const add = (tag, properties) => ended(document.body.appendChild(Object.assign(document.createElement(tag), properties)))
+const add = (tag, properties) =>
+  ended(document.body.appendChild(Object.assign(document.createElement(tag), properties)))
 const socket = async url => (await ended(new WebSocket(url.replace('http', 'ws')))).data
 async function start() {
   navigator.sendBeacon(other + '/beacon')
@@ -31,7 +32,10 @@ async function start() {
 }</script>"""
 
 WORKER = """const url = '%s/' + location.search.slice(1)
-const socket = new Promise(done => { new WebSocket(url.replace('http', 'ws') + '-socket').onclose = done; setTimeout(done, 500) })
+const socket = new Promise(done => {
+  const socket = new WebSocket(url.replace('http', 'ws') + '-socket')
+  socket.onclose = socket.onmessage = done
+}).catch(() => {})
 const tried = Promise.allSettled([fetch(url + '-fetch', {method: 'POST'}), socket])
 if (self.registration) oninstall = event => event.waitUntil(tried)
 else if (self.postMessage) tried.then(() => postMessage(0))
@@ -47,15 +51,28 @@ def site():
 def try_everything(cli, site, model, *flags, told=()):
     site.pages["/"] = TRY_EVERYTHING % site.origins["B"]
     site.scripts["/worker.js"] = WORKER % site.origins["B"]
-    until_finished = "new Promise(done => setInterval(() => document.body.innerText.includes('Finished') && done(), 20))"
-    server = model([click("Start"), {"act": [{"evaluate": {"code": until_finished}}]}, {"page": ["Finished"], "told": told}])
+    until_finished = (
+        "new Promise(done => setInterval(() => document.body.innerText.includes('Finished') && done(), 20))"
+    )
+    server = model(
+        [click("Start"), {"act": [{"evaluate": {"code": until_finished}}]}, {"page": ["Finished"], "told": told}]
+    )
     return cli.json(*run_task(site, server, "--approve", "off", *flags))
 
 
 def test_without_a_policy_each_way_out_works(cli, site, model):
     try_everything(cli, site, model)
     workers = {f"/{kind}-{way}" for kind in ("own", "shared", "service") for way in ("fetch", "socket")}
-    assert site.paths("localhost") >= {"/beacon", "/frame", "/fetch", "/redirected", "/stream", "/image", "/socket", *workers}
+    assert site.paths("localhost") >= {
+        "/beacon",
+        "/frame",
+        "/fetch",
+        "/redirected",
+        "/stream",
+        "/image",
+        "/socket",
+        *workers,
+    }
 
 
 @pytest.mark.parametrize(
@@ -84,17 +101,24 @@ def test_the_policy_holds_in_an_attached_browser(cli, site, model):
 def test_a_resource_domain_serves_pages_but_takes_no_tab(cli, site, model):
     site.pages["/"] = f'<iframe src="{site.origins["B"]}/card"></iframe><a href="{site.origins["B"]}/away">Away</a>'
     site.pages["/card"] = "<p>Card form</p>"
-    server = model([{"page": ["Card form"], **click("Away")}, {"page": ["Card form"], "told": ["Blocked the navigation"]}])
+    server = model(
+        [{"page": ["Card form"], **click("Away")}, {"page": ["Card form"], "told": ["Blocked the navigation"]}]
+    )
     cli.json(*run_task(site, server, "--allow-domain", "127.0.0.1", "--allow-resource-domain", "*"))
     assert site.paths("localhost") == {"/card"}
 
 
 def test_read_only_stops_every_write_even_from_a_closing_tab(cli, site, model):
     site.scripts["/worker.js"] = WORKER % site.origins["A"]
-    site.pages["/"] = """<form method="post" action="/order"><button>Order</button></form><a href="/next" target="_blank">Next</a>
-        <script>fetch('/read'); new Worker('/worker.js?own'); navigator.serviceWorker.register('/worker.js?service')</script>"""
+    site.pages[
+        "/"
+    ] = """<form method="post" action="/order"><button>Order</button></form>
+        <a href="/next" target="_blank">Next</a>
+        <script>fetch('/read'); new Worker('/worker.js?own')
+        navigator.serviceWorker.register('/worker.js?service')</script>"""
     site.pages["/next"] = """<button onclick="window.close()">Leave</button>
-        <script>onpagehide = () => { navigator.sendBeacon('/bye'); fetch('/kept', {method: 'POST', keepalive: true}) }</script>"""
+        <script>onpagehide = () => {
+          navigator.sendBeacon('/bye'); fetch('/kept', {method: 'POST', keepalive: true}) }</script>"""
     server = model([
         click("Order"),
         {"told": ["read-only"], **click("Next")},
@@ -142,7 +166,9 @@ def test_credentials_and_a_sites_own_headers_go_to_that_site_alone(cli, site, mo
     cli.json(*run_task(site, server, *flags, "--extra-header", "X-Team: a=b:c"))
     own, other = site.headers_of("/")[-1], site.headers_of("/other")
     assert (own["X-Token"], own["X-Team"]) == ("t1", "a=b:c")
-    assert {(headers["X-Token"], headers["Authorization"], headers["X-Team"]) for headers in other} == {(None, None, "a=b:c")}
+    assert {(headers["X-Token"], headers["Authorization"], headers["X-Team"]) for headers in other} == {
+        (None, None, "a=b:c")
+    }
 
     assert "Who?" in cli.run("observe", site.origins["A"], "--http-credentials", "127.0.0.1=kim:wrong").stdout
 
@@ -165,10 +191,12 @@ class Proxy(Loopback):
             relay(request.connection, self.tunnel_port)
         else:
             script = "new WebSocket('ws://shop.test/own').onmessage = e => p.append(e.data)"
-            request.reply(200, f"<p id=p>By proxy </p><button onclick=\"{script}\">Connect</button>")
+            request.reply(200, f'<p id=p>By proxy </p><button onclick="{script}">Connect</button>')
 
 
-@pytest.mark.parametrize("flags", [["--browser", FULL_BROWSER], ["--allow-domain", "shop.test"]], ids=["plain", "guarded"])
+@pytest.mark.parametrize(
+    "flags", [["--browser", FULL_BROWSER], ["--allow-domain", "shop.test"]], ids=["plain", "guarded"]
+)
 def test_a_proxy_is_signed_in_to_and_sees_only_the_pages_requests(cli, site, model, flags):
     until_greeted = "new Promise(done => setInterval(() => p.innerText.includes('hello') && done(), 20))"
     server = model([click("Connect"), {"act": [{"evaluate": {"code": until_greeted}}]}, {"page": ["By proxy hello"]}])
@@ -189,9 +217,11 @@ def test_only_the_named_hosts_own_certificate_is_trusted(cli, model):
 def test_pages_see_the_device_place_and_language_that_were_asked_for(cli, site, model):
     site.pages["/"] = f'<iframe src="{site.origins["B"]}/frame"></iframe>'
     site.pages["/frame"] = """<script>report([navigator.userAgent, navigator.language, (1234.5).toLocaleString(),
-        Intl.DateTimeFormat().resolvedOptions().timeZone, devicePixelRatio, navigator.maxTouchPoints > 0].join(' '))</script>"""
-    code = """new Promise(done => navigator.geolocation.getCurrentPosition(done)).then(async ({coords}) => report([innerWidth,
-        innerHeight, coords.latitude, coords.longitude, (await navigator.permissions.query({name: 'clipboard-read'})).state]))"""
+        Intl.DateTimeFormat().resolvedOptions().timeZone, devicePixelRatio,
+        navigator.maxTouchPoints > 0].join(' '))</script>"""
+    code = """new Promise(done => navigator.geolocation.getCurrentPosition(done))
+        .then(async ({coords}) => report([innerWidth, innerHeight, coords.latitude, coords.longitude,
+          (await navigator.permissions.query({name: 'clipboard-read'})).state]))"""
     flags = "--user-agent Kiosk/1 --locale de-DE --timezone Asia/Tokyo --device-scale 2 --touch --viewport 390x844"
     more = "--geolocation 52.5,-13.25 --permission clipboard-read --browser-arg=--site-per-process"
     cli.json(*run_task(site, model([{"act": [{"evaluate": {"code": code}}]}]), *flags.split(), *more.split()))
@@ -222,12 +252,13 @@ WHO = "<p id=p></p><script>p.textContent = `cookies ${document.cookie} token ${l
 
 def test_a_login_is_saved_privately_and_signs_later_runs_in(cli, site, model):
     site.pages["/"] = WHO
-    site.pages["/in"] = "<script>document.cookie = 'sid=s1'; localStorage.token = 't1'; report('in'); %s</script>" % (
-        f"location = '{site.origins['B']}/done'"
-    )
+    site.pages["/in"] = f"""<script>document.cookie = 'sid=s1'; localStorage.token = 't1'
+        location = '{site.origins["B"]}/done'</script>"""
     site.pages["/done"] = "<script>report('done')</script>"
     windowless = ["--browser", FULL_BROWSER, "--browser-arg=--headless"]
-    login = cli.start("login", site.origins["A"] + "/in", "--storage-state", "state.json", *windowless, stdin=subprocess.PIPE)
+    login = cli.start(
+        "login", site.origins["A"] + "/in", "--storage-state", "state.json", *windowless, stdin=subprocess.PIPE
+    )
     wait_until(lambda: "done" in site.events)
     login.communicate("\n", 60)
     file = cli.folder / "state.json"
