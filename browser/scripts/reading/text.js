@@ -236,6 +236,10 @@ function readDocument({ scope, ...options }) {
   }
   if (reading.length > READING_LIMIT) addBlock(passage, `[The page goes on past the limit of ${READING_LIMIT} characters.]`);
   keepBlocks();
-  const unread = scope ? shownFrames().filter(({ id }) => !parts.some((part) => typeof part !== "string" && part.frame === id)) : [];
-  return { parts: [...parts, ...unread.map(({ id }) => ({ frame: id, whole: false }))], matches: roots.length };
+  // The scope may also match inside the frames that lie outside it.
+  for (const element of scope ? flatElements().filter(isFrame).filter(isShown) : []) {
+    const frame = frameIdOf(element);
+    if (frame && !roots.some((root) => flatContains(root, element))) parts.push({ frame, whole: false });
+  }
+  return { parts, matches: roots.length };
 }
