@@ -1,5 +1,7 @@
 #include "agent/replay.h"
 
+#include "agent/journal/journal.h"
+
 enum { HEALING_STEPS = 6 };
 
 static tw_status run_task(tw_op *op, void *agent, const char *task, bool heals, cJSON **result)
@@ -69,4 +71,27 @@ tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
 tw_status tw_agent_replay(tw_op *op, tw_agent *agent, const char *path, tw_result **out)
 {
     return tw_agent_replay_test(op, agent, path, &(tw_flow_options){0}, NULL, out);
+}
+
+tw_status tw_agent_resume_flow(tw_op *op, tw_agent *agent, const char *answer, tw_result **out)
+{
+    tw_session *session = tw_agent_session(agent);
+    const char *id = tw_session_run_id(session);
+    cJSON *run = NULL, *events = NULL;
+    const cJSON *event, *paused = NULL;
+    tw_status rc = tw_journal_load(op, tw_session_config(session), id, &run, &events);
+    *out = NULL;
+    cJSON_ArrayForEach(event, events)
+        if (tw_json_is(event, "type", "flow_paused") || tw_json_is(event, "type", "run_started"))
+            paused = tw_json_get(event, "position") ? event : NULL;
+    if (!rc && !paused)
+        rc = tw_op_fail(op, TW_EUSAGE,
+                        "run %s cannot go on from where its flow stopped: replay that again", id);
+    if (!rc)
+        rc =
+            tw_agent_replay_test(op, agent, tw_json_string(paused, "flow", ""),
+                                 &(tw_flow_options){.paused = paused, .answer = answer}, NULL, out);
+    cJSON_Delete(events);
+    cJSON_Delete(run);
+    return rc;
 }

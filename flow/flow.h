@@ -35,6 +35,9 @@ typedef struct {
     void *user;
     bool heal;   /* hands a step whose target is not found to the agent */
     bool update; /* writes healed steps back, once the whole flow has passed */
+                 /* To go on from a question: the run's "flow_paused" event, and the answer. */
+    const cJSON *paused;
+    const char *answer;
 } tw_flow_options;
 
 /* Runs a flow to its end or its first failure. *result gets {success, text, flow, steps, values,

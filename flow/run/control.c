@@ -1,4 +1,4 @@
-/* The steps that read, branch, loop, include, ask and stub. */
+/* The steps that read, branch, loop, include and stub. */
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdlib.h>
@@ -105,9 +105,13 @@ tw_status tw_run_capture(tw_op *op, tw_flow_state *run, const cJSON *step)
 
 tw_status tw_run_if(tw_op *op, tw_flow_state *run, const cJSON *step)
 {
-    bool holds;
-    tw_status rc = tw_run_await(op, run, tw_json_get(step, "if"),
-                                tw_flow_duration(step, "timeout", 0), &holds);
+    const char *number = tw_buf_text(&run->number);
+    bool holds = tw_json_bool(run->branches, number, false);
+    tw_status rc = run->seeking ? TW_OK
+                                : tw_run_await(op, run, tw_json_get(step, "if"),
+                                               tw_flow_duration(step, "timeout", 0), &holds);
+    if (!rc)
+        rc = tw_json_set(op, run->branches, number, tw_json("%b", holds));
     return rc ? rc : tw_run_steps(op, run, tw_json_get(step, holds ? "then" : "else"));
 }
 
@@ -120,7 +124,9 @@ static tw_status run_round(tw_op *op, tw_flow_state *run, const cJSON *step, con
     if (rc || (rc = tw_json_set(op, run->scope, name, tw_json("%j", item))))
         return rc;
     run->values = entry;
+    run->loops++;
     rc = tw_run_steps(op, run, tw_json_get(step, "steps"));
+    run->loops--;
     run->values = outer;
     return rc;
 }
@@ -185,33 +191,6 @@ tw_status tw_run_include(tw_op *op, tw_flow_state *run, const cJSON *step)
     if (!rc && !(rc = tw_run_file(op, run, flow)) && !(rc = restore(op, run->scope, before, vars)))
         rc = restore(op, run->scope, before, tw_flow_vars(flow));
     cJSON_Delete(before);
-    return rc;
-}
-
-tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step)
-{
-    const char *name = tw_json_string(step, "as", "");
-    cJSON *question, *request = NULL;
-    tw_buf answer = {0};
-    if (tw_json_get(run->options->vars, name))
-        return TW_OK;
-    tw_status rc = tw_run_expand(op, run, tw_json_get(step, "ask"), false, &question);
-    if (!rc && !(request = tw_json("{question:%j, clarification_type:'missing_info'}", question)))
-        rc = tw_op_nomem(op);
-    if (!rc && !(rc = tw_session_mask_json(op, run->session, request)))
-        rc = tw_session_call_hook(op, run->session, TW_HOOK_QUESTION, request, &answer);
-    if (rc == TW_EWAITING &&
-        !tw_str_set(op, &run->question, tw_json_string(request, "question", "")))
-        tw_op_set_message(op,
-                          "nobody is there to answer \"%s\"; run it on a terminal, or give "
-                          "--var %s=ANSWER",
-                          run->question, name);
-    if (!rc && !(rc = tw_buf_check(op, &answer)))
-        rc = tw_json_set(op, run->scope, name,
-                         tw_json("%s", answer.data ? tw_str_trim(answer.data) : ""));
-    tw_buf_clear(&answer);
-    cJSON_Delete(request);
-    cJSON_Delete(question);
     return rc;
 }
 

@@ -47,7 +47,7 @@ static void summarise(tw_buf *out, const cJSON *head)
 static tw_status note_failure(tw_op *op, tw_flow_state *run, const char *summary, int line,
                               tw_status status)
 {
-    if (!status || run->failure || status == TW_ENOMEM)
+    if (!status || run->failure || status == TW_ENOMEM || status == TW_EWAITING)
         return status;
     cJSON *details = status == TW_EFAILED ? run->details : NULL;
     run->failure = tw_json("{step:%s, file:%s, line:%d, what:%s, text:%s}",
@@ -104,7 +104,11 @@ static tw_status run_range(tw_op *op, tw_flow_state *run, const cJSON *step, con
     tw_status rc = TW_OK;
     for (; step != stop && !rc; step = step->next) {
         tw_buf_printf(&run->number, "%s%d", outer ? "." : "", ++*position);
-        rc = run_step(op, run, step, tw_yaml_line(step));
+        bool leads_to_question =
+            tw_json_get(step, "ask") || tw_json_get(step, "if") || tw_json_get(step, "include");
+        if (!run->seeking || tw_json_get(step, "stub") ||
+            (leads_to_question && !tw_run_has_done(run)))
+            rc = run_step(op, run, step, tw_yaml_line(step));
         run->steps += !rc;
         tw_buf_truncate(&run->number, outer);
     }
@@ -154,10 +158,14 @@ static tw_status run_body(tw_op *op, tw_flow_state *run, bool is_main)
     tw_status rc = tw_run_take_defaults(op, run, run->flow);
     if (!rc)
         rc = find_start(op, run, is_main, &start);
-    if (!rc && login && is_main && !run->options->logged_in)
-        rc = tw_run_file(op, run, login);
+    if (!rc && login && is_main && !run->options->logged_in) {
+        tw_buf_puts(&run->number, "login");
+        rc = tw_run_has_done(run) ? TW_OK : tw_run_file(op, run, login);
+        tw_buf_truncate(&run->number, 0);
+    }
     bool goes_on = !(is_main && run->options->login_only);
-    if (!rc && goes_on && !(rc = run_range(op, run, first, rest, &position)) && start)
+    if (!rc && goes_on && !(rc = run_range(op, run, first, rest, &position)) && start &&
+        !run->seeking)
         rc = run_step(op, run, start, tw_yaml_line(tw_json_get(root, "url")));
     cJSON_Delete(start);
     return rc || !goes_on ? rc : run_range(op, run, rest, NULL, &position);
@@ -236,9 +244,10 @@ static tw_status check_ready(tw_op *op, tw_flow_state *run, const tw_flow *flow)
     model_check check = {op, run};
     tw_llm *llm;
     tw_status rc;
-    if (!run->scope || !run->from_page || !run->values || !run->downloads || !run->changes)
+    if (!run->scope || !run->from_page || !run->values || !run->downloads || !run->changes ||
+        !run->branches)
         return tw_op_nomem(op);
-    if ((rc = tw_run_bind(op, run, flow)))
+    if ((rc = tw_run_resume(op, run)) || (rc = tw_run_bind(op, run, flow)))
         return rc;
     if (tw_flow_any_step(flow, lacks_model, &check))
         return check.status;
@@ -270,6 +279,9 @@ static tw_status play(tw_op *op, tw_flow_state *run, const tw_flow *flow)
         rc = tw_context_log_requests(op, context);
     if (!rc)
         rc = tw_run_file(op, run, flow);
+    if (!rc && run->seeking)
+        rc = tw_op_fail(op, TW_EUSAGE, "%s has changed since it paused; replay it again",
+                        flow->path);
     tw_session_unlisten(run->session, hear, run);
     return rc;
 }
@@ -314,7 +326,9 @@ static void write_values(tw_buf *out, const cJSON *values)
 static tw_status write_text(tw_op *op, const tw_flow_state *run, const char *error, cJSON *result)
 {
     tw_buf text = {0};
-    if (run->failure)
+    if (run->question)
+        tw_buf_puts(&text, run->question);
+    else if (run->failure)
         write_failure(&text, run->failure);
     else if (error)
         tw_buf_printf(&text, "Stopped: %s", error);
@@ -362,25 +376,28 @@ tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
 {
     tw_flow_state run = {.session = session,
                          .options = options,
+                         .main = flow,
                          .timeout_ms = DEFAULT_TIMEOUT_MS,
                          .scope = tw_json("{}"),
                          .from_page = tw_json("{}"),
                          .values = tw_json("{}"),
                          .downloads = tw_json("[]"),
-                         .changes = tw_json("[]")};
+                         .changes = tw_json("[]"),
+                         .branches = tw_json("{}")};
     tw_server *server = NULL;
     tw_status rc;
     *result = NULL;
     if (!(rc = check_ready(op, &run, flow)) && !(rc = choose_site(op, &run, flow, &server)) &&
-        (options->nested ||
-         !(rc = tw_session_emit(op, session, "run_started", tw_json("{flow:%s}", flow->path))))) {
+        (options->nested || !(rc = tw_session_emit(op, session, "run_started",
+                                                   tw_json("{flow:%s, resumed:%b}", flow->path,
+                                                           options->paused != NULL))))) {
         rc = play(op, &run, flow);
         run.flow = flow;
         rc = conclude(op, &run, rc, result);
     }
     tw_server_free(server);
-    cJSON *owned[] = {run.scope,   run.from_page, run.values, run.downloads,
-                      run.changes, run.details,   run.failure};
+    cJSON *owned[] = {run.scope,   run.from_page, run.values,  run.downloads,
+                      run.changes, run.details,   run.failure, run.branches};
     for (size_t i = 0; i < TW_COUNT(owned); i++)
         cJSON_Delete(owned[i]);
     free(run.base);

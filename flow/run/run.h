@@ -7,6 +7,7 @@
 typedef struct {
     tw_session *session;
     const tw_flow_options *options;
+    const tw_flow *main;
     const tw_flow *flow; /* the file whose steps are running */
     int64_t timeout_ms;  /* of a step that names none */
 
@@ -25,6 +26,11 @@ typedef struct {
     char *question;
     bool target_missing; /* the failing step found no match, and did nothing */
     bool target_unclear; /* it found several, or one that it could not use, and did nothing */
+
+    cJSON *branches; /* {number: whether it held} for each `if` so far */
+    int loops;       /* how many are under way */
+    const char
+        *seeking; /* the number of the question that a resumed flow is skipping to, or NULL */
 
     tw_buf number; /* of the step, such as "4.2" */
     int steps;
@@ -56,6 +62,13 @@ tw_status tw_finish_healing(tw_op *op, tw_flow_state *run, bool passed, cJSON *r
 
 /* Says what was expected beside what was there, and returns TW_EFAILED. It takes both over. */
 tw_status tw_run_mismatch(tw_op *op, tw_flow_state *run, cJSON *expected, cJSON *actual);
+
+/* ---- Pausing at a question ---- */
+
+/* Takes up what a paused flow knew, if options.paused is set. */
+tw_status tw_run_resume(tw_op *op, tw_flow_state *run);
+/* Whether a resumed flow has already done the step with the current number. */
+bool tw_run_has_done(const tw_flow_state *run);
 
 /* ---- Waiting ---- */
 
