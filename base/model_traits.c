@@ -12,7 +12,9 @@ enum {
     COORDINATES = 1 << 4,
     NO_TEMPERATURE = 1 << 5,
     NO_FORCED_TOOL = 1 << 6,
-    RESPONSES = 1 << 7
+    RESPONSES = 1 << 7,
+    THINKING_BUDGET = 1 << 8,
+    CACHE_MARKS = 1 << 9
 };
 
 /* A name takes the flags of every row that it matches, and the sizes of the first that has them.
@@ -30,17 +32,20 @@ static const struct {
     {"opus-4-5|opus-4-6|haiku-4-5|4-5-opus|4-6-opus|4-5-haiku", LONG_FLASH},
     {"claude-sonnet-4|claude-opus-4|claude-fable-5", COORDINATES},
     {"claude-sonnet-5|claude-opus-5", COORDINATES},
-    {"opus-4-7|opus-4-8|opus-5|sonnet-5|haiku-5|fable", NO_TEMPERATURE},
-    {"opus-5|sonnet-5|haiku-5|fable", NO_FORCED_TOOL},
+    {"opus-4-7|opus-4-8|opus-5|sonnet-5|haiku-5|fable|mythos", NO_TEMPERATURE},
+    {"opus-5|sonnet-5|fable|mythos", NO_FORCED_TOOL},
+    {"opus-4-1|opus-4-5|sonnet-4-5|haiku-4-5|claude-3|gemini-2-5", THINKING_BUDGET},
     {"claude-sonnet", 0, 0, 1400, 850},
-    {"claude", 0, 200000},
+    {"claude", CACHE_MARKS, 200000},
 
-    {"gemini-3-1-pro|gemini-4-argon", LONG_FLASH},
+    {"gemini-3-1-pro|gemini-4|gemini-flash-latest|gemini-pro-latest", LONG_FLASH},
     {"gemini-3-5-flash|gemini-3-6-flash|gemini-3-7-flash|gemini-3-8-flash", LONG_FLASH},
     {"gemini-3-pro|gemini-3-1-pro", COORDINATES},
+    {"gemini-3-5-flash-lite|gemini-3-6|gemini-3-7|gemini-3-8", NO_TEMPERATURE},
     {"gemini", 0, 1000000},
 
-    {"gpt-6|codex|o1-pro|o3-pro|gpt-5-pro|gpt-5-2-pro|gpt-5-4-pro|gpt-5-5-pro", RESPONSES},
+    {"astra|codex|o1-pro|o3-pro|gpt-5-pro|gpt-5-2-pro|gpt-5-4-pro|gpt-5-5-pro", RESPONSES},
+    {"gpt-5-6|gpt-6", CACHE_MARKS},
     {"gpt-5|gpt-6", NO_TEMPERATURE, 272000},
     {"o1|o3|o4", NO_TEMPERATURE, 200000},
     {"o1-mini|o3-mini|gpt-oss", TEXT_ONLY},
@@ -107,5 +112,7 @@ tw_model_traits tw_model_traits_of(const char *model)
     traits.takes_temperature = !(flags & NO_TEMPERATURE);
     traits.takes_forced_tool = !(flags & NO_FORCED_TOOL);
     traits.needs_responses_api = flags & RESPONSES;
+    traits.thinks_by_budget = flags & THINKING_BUDGET;
+    traits.takes_cache_marks = flags & CACHE_MARKS;
     return traits;
 }

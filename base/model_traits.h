@@ -13,6 +13,8 @@ typedef struct {
     bool takes_temperature;
     bool takes_forced_tool;
     bool needs_responses_api; /* at OpenAI and Azure */
+    bool thinks_by_budget;    /* takes a number of thinking tokens, and no effort */
+    bool takes_cache_marks;
 } tw_model_traits;
 
 /* Ignores letter case and gateway prefixes. NULL or an unknown name gives the defaults. */

@@ -22,6 +22,7 @@ tw_status tw_meter_new(tw_op *op, const tw_config *config, tw_meter **out);
 tw_usage tw_meter_total(tw_meter *meter);
 /* Starts again from zero, for a new task. */
 void tw_meter_reset(tw_meter *meter);
+void tw_meter_charge(tw_meter *meter, const tw_usage *usage);
 /* TW_ELIMIT once a budget is spent. */
 tw_status tw_meter_check(tw_op *op, tw_meter *meter);
 void tw_meter_free(tw_meter *meter);
@@ -96,12 +97,19 @@ tw_status tw_llm_complete(tw_op *op, tw_llm *llm, const tw_llm_request *request,
 /* The model in use, which changes after a fallback. */
 const char *tw_llm_model(const tw_llm *llm);
 
+/* The window of the model in use: option "context-window", or what its name and provider give. */
+int tw_llm_context_tokens(const tw_llm *llm);
+
+/* A client for tw_llm_embed() alone. With option "embedding-url" it needs no provider or key. */
+tw_status tw_llm_new_embedder(tw_op *op, const tw_config *config, tw_llm **out);
+
 /* The embedding of text by option "embedding-model". The caller frees *vector. */
 tw_status tw_llm_embed(tw_op *op, tw_llm *llm, const char *text, float **vector, size_t *size);
 
 void tw_llm_free(tw_llm *llm);
 
-/* Finds the JSON object in a model's text: past think tags, fences and prose, and through trailing
- * commas. TW_EFAILED says what is wrong, in words for the model. Cut-off JSON is never completed.
- */
+/* Finds the JSON object in a model's text: past think tags, fences, prose and a wrapper key, and
+ * through trailing commas, comments, single quotes and raw line breaks. TW_EFAILED says what is
+ * wrong, in words for the model. Cut-off JSON is never completed, and of two different answers
+ * neither is taken. */
 tw_status tw_llm_unwrap(tw_op *op, const char *text, cJSON **out);

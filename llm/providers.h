@@ -1,0 +1,12 @@
+#pragma once
+
+#include "llm/wire/wire.h"
+
+/* The provider that tw_llm_choose() names, or NULL. */
+const tw_provider *tw_provider_choose(const tw_config *config);
+
+/* The server that option "embedding-url" names. */
+extern const tw_provider tw_embedding_server;
+
+/* Its key in the environment, perhaps with white space around it; NULL if there is none. */
+const char *tw_provider_key(const tw_provider *provider);
