@@ -50,7 +50,7 @@ tw_status tw_input_flush(tw_op *op, tw_page *page, tw_input *input)
         mark_silent(page, input->tab);
     if (wait.end == TW_END_CLOSED) {
         /* A tab may close itself on a press; a browser that is lost leaves the outcome unknown. */
-        return strstr(op->message, "was lost") ? rc : TW_OK;
+        return tw_tab_was_lost(input->tab) ? rc : TW_OK;
     }
     return wait.end == TW_END_TIMEOUT || wait.end == TW_END_DIALOG || wait.end == TW_END_DETACHED
                ? TW_OK

@@ -43,7 +43,7 @@ static void move_box(cJSON *box, const cJSON *place)
                  {"height", 0, frame.scale_y}};
     for (size_t i = 0; i < TW_COUNT(sides); i++) {
         cJSON *side = tw_json_get(box, sides[i].key);
-        if (cJSON_IsNumber(side))
+        if (side)
             cJSON_SetNumberValue(side, sides[i].offset + sides[i].scale * side->valuedouble);
     }
 }

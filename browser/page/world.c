@@ -22,8 +22,10 @@ static tw_status create_world(tw_op *op, tw_page *page, tw_tab *tab, const tw_fr
     tw_status rc =
         tw_tab_call(op, tab, frame->session, "Page.createIsolatedWorld",
                     tw_json("{frameId:%s, worldName:%s}", frame->id, page->channel), &wait, &reply);
-    if (rc)
-        return tw_page_explain(op, page, rc, wait.end);
+    if (rc) {
+        tw_page_explain(op, page, rc, wait.end);
+        return rc;
+    }
     int context_id = tw_json_int(reply, "executionContextId", 0);
     cJSON_Delete(reply);
     tw_world *world = calloc(1, sizeof *world);
@@ -62,10 +64,12 @@ tw_status tw_world_open(tw_op *op, tw_page *page, tw_tab *tab, const char *frame
     const tw_frame *frame = frames.count ? frames.items : NULL;
     if (frame_id)
         frame = tw_frames_find(&frames, frame_id);
-    if (!frame)
-        rc = tw_page_explain(op, page, TW_EFAILED, TW_END_DETACHED);
-    else if (!(*out = find_world(page, tab, frame)))
+    if (!frame) {
+        rc = TW_EFAILED;
+        tw_page_explain(op, page, rc, TW_END_DETACHED);
+    } else if (!(*out = find_world(page, tab, frame))) {
         rc = create_world(op, page, tab, frame, timeout_ms, out);
+    }
     tw_frames_clear(&frames);
     return rc;
 }

@@ -17,10 +17,14 @@ function parseColor(text) {
   if (color) return color;
   let channels = text.startsWith("rgb") ? text.match(/[\d.]+/g)?.map(Number) : undefined;
   if (!channels) {
-    const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true }));
+    const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (
+      new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true })
+    );
     canvas.fillStyle = text;
     canvas.fillRect(0, 0, 1, 1);
-    channels = [...canvas.getImageData(0, 0, 1, 1).data].map((value, i) => (i === 3 ? value / 255 : value));
+    channels = [...canvas.getImageData(0, 0, 1, 1).data].map((value, i) =>
+      i === 3 ? value / 255 : value,
+    );
   }
   color = [channels[0], channels[1], channels[2], channels[3] ?? 1];
   if (parsedColors.size > 1000) parsedColors.clear();
@@ -70,11 +74,14 @@ const isPicture = (element) => /^(img|video|canvas|svg|picture|iframe)$/.test(ta
  */
 function hasPaintedNeighbour(look, box) {
   /** @type {(style: CSSStyleDeclaration) => boolean} */
-  const paints = (style) => style.backgroundImage !== "none" || parseColor(style.backgroundColor)[3] > 0;
+  const paints = (style) =>
+    style.backgroundImage !== "none" || parseColor(style.backgroundColor)[3] > 0;
   /** @type {(element: Element, depth: number) => boolean} */
   const paintsBehind = (element, depth) =>
-    (overlaps(boxOf(element), box, 2) && (isPicture(element) || paints(getComputedStyle(element)))) ||
-    (depth > 0 && [...childElementsOf(element)].slice(0, 8).some((child) => paintsBehind(child, depth - 1)));
+    (overlaps(boxOf(element), box, 2) &&
+      (isPicture(element) || paints(getComputedStyle(element)))) ||
+    (depth > 0 &&
+      [...childElementsOf(element)].slice(0, 8).some((child) => paintsBehind(child, depth - 1)));
   let levels = 0;
   for (let /** @type {Look | null} */ at = look; at && levels < 10; at = at.parent, levels++) {
     const { element } = at;
@@ -103,7 +110,8 @@ function isLegible(look, box) {
   const backdrop = backdropOf(look);
   if (alpha >= FAINTEST_OPACITY) {
     if (!backdrop) return true;
-    if ([0, 1, 2].some((i) => Math.abs(ink[i] - backdrop[i]) * alpha >= FAINTEST_DIFFERENCE)) return true;
+    if ([0, 1, 2].some((i) => Math.abs(ink[i] - backdrop[i]) * alpha >= FAINTEST_DIFFERENCE))
+      return true;
     if (hasPaintedNeighbour(look, box)) return true;
   }
   if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0) return true;

@@ -8,7 +8,8 @@ let examined = new WeakSet();
 let unexamined = [];
 let closedRootsMade = 0;
 
-const SHADOW_HOSTS = /-|^(div|span|p|section|article|aside|header|footer|main|nav|h[1-6]|body|blockquote)$/;
+const SHADOW_HOSTS =
+  /-|^(div|span|p|section|article|aside|header|footer|main|nav|h[1-6]|body|blockquote)$/;
 
 /**
  * The id of the frame that an element holds, for tw_world_child(); null while it is not known.
@@ -32,7 +33,8 @@ function beginDiscovery() {
  */
 function considerForDiscovery(element) {
   if (examined.has(element)) return;
-  if (isFrame(element) || (SHADOW_HOSTS.test(tagOf(element)) && !shadowOf(element))) unexamined.push(element);
+  if (isFrame(element) || (SHADOW_HOSTS.test(tagOf(element)) && !shadowOf(element)))
+    unexamined.push(element);
 }
 
 /**
@@ -41,7 +43,8 @@ function considerForDiscovery(element) {
  */
 function listUnexamined(framesOnly) {
   beginDiscovery();
-  for (const element of flatElements()) if (!framesOnly || isFrame(element)) considerForDiscovery(element);
+  for (const element of flatElements())
+    if (!framesOnly || isFrame(element)) considerForDiscovery(element);
   return unexamined.length;
 }
 
@@ -77,7 +80,10 @@ function frameMatrix(frame) {
     const { transform, rotate, scale } = getComputedStyle(at);
     const [scaleX = "1", scaleY = scaleX] = scale === "none" ? [] : scale.split(" ");
     const turn = /^-?[\d.]+deg$/.test(rotate) ? parseFloat(rotate) : 0;
-    const { a, b, c, d } = new DOMMatrix().rotate(turn).scale(Number(scaleX), Number(scaleY)).multiply(new DOMMatrix(transform));
+    const { a, b, c, d } = new DOMMatrix()
+      .rotate(turn)
+      .scale(Number(scaleX), Number(scaleY))
+      .multiply(new DOMMatrix(transform));
     linear = new DOMMatrix([a, b, c, d, 0, 0]).multiply(linear);
   }
   // Whatever the transform, the middle of the element is the middle of the box around it.
@@ -88,7 +94,10 @@ function frameMatrix(frame) {
     .translate(box.x + box.width / 2, box.y + box.height / 2)
     .multiply(linear)
     .scale(frame.currentCSSZoom ?? 1)
-    .translate(clientLeft + parseFloat(paddingLeft) - offsetWidth / 2, clientTop + parseFloat(paddingTop) - offsetHeight / 2);
+    .translate(
+      clientLeft + parseFloat(paddingLeft) - offsetWidth / 2,
+      clientTop + parseFloat(paddingTop) - offsetHeight / 2,
+    );
 }
 
 /**
@@ -97,7 +106,14 @@ function frameMatrix(frame) {
  */
 function framePlace(frame) {
   const { a, b, c, d, e, f } = frameMatrix(frame);
-  return { x: e, y: f, scaleX: Math.hypot(a, b), scaleY: Math.hypot(c, d), width: frame.clientWidth, height: frame.clientHeight };
+  return {
+    x: e,
+    y: f,
+    scaleX: Math.hypot(a, b),
+    scaleY: Math.hypot(c, d),
+    width: frame.clientWidth,
+    height: frame.clientHeight,
+  };
 }
 
 function frameLayout() {
@@ -123,7 +139,16 @@ function frameElement(id) {
  */
 function frameName(id) {
   const frame = frameElement(id);
-  const given = ["title", "name", "id"].map((name) => squeeze(attributeOf(frame, name))).find(Boolean);
+  const given = ["title", "name", "id"]
+    .map((name) => squeeze(attributeOf(frame, name)))
+    .find(Boolean);
   const source = attributeOf(frame, "src") ?? "";
-  return given ?? (source && !/^(data|blob|about|javascript):/.test(source) && URL.canParse(source, document.baseURI) ? new URL(source, document.baseURI).pathname : "frame");
+  return (
+    given ??
+    (source &&
+    !/^(data|blob|about|javascript):/.test(source) &&
+    URL.canParse(source, document.baseURI)
+      ? new URL(source, document.baseURI).pathname
+      : "frame")
+  );
 }

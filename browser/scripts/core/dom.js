@@ -95,7 +95,7 @@ const flatContains = (ancestor, element) => !!flatClosest(element, (e) => e === 
 function flatElements(root = document.documentElement) {
   const found = [];
   const stack = root ? [root] : [];
-  for (let element; (element = stack.pop()); ) {
+  for (let element; (element = stack.pop());) {
     found.push(element);
     const children = flatChildren(element);
     for (let i = children.length - 1; i >= 0; i--) {
@@ -136,7 +136,7 @@ function deepElementFromPoint(x, y) {
 
 function deepActiveElement() {
   let element = document.activeElement;
-  for (let inner; element && (inner = shadowOf(element)?.activeElement); ) element = inner;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;
   return element;
 }
 

@@ -9,7 +9,10 @@ let hookAnswer = null;
 function connectHook(channel) {
   if (hookChannel) return;
   hookChannel = channel;
-  performance.addEventListener(`${channel}:answer`, (event) => (hookAnswer = /** @type {CustomEvent<string>} */ (event).detail));
+  performance.addEventListener(
+    `${channel}:answer`,
+    (event) => (hookAnswer = /** @type {CustomEvent<string>} */ (event).detail),
+  );
 }
 
 /**

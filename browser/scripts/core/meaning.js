@@ -6,19 +6,46 @@ const LONGEST_NAME = 2000;
 /** @type {Map<string, string>} */
 const TAG_ROLES = new Map(
   Object.entries({
-    button: "button", summary: "button", textarea: "textbox", option: "option", img: "img",
-    dialog: "dialog", li: "listitem", ul: "list", ol: "list", table: "table", tr: "row", td: "cell",
-    th: "columnheader", nav: "navigation", main: "main", form: "form", article: "article",
-    progress: "progressbar", h1: "heading", h2: "heading", h3: "heading", h4: "heading",
-    h5: "heading", h6: "heading",
+    button: "button",
+    summary: "button",
+    textarea: "textbox",
+    option: "option",
+    img: "img",
+    dialog: "dialog",
+    li: "listitem",
+    ul: "list",
+    ol: "list",
+    table: "table",
+    tr: "row",
+    td: "cell",
+    th: "columnheader",
+    nav: "navigation",
+    main: "main",
+    form: "form",
+    article: "article",
+    progress: "progressbar",
+    h1: "heading",
+    h2: "heading",
+    h3: "heading",
+    h4: "heading",
+    h5: "heading",
+    h6: "heading",
   }),
 );
 
 /** @type {Map<string, string>} */
 const INPUT_ROLES = new Map(
   Object.entries({
-    button: "button", submit: "button", reset: "button", image: "button", file: "button",
-    color: "button", checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton",
+    button: "button",
+    submit: "button",
+    reset: "button",
+    image: "button",
+    file: "button",
+    color: "button",
+    checkbox: "checkbox",
+    radio: "radio",
+    range: "slider",
+    number: "spinbutton",
     search: "searchbox",
   }),
 );
@@ -29,7 +56,12 @@ const INPUT_ROLES = new Map(
  */
 function isEditor(element) {
   if (element === document.body && document.designMode === "on") return true;
-  return attributeOf(element, "contenteditable") !== null && element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
+  return (
+    attributeOf(element, "contenteditable") !== null &&
+    element instanceof HTMLElement &&
+    element.isContentEditable &&
+    !element.parentElement?.isContentEditable
+  );
 }
 
 /**
@@ -41,8 +73,10 @@ function roleOf(element) {
   if (given && given !== "none" && given !== "presentation") return given;
   const tag = tagOf(element);
   if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? "textbox";
-  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
-  if (tag === "a" || tag === "area") return attributeOf(element, "href") === null ? "generic" : "link";
+  if (element instanceof HTMLSelectElement)
+    return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  if (tag === "a" || tag === "area")
+    return attributeOf(element, "href") === null ? "generic" : "link";
   return isEditor(element) ? "textbox" : (TAG_ROLES.get(tag) ?? "generic");
 }
 
@@ -60,7 +94,11 @@ function* textPieces(element, admits, skips = () => false) {
     const node = stack.pop();
     if (!node) yield " ";
     else if (node instanceof Text) yield admits(node) ? node.data : " ";
-    else if (node instanceof Element && !/^(script|style|noscript|select|textarea|title)$/.test(tagOf(node)) && !skips(node)) {
+    else if (
+      node instanceof Element &&
+      !/^(script|style|noscript|select|textarea|title)$/.test(tagOf(node)) &&
+      !skips(node)
+    ) {
       const display = looks.get(node)?.display ?? getComputedStyle(node).display;
       if (display === "none") continue;
       if (tagOf(node) === "br" || !/^(inline|contents)$/.test(display)) {
@@ -123,14 +161,20 @@ function labelOf(element, read = readableTextIn) {
  */
 function pictureNameOf(element) {
   for (const inner of flatElements(element).slice(0, 30)) {
-    const name = tagOf(inner) === "title" ? inner.textContent : attributeOf(inner, "alt") || attributeOf(inner, "aria-label") || attributeOf(inner, "title");
+    const name =
+      tagOf(inner) === "title"
+        ? inner.textContent
+        : attributeOf(inner, "alt") ||
+          attributeOf(inner, "aria-label") ||
+          attributeOf(inner, "title");
     if (squeeze(name)) return squeeze(name);
   }
   return "";
 }
 
 /** @type {(element: Element) => element is HTMLInputElement} */
-const isInputButton = (element) => element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
+const isInputButton = (element) =>
+  element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
 
 /**
  * What a person would call an element. A field's value is never part of it.
@@ -140,10 +184,23 @@ const isInputButton = (element) => element instanceof HTMLInputElement && /^(but
 function nameOf(element, read = readableTextIn) {
   const label = labelOf(element, read);
   if (label) return label;
-  if (isInputButton(element)) return squeeze(element.value) || (element.type === "button" ? "" : element.type);
-  const holdsValue = /^(input|select|textarea)$/.test(tagOf(element)) || /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(roleOf(element));
-  const content = holdsValue || element === document.documentElement || lookOf(element)?.scrolls ? "" : read(element) || pictureNameOf(element);
-  return content || squeeze(["placeholder", "aria-placeholder", "title", "alt", "name"].map((name) => attributeOf(element, name)).find(Boolean));
+  if (isInputButton(element))
+    return squeeze(element.value) || (element.type === "button" ? "" : element.type);
+  const holdsValue =
+    /^(input|select|textarea)$/.test(tagOf(element)) ||
+    /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(roleOf(element));
+  const content =
+    holdsValue || element === document.documentElement || lookOf(element)?.scrolls
+      ? ""
+      : read(element) || pictureNameOf(element);
+  return (
+    content ||
+    squeeze(
+      ["placeholder", "aria-placeholder", "title", "alt", "name"]
+        .map((name) => attributeOf(element, name))
+        .find(Boolean),
+    )
+  );
 }
 
 /**
@@ -152,9 +209,14 @@ function nameOf(element, read = readableTextIn) {
  */
 function likeSiblingOf(element) {
   /** @type {(other: Element) => string} */
-  const build = (other) => `${tagOf(other)}.${attributeOf(other, "class")?.split(" ")[0]}>${childElementsOf(other)[0]?.localName}`;
+  const build = (other) =>
+    `${tagOf(other)}.${attributeOf(other, "class")?.split(" ")[0]}>${childElementsOf(other)[0]?.localName}`;
   const own = build(element);
-  return [element.nextElementSibling, element.previousElementSibling].find((other) => other instanceof Element && build(other) === own) ?? null;
+  return (
+    [element.nextElementSibling, element.previousElementSibling].find(
+      (other) => other instanceof Element && build(other) === own,
+    ) ?? null
+  );
 }
 
 /**
@@ -210,7 +272,8 @@ function rowOf(element) {
 /** @param {Element} element */
 function isDisabled(element) {
   if (matchesSelector(element, ":disabled")) return true;
-  if (element instanceof HTMLLabelElement && element.control) return matchesSelector(element.control, ":disabled");
+  if (element instanceof HTMLLabelElement && element.control)
+    return matchesSelector(element.control, ":disabled");
   return !!element.closest('[aria-disabled="true"]');
 }
 
@@ -224,7 +287,10 @@ const secretFields = new WeakSet();
 function holdsSecret(element) {
   if (secretFields.has(element)) return true;
   if (!(element instanceof HTMLInputElement)) return false;
-  const hides = element.type === "password" || /-password/.test(element.autocomplete) || !/^(none|)$/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+  const hides =
+    element.type === "password" ||
+    /-password/.test(element.autocomplete) ||
+    !/^(none|)$/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
   if (hides) secretFields.add(element);
   return hides;
 }

@@ -21,7 +21,12 @@ let lastIssued = 0;
  * @returns {Meaning}
  */
 function meaningOf(element) {
-  return { tag: tagOf(element), role: roleOf(element), name: nameOf(element, textIn), row: findRow(element)?.texts ?? [] };
+  return {
+    tag: tagOf(element),
+    role: roleOf(element),
+    name: nameOf(element, textIn),
+    row: findRow(element)?.texts ?? [],
+  };
 }
 
 /**
@@ -69,7 +74,10 @@ async function serveCall(call, args, next, confirmed) {
     const issued = nextIndex - next;
     return JSON.stringify({ value: (await pending) ?? null, issued, now: Date.now() });
   } catch (error) {
-    return JSON.stringify({ error: error instanceof Error ? error.message : String(error), issued: nextIndex - next });
+    return JSON.stringify({
+      error: error instanceof Error ? error.message : String(error),
+      issued: nextIndex - next,
+    });
   } finally {
     forgetLooks();
   }

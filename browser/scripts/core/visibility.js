@@ -72,9 +72,13 @@ function reachableArea(scroller, shown, across, down) {
   const spareX = across ? Math.max(0, scroller.scrollWidth - scroller.clientWidth) : 0;
   const spareY = down ? Math.max(0, scroller.scrollHeight - scroller.clientHeight) : 0;
   // Right-to-left and reversed content scrolls from zero into the negative.
-  const rightToLeft = getComputedStyle(scroller === document.scrollingElement ? (document.body ?? scroller) : scroller).direction === "rtl";
+  const rightToLeft =
+    getComputedStyle(
+      scroller === document.scrollingElement ? (document.body ?? scroller) : scroller,
+    ).direction === "rtl";
   const left = scrollLeft < 0 || rightToLeft ? spareX + scrollLeft : scrollLeft;
-  const above = scrollTop < 0 || style.flexDirection === "column-reverse" ? spareY + scrollTop : scrollTop;
+  const above =
+    scrollTop < 0 || style.flexDirection === "column-reverse" ? spareY + scrollTop : scrollTop;
   return {
     left: shown.left - (across ? Math.min(left, 3 * scrollReach) : 0),
     right: shown.right + (across ? Math.min(spareX - left, 3 * scrollReach) : 0),
@@ -85,7 +89,12 @@ function reachableArea(scroller, shown, across, down) {
 
 function pageArea() {
   const scroller = document.scrollingElement ?? document.documentElement;
-  return reachableArea(scroller, intersection(viewportArea(), frameLimit ?? viewportArea()), true, true);
+  return reachableArea(
+    scroller,
+    intersection(viewportArea(), frameLimit ?? viewportArea()),
+    true,
+    true,
+  );
 }
 
 /**
@@ -94,7 +103,9 @@ function pageArea() {
  */
 function overflowsAsViewport(element) {
   const root = document.documentElement;
-  return element === root || (element === document.body && getComputedStyle(root).overflow === "visible");
+  return (
+    element === root || (element === document.body && getComputedStyle(root).overflow === "visible")
+  );
 }
 
 /**
@@ -103,7 +114,8 @@ function overflowsAsViewport(element) {
  */
 function applyOverflow(look) {
   const { element, style, box, bounds } = look;
-  if (style.overflow === "visible" || look.display === "inline" || overflowsAsViewport(element)) return;
+  if (style.overflow === "visible" || look.display === "inline" || overflowsAsViewport(element))
+    return;
   const { overflowX, overflowY } = style;
   const shown = intersection(bounds, {
     left: overflowX === "visible" ? -Infinity : box.left,
@@ -126,7 +138,8 @@ function clippedArea({ style, box, position }) {
   const { clipPath } = style;
   if (clipPath !== "none") {
     if (/^(circle|ellipse)\(0(px|%)?[ )]/.test(clipPath)) return NOWHERE;
-    const [, shape, values = ""] = /^(inset|polygon)\(([-\d.,%px ]*?)(?: round .*)?\)/.exec(clipPath) ?? [];
+    const [, shape, values = ""] =
+      /^(inset|polygon)\(([-\d.,%px ]*?)(?: round .*)?\)/.exec(clipPath) ?? [];
     const parts = values.split(/[, ]+/);
     /** @type {(part: string, size: number) => number} */
     const pixels = (part, size) => parseFloat(part) * (part.endsWith("%") ? size / 100 : 1);
@@ -140,16 +153,30 @@ function clippedArea({ style, box, position }) {
       };
     }
     if (shape === "polygon") {
-      const xs = parts.filter((_, i) => i % 2 === 0).map((part) => box.left + pixels(part, box.width));
-      const ys = parts.filter((_, i) => i % 2 === 1).map((part) => box.top + pixels(part, box.height));
-      return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+      const xs = parts
+        .filter((_, i) => i % 2 === 0)
+        .map((part) => box.left + pixels(part, box.width));
+      const ys = parts
+        .filter((_, i) => i % 2 === 1)
+        .map((part) => box.top + pixels(part, box.height));
+      return {
+        left: Math.min(...xs),
+        top: Math.min(...ys),
+        right: Math.max(...xs),
+        bottom: Math.max(...ys),
+      };
     }
   }
   if (position !== "absolute" && position !== "fixed") return null;
   const edges = style.clip.match(/-?[\d.]+(?=px)/g)?.map(Number);
   if (edges?.length !== 4) return null;
   const [top, right, bottom, left] = edges;
-  return { left: box.left + left, top: box.top + top, right: box.left + right, bottom: box.top + bottom };
+  return {
+    left: box.left + left,
+    top: box.top + top,
+    right: box.left + right,
+    bottom: box.top + bottom,
+  };
 }
 
 /**
@@ -178,11 +205,30 @@ function lookInside(element, parent, box = boxOf(element)) {
   const context = floats && matchesSelector(element, ":modal, :popover-open") ? null : parent;
   const pinned = context?.pinned ?? viewportArea();
   const absolute = context?.absolute ?? pageArea();
-  const bounds = position === "fixed" ? pinned : position === "absolute" ? absolute : (context?.inner ?? absolute);
+  const bounds =
+    position === "fixed"
+      ? pinned
+      : position === "absolute"
+        ? absolute
+        : (context?.inner ?? absolute);
   const opacity = (context?.opacity ?? 1) * ownOpacity(style);
   const fixed = position === "fixed" || position === "sticky" || !!parent?.fixed;
   /** @type {Look} */
-  const look = { element, parent, style, display, position, box, opacity, fixed, bounds, inner: bounds, absolute, pinned, scrolls: false };
+  const look = {
+    element,
+    parent,
+    style,
+    display,
+    position,
+    box,
+    opacity,
+    fixed,
+    bounds,
+    inner: bounds,
+    absolute,
+    pinned,
+    scrolls: false,
+  };
   if (display === "contents") return look;
   const clip = clippedArea(look);
   if (clip) {
@@ -206,7 +252,8 @@ function isDrawnIn(node, parent) {
   if (element instanceof HTMLDetailsElement && !element.open) {
     return node instanceof Element && tagOf(node) === "summary";
   }
-  return (parent.folded ??= parent.style.contentVisibility === "hidden" && parent.display !== "inline") === false;
+  parent.folded ??= parent.style.contentVisibility === "hidden" && parent.display !== "inline";
+  return !parent.folded;
 }
 
 /**
@@ -234,7 +281,12 @@ function lookOf(element) {
  * @param {Look | null} look
  */
 function looksShown(look) {
-  return !!look && look.opacity >= FAINTEST_OPACITY && overlaps(look.box, look.bounds, 1) && look.style.visibility === "visible";
+  return (
+    !!look &&
+    look.opacity >= FAINTEST_OPACITY &&
+    overlaps(look.box, look.bounds, 1) &&
+    look.style.visibility === "visible"
+  );
 }
 
 /**
@@ -247,7 +299,9 @@ function isShown(element) {
   if (!look || look.opacity < FAINTEST_OPACITY) return false;
   if (looksShown(look)) return true;
   if (look.box.width > 1 && look.box.height > 1) return false;
-  return flatChildren(element).some((node) => (node instanceof Text ? isTextShown(node) : node instanceof Element && isShown(node)));
+  return flatChildren(element).some((node) =>
+    node instanceof Text ? isTextShown(node) : node instanceof Element && isShown(node),
+  );
 }
 
 const textRange = document.createRange();
@@ -258,11 +312,13 @@ const textRange = document.createRange();
  * @param {Look} look Its parent's.
  */
 function shownTextBox(node, look) {
-  if (look.opacity < FAINTEST_OPACITY || !/\S/.test(node.data) || !isDrawnIn(node, look)) return null;
+  if (look.opacity < FAINTEST_OPACITY || !/\S/.test(node.data) || !isDrawnIn(node, look))
+    return null;
   textRange.selectNodeContents(node);
   const box = textRange.getBoundingClientRect();
   if (box.height < SMALLEST_TEXT_PX || !overlaps(box, look.inner, 1)) return null;
-  return (look.legible ??= isLegible(look, box)) ? box : null;
+  look.legible ??= isLegible(look, box);
+  return look.legible ? box : null;
 }
 
 /** @param {Text} node */

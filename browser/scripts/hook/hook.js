@@ -23,11 +23,15 @@
 function installHook(channel, listenersOf) {
   "use strict";
   const { apply, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
-  const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } = window;
+  const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } =
+    window;
   const { now } = Date;
   const { parse } = JSON;
   /** @type {(method: any) => (self: unknown, ...args: unknown[]) => any} */
-  const unbind = (method) => (self, ...args) => apply(method, self, args);
+  const unbind =
+    (method) =>
+    (self, ...args) =>
+      apply(method, self, args);
   /** @type {(owner: object, name: string) => (self: unknown) => any} */
   const getter = (owner, name) => unbind(getOwnPropertyDescriptor(owner, name)?.get);
   const listen = unbind(EventTarget.prototype.addEventListener);
@@ -72,10 +76,10 @@ function installHook(channel, listenersOf) {
     const event = currentEvent(window);
     if (event) {
       const target = targetOf(event);
-      const known = recall(causes, event) ?? recall(causes, target);
       const type = typeOf(event);
-      if (known) return known;
-      if ((type === "message" && target !== window) || type === "timeupdate" || type === "animationiteration") return AMBIENT;
+      if (type === "message" && target !== window) return causeOfMessage(event);
+      if (type === "timeupdate" || type === "animationiteration") return AMBIENT;
+      if (recall(causes, target)) return recall(causes, target);
     }
     return { origin: now(), rounds: 0 };
   }
@@ -94,7 +98,14 @@ function installHook(channel, listenersOf) {
   /** @type {(kind: string, rounds?: number, delay?: number) => Job} */
   function begin(kind, rounds = 0, delay = 0) {
     const cause = currentCause();
-    const job = { id: ++lastJob, kind, origin: cause.origin, rounds: cause.rounds + rounds, delay, expires: Infinity };
+    const job = {
+      id: ++lastJob,
+      kind,
+      origin: cause.origin,
+      rounds: cause.rounds + rounds,
+      delay,
+      expires: Infinity,
+    };
     if (delay <= LONGEST_TIMER_MS) jobs[job.id] = job;
     return job;
   }
@@ -116,7 +127,8 @@ function installHook(channel, listenersOf) {
       const slot = property?.get ? "get" : "value";
       const handler = table();
       handler.apply = trap;
-      if (property?.[slot]) defineProperty(owner, name, { ...property, [slot]: new Proxy(property[slot], handler) });
+      if (property?.[slot])
+        defineProperty(owner, name, { ...property, [slot]: new Proxy(property[slot], handler) });
     }
   }
 
@@ -180,7 +192,8 @@ function installHook(channel, listenersOf) {
     if (kind === "request" && target.readyState === 4) return result;
     const job = begin(kind);
     remember(causes, target, job);
-    for (let i = 0; i < endings.length; i++) listen(target, endings[i], () => end(job), { once: true });
+    for (let i = 0; i < endings.length; i++)
+      listen(target, endings[i], () => end(job), { once: true });
     return result;
   };
 
@@ -196,12 +209,23 @@ function installHook(channel, listenersOf) {
     let inbox = recall(inboxes, receiver);
     if (!inbox) {
       remember(inboxes, receiver, (inbox = { jobs: table(), first: 0, next: 0 }));
-      listen(receiver, "message", (/** @type {Event} */ event) => remember(causes, event, takeOldest(inbox) ?? AMBIENT), true);
+      listen(receiver, "message", causeOfMessage);
     }
     while (inbox.first < inbox.next && inbox.jobs[inbox.first].expires < now()) takeOldest(inbox);
     const job = (inbox.jobs[inbox.next++] = begin("message"));
     job.expires = now() + REPLY_MS;
     return result;
+  }
+
+  /**
+   * A message answers the oldest one that was sent its way; one that nobody asked for is ambient.
+   * @param {Event} event
+   * @returns {Cause}
+   */
+  function causeOfMessage(event) {
+    const inbox = recall(inboxes, targetOf(event));
+    if (!recall(causes, event)) remember(causes, event, (inbox && takeOldest(inbox)) ?? AMBIENT);
+    return recall(causes, event);
   }
 
   /** @param {{jobs: Record<number, Job>, first: number, next: number}} inbox */
@@ -243,20 +267,37 @@ function installHook(channel, listenersOf) {
   function wrapBuiltIns() {
     const timers = table();
     /** @type {(args: any[]) => number} */
-    const delayOf = (args) => (typeof args[1] === "number" || typeof args[1] === "string" ? +args[1] || 0 : 0);
+    const delayOf = (args) =>
+      typeof args[1] === "number" || typeof args[1] === "string" ? +args[1] || 0 : 0;
     trackCallbacks("setTimeout", ["clearTimeout", "clearInterval"], timers, delayOf);
     trackCallbacks("setInterval", [], timers, delayOf);
     trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], table(), () => 0);
     trackCallbacks("requestIdleCallback", ["cancelIdleCallback"], table(), () => 0);
     wrap(window, ["fetch"], trackPromise("request"));
-    wrap(Response.prototype, ["json", "text", "blob", "arrayBuffer", "bytes", "formData"], trackPromise("request"));
+    wrap(
+      Response.prototype,
+      ["json", "text", "blob", "arrayBuffer", "bytes", "formData"],
+      trackPromise("request"),
+    );
     wrap(ReadableStreamDefaultReader.prototype, ["read"], trackPromise("request"));
     wrap(Blob.prototype, ["text", "arrayBuffer"], trackPromise("storage"));
     wrap(window.Scheduler?.prototype, ["postTask"], trackPromise("task"));
     wrap(XMLHttpRequest.prototype, ["send"], trackEvents("request", ["loadend"]));
-    wrap(FileReader.prototype, ["readAsText", "readAsDataURL", "readAsArrayBuffer"], trackEvents("storage", ["loadend"]));
-    wrap(IDBFactory.prototype, ["open"], trackEvents("storage", ["success", "error", "blocked"], true));
-    wrap(IDBDatabase.prototype, ["transaction"], trackEvents("storage", ["complete", "abort"], true));
+    wrap(
+      FileReader.prototype,
+      ["readAsText", "readAsDataURL", "readAsArrayBuffer"],
+      trackEvents("storage", ["loadend"]),
+    );
+    wrap(
+      IDBFactory.prototype,
+      ["open"],
+      trackEvents("storage", ["success", "error", "blocked"], true),
+    );
+    wrap(
+      IDBDatabase.prototype,
+      ["transaction"],
+      trackEvents("storage", ["complete", "abort"], true),
+    );
     wrap(MessagePort.prototype, ["postMessage"], trackMessage);
     wrap(Worker.prototype, ["postMessage"], trackMessage);
     wrap(WebSocket.prototype, ["send"], trackMessage);
@@ -294,7 +335,12 @@ function installHook(channel, listenersOf) {
     if (since !== watchedSince) {
       watchedSince = since;
       lastChange = time;
-      observe(changes, document, { subtree: true, childList: true, characterData: true, attributes: true });
+      observe(changes, document, {
+        subtree: true,
+        childList: true,
+        characterData: true,
+        attributes: true,
+      });
     }
     for (const id in jobs) {
       const job = jobs[id];
@@ -317,9 +363,14 @@ function installHook(channel, listenersOf) {
     for (let i = 0; i < keys.length; i++) {
       const key = keys[i];
       if (key === "__click" || key === "$$click") types += "click ";
-      if (typeof key !== "string" || !(startsWith(key, "__reactProps$") || startsWith(key, "__reactEventHandlers$"))) continue;
+      if (
+        typeof key !== "string" ||
+        !(startsWith(key, "__reactProps$") || startsWith(key, "__reactEventHandlers$"))
+      )
+        continue;
       const props = target[key];
-      for (const name in props) if (startsWith(name, "on") && typeof props[name] === "function") types += `${name} `;
+      for (const name in props)
+        if (startsWith(name, "on") && typeof props[name] === "function") types += `${name} `;
     }
     return types;
   }

@@ -7,7 +7,8 @@
 async function presentValue(value) {
   /** @type {(item: any, path: unknown[]) => unknown} */
   const plain = (item, path) => {
-    if (typeof item === "bigint" || typeof item === "function" || typeof item === "symbol") return String(item);
+    if (typeof item === "bigint" || typeof item === "function" || typeof item === "symbol")
+      return String(item);
     if (item === null || typeof item !== "object") return item;
     if (path.includes(item) || path.length > 20) return "[circular or too deep]";
     if (item instanceof Element) return item.outerHTML;

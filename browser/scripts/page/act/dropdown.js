@@ -19,10 +19,20 @@ function nativeSelectOf(element) {
  */
 function choiceOf(option) {
   if (option instanceof HTMLOptionElement) {
-    return { text: squeeze(option.label || option.value), value: option.value, selected: option.selected, disabled: matchesSelector(option, ":disabled") };
+    return {
+      text: squeeze(option.label || option.value),
+      value: option.value,
+      selected: option.selected,
+      disabled: matchesSelector(option, ":disabled"),
+    };
   }
   const selected = matchesSelector(option, '[aria-selected="true"], [aria-checked="true"]');
-  return { text: readableTextIn(option) || nameOf(option), value: attributeOf(option, "data-value") ?? undefined, selected, disabled: isDisabled(option) };
+  return {
+    text: readableTextIn(option) || nameOf(option),
+    value: attributeOf(option, "data-value") ?? undefined,
+    selected,
+    disabled: isDisabled(option),
+  };
 }
 
 /**
@@ -47,7 +57,9 @@ function matchOption(options, text, loosely) {
     if (found.length) return found.find((option) => !choiceOf(option).disabled) ?? found[0];
   }
   // An option may go on with a second line, such as a description.
-  const partial = options.filter((option) => loosely && rowTexts(option)[0]?.toLowerCase() === wanted.toLowerCase());
+  const partial = options.filter(
+    (option) => loosely && rowTexts(option)[0]?.toLowerCase() === wanted.toLowerCase(),
+  );
   return partial.length === 1 ? partial[0] : null;
 }
 
@@ -58,20 +70,35 @@ function matchOption(options, text, loosely) {
  */
 function optionsOf(control, opened) {
   /** @type {(root: Element) => Element[]} */
-  const within = (root) => flatElements(root).filter((element) => OPTION_ROLES.test(roleOf(element)));
-  const owners = [control, ...flatElements(control).slice(1, 20), flatClosest(control, (at) => roleOf(at) === "combobox") ?? control];
-  const lists = owners.flatMap((owner) => ["aria-controls", "aria-owns", "list"].flatMap((name) => referencedBy(owner, name)));
+  const within = (root) =>
+    flatElements(root).filter((element) => OPTION_ROLES.test(roleOf(element)));
+  const owners = [
+    control,
+    ...flatElements(control).slice(1, 20),
+    flatClosest(control, (at) => roleOf(at) === "combobox") ?? control,
+  ];
+  const lists = owners.flatMap((owner) =>
+    ["aria-controls", "aria-owns", "list"].flatMap((name) => referencedBy(owner, name)),
+  );
   const own = [...new Set([control, ...lists].flatMap(within))];
   if (own.length || !opened) return own;
-  const appeared = flatElements().filter((element) => !shownBeforeOpening.has(element) && isOptionLike(element) && isShown(element));
+  const appeared = flatElements().filter(
+    (element) => !shownBeforeOpening.has(element) && isOptionLike(element) && isShown(element),
+  );
   const proper = appeared.filter((element) => OPTION_ROLES.test(roleOf(element)));
   if (proper.length) return proper;
-  const plain = appeared.filter((element) => !appeared.some((other) => other !== element && element.contains(other)));
-  return plain.length || attributeOf(control, "aria-expanded") !== "true" ? plain : within(document.documentElement).filter(isShown);
+  const plain = appeared.filter(
+    (element) => !appeared.some((other) => other !== element && element.contains(other)),
+  );
+  return plain.length || attributeOf(control, "aria-expanded") !== "true"
+    ? plain
+    : within(document.documentElement).filter(isShown);
 }
 
 /** @type {(element: Element) => boolean} */
-const isOptionLike = (element) => OPTION_ROLES.test(roleOf(element)) || matchesSelector(element, 'li, a, [data-value], [class*="option"], [class*="item"]');
+const isOptionLike = (element) =>
+  OPTION_ROLES.test(roleOf(element)) ||
+  matchesSelector(element, 'li, a, [data-value], [class*="option"], [class*="item"]');
 
 /**
  * What kind of dropdown an element is, and the options that can be read without opening it.
@@ -80,16 +107,31 @@ const isOptionLike = (element) => OPTION_ROLES.test(roleOf(element)) || matchesS
 function inspectDropdown(index) {
   const element = resolveIndex(index);
   const select = nativeSelectOf(element);
-  if (select) return { kind: "native", options: [...select.options].filter((option) => !option.hidden).map(choiceOf) };
+  if (select)
+    return {
+      kind: "native",
+      options: [...select.options].filter((option) => !option.hidden).map(choiceOf),
+    };
   const options = optionsOf(element, false);
   const editable = isTextField(element) && !element.readOnly;
-  if (editable && /** @type {HTMLInputElement} */ (element).list) return { kind: "suggestions", options: options.map(choiceOf) };
+  if (editable && /** @type {HTMLInputElement} */ (element).list)
+    return { kind: "suggestions", options: options.map(choiceOf) };
   // Pressing something else to see whether it opens could do anything.
-  const declared = /^(combobox|listbox|menu)$/.test(roleOf(element)) || matchesSelector(element, "[aria-haspopup], [aria-expanded], [aria-controls], [aria-autocomplete]");
-  const likely = /select|dropdown|combo|picker/i.test(`${attributeOf(element, "class")} ${attributeOf(element, "id")} ${attributeOf(flatParent(element) ?? element, "class")}`);
-  if (!options.length && !declared && !likely && !element.querySelector('[role="combobox"]')) throw new Error("is not a dropdown: click it instead");
+  const declared =
+    /^(combobox|listbox|menu)$/.test(roleOf(element)) ||
+    matchesSelector(
+      element,
+      "[aria-haspopup], [aria-expanded], [aria-controls], [aria-autocomplete]",
+    );
+  const likely = /select|dropdown|combo|picker/i.test(
+    `${attributeOf(element, "class")} ${attributeOf(element, "id")} ${attributeOf(flatParent(element) ?? element, "class")}`,
+  );
+  if (!options.length && !declared && !likely && !element.querySelector('[role="combobox"]'))
+    throw new Error("is not a dropdown: click it instead");
   const open = options.some(isShown) || attributeOf(element, "aria-expanded") === "true";
-  shownBeforeOpening = new WeakSet(open ? [] : flatElements().filter((other) => isOptionLike(other) && isShown(other)));
+  shownBeforeOpening = new WeakSet(
+    open ? [] : flatElements().filter((other) => isOptionLike(other) && isShown(other)),
+  );
   return { kind: "custom", open, editable, options: options.map(choiceOf) };
 }
 
@@ -103,16 +145,25 @@ function chooseNative(index, text) {
   if (isDisabled(select)) throw new Error("is disabled");
   const options = [...select.options].filter((option) => !option.hidden);
   const whole = matchOption(options, text, false);
-  const chosen = whole || !select.multiple ? [whole] : text.split(/[,|;]/).map((part) => matchOption(options, part, false));
+  const chosen =
+    whole || !select.multiple
+      ? [whole]
+      : text.split(/[,|;]/).map((part) => matchOption(options, part, false));
   for (const option of chosen) {
     if (!option) return { missing: true };
-    if (choiceOf(option).disabled) throw new Error(`has the option "${choiceOf(option).text}", but it is disabled`);
+    if (choiceOf(option).disabled)
+      throw new Error(`has the option "${choiceOf(option).text}", but it is disabled`);
   }
   select.focus();
   for (const option of chosen) if (option) option.selected = true;
   announceChange(select);
-  if (select.isConnected && chosen.some((option) => option?.isConnected && !option.selected)) throw new Error("did not keep that option: the page changed it back");
-  return { selected: select.multiple ? [...select.selectedOptions].map((option) => choiceOf(option).text).join(", ") : undefined };
+  if (select.isConnected && chosen.some((option) => option?.isConnected && !option.selected))
+    throw new Error("did not keep that option: the page changed it back");
+  return {
+    selected: select.multiple
+      ? [...select.selectedOptions].map((option) => choiceOf(option).text).join(", ")
+      : undefined,
+  };
 }
 
 /**
@@ -133,7 +184,10 @@ async function searchDropdown(index, text) {
     const drawn = options.reduce((height, option) => height + boxOf(option).height, 0);
     if (sought || !scroller || drawn > 0.7 * scroller.scrollHeight || Date.now() > deadline) break;
     const { scrollTop } = scroller;
-    scroller.scrollTo({ top: step === 0 && scrollTop > 0 ? 0 : scrollTop + scroller.clientHeight, behavior: "instant" });
+    scroller.scrollTo({
+      top: step === 0 && scrollTop > 0 ? 0 : scrollTop + scroller.clientHeight,
+      behavior: "instant",
+    });
     if (scroller.scrollTop === scrollTop) break;
     await nextFrame();
     await nextFrame();

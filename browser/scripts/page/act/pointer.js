@@ -9,7 +9,8 @@
 function visibleAreaOf(look) {
   let area = intersection(viewportArea(), look.bounds);
   for (let at = look; at.parent && at.position !== "fixed"; at = at.parent) {
-    if (at.parent.scrolls && (at.position !== "absolute" || at.parent.position !== "static")) area = intersection(area, at.parent.box);
+    if (at.parent.scrolls && (at.position !== "absolute" || at.parent.position !== "static"))
+      area = intersection(area, at.parent.box);
   }
   return area;
 }
@@ -28,10 +29,16 @@ function takesHit(element, hit) {
   if (control && !flatContains(control, element)) return false;
   if (labelElementsOf(element).some((label) => flatContains(label, hit))) return true;
   // A text field often lies under its own placeholder, within a wrapper of about its size.
-  if (!(element instanceof HTMLInputElement) || !/box$/.test(roleOf(element)) || isToggle(element)) return false;
+  if (!(element instanceof HTMLInputElement) || !/box$/.test(roleOf(element)) || isToggle(element))
+    return false;
   const wrapper = flatClosest(element, (at) => flatContains(at, hit));
   const limit = boxOf(element).height + 40;
-  return !!wrapper && wrapper !== document.body && boxOf(wrapper).height < limit && boxOf(hit).height < limit;
+  return (
+    !!wrapper &&
+    wrapper !== document.body &&
+    boxOf(wrapper).height < limit &&
+    boxOf(hit).height < limit
+  );
 }
 
 /**
@@ -44,13 +51,15 @@ function* pointsOn(surface) {
   if (!look) return;
   const visible = visibleAreaOf(look);
   /** @type {(boxes: Iterable<DOMRect>) => Area[]} */
-  const seen = (boxes) => [...boxes].map((box) => intersection(box, visible)).filter((area) => overlaps(area, area, 0.5));
+  const seen = (boxes) =>
+    [...boxes].map((box) => intersection(box, visible)).filter((area) => overlaps(area, area, 0.5));
   let areas = seen(surface.getClientRects());
   if (!areas.length) areas = seen(flatElements(surface).slice(1, 30).map(boxOf));
   const shares = [0.5, 0.2, 0.8, 0.04, 0.96];
   for (const down of shares) {
     for (const across of shares) {
-      for (const { left, top, right, bottom } of areas.slice(0, 4)) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+      for (const { left, top, right, bottom } of areas.slice(0, 4))
+        yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
     }
   }
 }
@@ -71,7 +80,10 @@ function findPoint(element, skip = 0) {
       found.cover ??= hit;
       continue;
     }
-    const nearest = flatClosest(hit, (at) => at === surface || indexes.has(at) || CONTROL_ROLES.test(roleOf(at)));
+    const nearest = flatClosest(
+      hit,
+      (at) => at === surface || indexes.has(at) || CONTROL_ROLES.test(roleOf(at)),
+    );
     const own = nearest === surface || !nearest || !flatContains(surface, nearest);
     if (own && skip-- <= 0) return { point };
     if (own || !found.point) found.point = point;
@@ -82,8 +94,12 @@ function findPoint(element, skip = 0) {
 /** @param {Element | null | undefined} cover */
 function describeCover(cover) {
   if (!cover) return "is outside the visible area";
-  const layer = flatClosest(cover, (at) => /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""));
-  return layer || cover !== document.documentElement ? `is covered by ${briefly(layer ?? cover)}` : "does not take the pointer";
+  const layer = flatClosest(cover, (at) =>
+    /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""),
+  );
+  return layer || cover !== document.documentElement
+    ? `is covered by ${briefly(layer ?? cover)}`
+    : "does not take the pointer";
 }
 
 /**
@@ -92,7 +108,7 @@ function describeCover(cover) {
  */
 async function stillness(element) {
   const deadline = Date.now() + 1500;
-  for (let before = "", still = 0; still < 2 && Date.now() < deadline; ) {
+  for (let before = "", still = 0; still < 2 && Date.now() < deadline;) {
     await nextFrame();
     const place = JSON.stringify(boxOf(element));
     still = place === before ? still + 1 : 0;
@@ -103,7 +119,13 @@ async function stillness(element) {
 
 /** @param {Element} element */
 function isInTransit(element) {
-  return animationsInPlay().some(({ effect }) => effect instanceof KeyframeEffect && effect.target && !effect.pseudoElement && flatContains(effect.target, element));
+  return animationsInPlay().some(
+    ({ effect }) =>
+      effect instanceof KeyframeEffect &&
+      effect.target &&
+      !effect.pseudoElement &&
+      flatContains(effect.target, element),
+  );
 }
 
 /** The ways to scroll an element clear, one for each further attempt. */
@@ -118,18 +140,29 @@ async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
   let element = resolveIndex(index);
   const surface = surfaceOf(element);
   if (!disabledOk && isDisabled(element)) throw new Error("is disabled");
-  if (attempt > 0) surface.scrollIntoView({ block: ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length], inline: attempt > 1 ? "center" : "nearest", behavior: "instant" });
+  if (attempt > 0)
+    surface.scrollIntoView({
+      block: ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length],
+      inline: attempt > 1 ? "center" : "nearest",
+      behavior: "instant",
+    });
   if (attempt > 0 || steady || isInTransit(surface)) {
     await stillness(surface);
     element = resolveIndex(index);
   }
   const look = lookOf(surfaceOf(element));
-  if (!look || (look.style.visibility !== "visible" && !isShown(element))) throw new Error("is hidden now");
+  if (!look || (look.style.visibility !== "visible" && !isShown(element)))
+    throw new Error("is hidden now");
   const found = findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
   const point = found.point ?? (coveredOk ? pointsOn(surfaceOf(element)).next().value : undefined);
   if (!point) return { problem: describeCover(found.cover) };
   if (guard) guardPress(element);
-  return { ...point, target: describeTarget(element, index), origin: self.origin, native: nativeKindOf(element) };
+  return {
+    ...point,
+    target: describeTarget(element, index),
+    origin: self.origin,
+    native: nativeKindOf(element),
+  };
 }
 
 /**
@@ -150,7 +183,12 @@ function liftPoint(frameId, inner) {
   const frame = frameElement(frameId);
   const { x, y } = frameMatrix(frame).transformPoint(inner);
   const hit = deepElementFromPoint(x, y);
-  return { x, y, place: framePlace(frame), problem: hit === frame ? undefined : describeCover(hit) };
+  return {
+    x,
+    y,
+    place: framePlace(frame),
+    problem: hit === frame ? undefined : describeCover(hit),
+  };
 }
 
 /** @type {{element: Element, outcome: "none" | "hit" | "missed", stop: AbortController} | null} */
@@ -162,13 +200,20 @@ let press = null;
  */
 function guardPress(element) {
   press?.stop.abort();
-  const current = (press = { element, outcome: /** @type {"none" | "hit" | "missed"} */ ("none"), stop: new AbortController() });
+  const current = (press = {
+    element,
+    outcome: /** @type {"none" | "hit" | "missed"} */ ("none"),
+    stop: new AbortController(),
+  });
   /** @param {Event} event */
   const check = (event) => {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;
     if (current.outcome === "none") {
       const first = event.composedPath()[0];
-      const target = first instanceof Element && !shadowOf(first) ? first : deepElementFromPoint(event.clientX, event.clientY);
+      const target =
+        first instanceof Element && !shadowOf(first)
+          ? first
+          : deepElementFromPoint(event.clientX, event.clientY);
       current.outcome = takesHit(element, target) ? "hit" : "missed";
     }
     if (current.outcome === "hit") return current.stop.abort();
@@ -177,7 +222,8 @@ function guardPress(element) {
     if (event.type === "click") current.stop.abort();
   };
   const signal = AbortSignal.any([current.stop.signal, AbortSignal.timeout(10000)]);
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) addEventListener(type, check, { capture: true, signal });
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"])
+    addEventListener(type, check, { capture: true, signal });
 }
 
 /** Ends the guard, and tells whether it swallowed the press. */

@@ -1,12 +1,16 @@
 // Scrolling by screens, and to a text.
 
 /** @type {(element: Element) => boolean} */
-const scrollsDown = (element) => !!lookOf(element)?.scrolls && element.scrollHeight > element.clientHeight + 1;
+const scrollsDown = (element) =>
+  !!lookOf(element)?.scrolls && element.scrollHeight > element.clientHeight + 1;
 
 /** What the wheel would move: an open dialog's list, the page, or else its largest scroller. */
 function mainScroller() {
   const page = document.scrollingElement ?? document.documentElement;
-  const locked = [document.documentElement, document.body].some((root) => root && overflowsAsViewport(root) && /hidden|clip/.test(getComputedStyle(root).overflowY));
+  const locked = [document.documentElement, document.body].some(
+    (root) =>
+      root && overflowsAsViewport(root) && /hidden|clip/.test(getComputedStyle(root).overflowY),
+  );
   const spare = page.scrollHeight - page.clientHeight;
   /** @type {(element: Element) => number} */
   const shareOfViewport = (element) => {
@@ -17,12 +21,20 @@ function mainScroller() {
   const found = new Set();
   for (const across of [0.5, 0.25, 0.75, 0.05]) {
     for (const down of [0.5, 0.15, 0.85]) {
-      const scroller = flatClosest(deepElementFromPoint(innerWidth * across, innerHeight * down), (at) => scrollsDown(at) || isFrame(at));
+      const scroller = flatClosest(
+        deepElementFromPoint(innerWidth * across, innerHeight * down),
+        (at) => scrollsDown(at) || isFrame(at),
+      );
       if (scroller) found.add(scroller);
     }
   }
   const [largest] = [...found].sort((a, b) => shareOfViewport(b) - shareOfViewport(a));
-  const takesOver = largest && (locked || spare < 2 || largest.closest(":modal") || (spare < 100 && shareOfViewport(largest) > 0.5));
+  const takesOver =
+    largest &&
+    (locked ||
+      spare < 2 ||
+      largest.closest(":modal") ||
+      (spare < 100 && shareOfViewport(largest) > 0.5));
   return takesOver ? largest : page;
 }
 
@@ -33,7 +45,12 @@ function mainScroller() {
 function scrollByScreens(index, screens) {
   const page = document.scrollingElement ?? document.documentElement;
   const element = index ? elementAt(index) : null;
-  const scroller = index ? (flatClosest(element?.isConnected ? element : resolveIndex(index), (at) => lookOf(at)?.scrolls) ?? page) : mainScroller();
+  const scroller = index
+    ? (flatClosest(
+        element?.isConnected ? element : resolveIndex(index),
+        (at) => lookOf(at)?.scrolls,
+      ) ?? page)
+    : mainScroller();
   if (isFrame(scroller)) return { frame: frameIdOf(scroller) };
   const sideways = scroller !== page && !scrollsDown(scroller);
   const position = () => (sideways ? scroller.scrollLeft : scroller.scrollTop);
@@ -49,13 +66,18 @@ function scrollByScreens(index, screens) {
  * @param {string} text
  */
 function scrollToText(text) {
-  const pattern = new RegExp(squeeze(text).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s*"), "giu");
+  const pattern = new RegExp(
+    squeeze(text)
+      .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+      .replaceAll(" ", "\\s*"),
+    "giu",
+  );
   /** @type {{node: Text, start: number}[]} */
   const pieces = [];
   let whole = "";
   /** @type {Node[]} */
   const stack = document.body ? [document.body] : [];
-  for (let node; (node = stack.pop()); ) {
+  for (let node; (node = stack.pop());) {
     if (node instanceof Text) {
       pieces.push({ node, start: whole.length });
       whole += node.data;
@@ -93,5 +115,6 @@ function revealRange(range) {
   const scroller = flatClosest(parent, scrollsDown);
   const { top, bottom } = scroller ? intersection(boxOf(scroller), viewportArea()) : viewportArea();
   const y = range.getBoundingClientRect().top;
-  if (y < top || y > bottom - 20) (scroller ?? window).scrollBy({ top: y - (top + bottom) / 2, behavior: "instant" });
+  if (y < top || y > bottom - 20)
+    (scroller ?? window).scrollBy({ top: y - (top + bottom) / 2, behavior: "instant" });
 }

@@ -3,7 +3,8 @@
 const LONGEST_AWAITED_TIMER_MS = 500;
 /** How long a page that shows content may go on loading before it is observed. */
 const LOAD_GRACE_MS = 2000;
-const PAINT_PROPERTY = /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
+const PAINT_PROPERTY =
+  /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
 
 /** A link with `download` shows no sign to the engine until the server answers. */
 let lastDownloadRequest = 0;
@@ -37,13 +38,17 @@ async function nextFrame() {
 /** Animations that are going to end, and that do more than tint something. */
 function animationsInPlay() {
   const roots = new Set([document, ...justShown.map((element) => element.getRootNode())]);
-  const all = [...roots].flatMap((root) => (root instanceof Document || root instanceof ShadowRoot ? root.getAnimations() : []));
+  const all = [...roots].flatMap((root) =>
+    root instanceof Document || root instanceof ShadowRoot ? root.getAnimations() : [],
+  );
   return all.filter((animation) => {
     const { effect } = animation;
-    if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
+    if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target)
+      return false;
     const left = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
     if (!(left <= 5000)) return false;
-    const tints = animation instanceof CSSTransition && PAINT_PROPERTY.test(animation.transitionProperty);
+    const tints =
+      animation instanceof CSSTransition && PAINT_PROPERTY.test(animation.transitionProperty);
     return !tints || listenedEvents(effect.target).includes("transitionend");
   });
 }
@@ -53,8 +58,15 @@ function awaitsContent() {
   const { body } = document;
   if (!body || document.getElementsByTagName("*")[SMALL_PAGE]) return false;
   const text = body.innerText;
-  if (/^\s*(loading|please wait)\b.{0,30}$/im.test(text) || body.querySelector('[aria-busy="true"], [role="progressbar"]:not([aria-valuenow])')) return true;
-  return !/\S/.test(text) && !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video");
+  if (
+    /^\s*(loading|please wait)\b.{0,30}$/im.test(text) ||
+    body.querySelector('[aria-busy="true"], [role="progressbar"]:not([aria-valuenow])')
+  )
+    return true;
+  return (
+    !/\S/.test(text) &&
+    !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video")
+  );
 }
 
 /** What an action set going in this frame, as far as it can be told. */
@@ -78,11 +90,16 @@ class Activity {
   /** Takes in the animations that began since the action, but not an element's endless series. */
   adoptAnimations() {
     const elapsed = Date.now() - this.since;
-    const begun = animationsInPlay().filter((animation) => !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + 1);
+    const begun = animationsInPlay().filter(
+      (animation) =>
+        !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + 1,
+    );
     /** @type {(animation: Animation) => Element | null} */
     const targetOf = (animation) => /** @type {KeyframeEffect} */ (animation.effect).target;
-    for (const target of new Set(begun.map(targetOf))) this.rounds.set(target, (this.rounds.get(target) ?? 0) + 1);
-    for (const animation of begun) if ((this.rounds.get(targetOf(animation)) ?? 0) <= 3) this.animations.add(animation);
+    for (const target of new Set(begun.map(targetOf)))
+      this.rounds.set(target, (this.rounds.get(target) ?? 0) + 1);
+    for (const animation of begun)
+      if ((this.rounds.get(targetOf(animation)) ?? 0) <= 3) this.animations.add(animation);
   }
 
   /** @param {{longestDelay: number, rounds: number, intervals: boolean}} rule */
@@ -90,7 +107,8 @@ class Activity {
     const work = askHook(JSON.stringify({ since: this.since, ...rule }));
     this.adoptAnimations();
     const animating = [...this.animations].some((animation) => animation.playState === "running");
-    const kind = work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
+    const kind =
+      work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
     this.scrolled = this.stirred = false;
     return kind;
   }
@@ -111,7 +129,7 @@ async function quiet(activity, pending, deadline, draws) {
   let waited = false;
   try {
     await (draws ? nextFrame() : nextTask());
-    for (let kind, calm = 0, needed = 1; calm < needed; ) {
+    for (let kind, calm = 0, needed = 1; calm < needed;) {
       kind = pending();
       waited ||= !!kind;
       // The end of one thing may start the next only in the frame after it.
@@ -152,7 +170,9 @@ async function settleLoad(limit, spent) {
   const pending = () => {
     const late = spent + Date.now() - start > LOAD_GRACE_MS;
     const loading = document.readyState === "complete" ? "" : "load";
-    const usual = activity.pending({ longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 4, intervals: false }) || loading;
+    const usual =
+      activity.pending({ longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 4, intervals: false }) ||
+      loading;
     if (usual && !late) return usual;
     const any = usual || activity.pending({ longestDelay: 3000, rounds: 1e9, intervals: true });
     return any && awaitsContent() ? any : "";
@@ -174,7 +194,12 @@ async function nextChange(limit) {
     };
     const observer = new MutationObserver(finish);
     const timer = setTimeout(finish, limit);
-    observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+    observer.observe(document, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributes: true,
+    });
   });
   await nextFrame();
   return true;

@@ -10,9 +10,20 @@ function isSameRow(before, element) {
   if (!before.length) return true;
   const found = findRow(element);
   // A list that is down to one item no longer looks like a list.
-  if (!found) return !!flatClosest(element, (at) => at !== document.body && rowTexts(at, element)[0] === before[0]);
+  if (!found)
+    return !!flatClosest(
+      element,
+      (at) => at !== document.body && rowTexts(at, element)[0] === before[0],
+    );
   const sibling = likeSiblingOf(found.row);
-  const neighbour = sibling ? rowTexts(sibling, [...sibling.getElementsByTagName(tagOf(element))].find((other) => textIn(other) === textIn(element))) : [];
+  const neighbour = sibling
+    ? rowTexts(
+        sibling,
+        [...sibling.getElementsByTagName(tagOf(element))].find(
+          (other) => textIn(other) === textIn(element),
+        ),
+      )
+    : [];
   for (const [i, text] of before.entries()) {
     if (text !== found.texts[i]) return false;
     if (/\p{L}/u.test(text) && text !== neighbour[i]) return true;
@@ -42,7 +53,10 @@ function resolveIndex(index) {
     const row = isSameRow(meaning.row, element) ? "" : ` in the row "${rowOf(element)}"`;
     throw new Error(`has changed since it was observed: it is now ${briefly(element)}${row}`);
   }
-  const twins = flatElements().filter((other) => tagOf(other) === meaning.tag && stillMeans(meaning, other) && isShown(surfaceOf(other)));
+  const twins = flatElements().filter(
+    (other) =>
+      tagOf(other) === meaning.tag && stillMeans(meaning, other) && isShown(surfaceOf(other)),
+  );
   // An element that the model saw beside this one is another one, however much it looks alike.
   if (twins.length !== 1 || indexes.has(twins[0])) throw new Error("is gone from the page");
   entry.element = new WeakRef(twins[0]);
@@ -53,7 +67,8 @@ function resolveIndex(index) {
 /** @param {Element} element */
 function briefly(element) {
   const role = roleOf(element);
-  const name = labelOf(element) || shownTextIn(element) || (role === "generic" ? "" : nameOf(element));
+  const name =
+    labelOf(element) || shownTextIn(element) || (role === "generic" ? "" : nameOf(element));
   return `${role === "generic" ? tagOf(element) : role}${name ? ` "${name}"` : ""}`;
 }
 
@@ -64,8 +79,12 @@ function briefly(element) {
 function defaultButtonName(element) {
   const { form } = /** @type {HTMLInputElement} */ (element);
   if (!(form instanceof HTMLFormElement)) return undefined;
-  const buttons = /** @type {ParentNode & Node} */ (element.getRootNode()).querySelectorAll("button:default, input:is([type=submit], [type=image]):default");
-  const button = [...buttons].find((other) => /** @type {HTMLInputElement} */ (other).form === form);
+  const buttons = /** @type {ParentNode & Node} */ (element.getRootNode()).querySelectorAll(
+    "button:default, input:is([type=submit], [type=image]):default",
+  );
+  const button = [...buttons].find(
+    (other) => /** @type {HTMLInputElement} */ (other).form === form,
+  );
   return button ? nameOf(button) : "";
 }
 
@@ -106,10 +125,20 @@ function describeFound(found, point) {
     const inside = frameMatrix(found).inverse().transformPoint(point);
     return { frame: frameIdOf(found), x: inside.x, y: inside.y };
   }
-  const control = flatClosest(found, (at) => at !== document.documentElement && ((indexes.has(at) && !lookOf(at)?.scrolls) || CONTROL_ROLES.test(roleOf(at)) || at instanceof HTMLLabelElement));
+  const control = flatClosest(
+    found,
+    (at) =>
+      at !== document.documentElement &&
+      ((indexes.has(at) && !lookOf(at)?.scrolls) ||
+        CONTROL_ROLES.test(roleOf(at)) ||
+        at instanceof HTMLLabelElement),
+  );
   const element = (control instanceof HTMLLabelElement && control.control) || control || found;
   if (element === document.body && !isEditor(element)) return {};
-  return { target: describeTarget(element, indexes.get(element) ?? register(element)), origin: self.origin };
+  return {
+    target: describeTarget(element, indexes.get(element) ?? register(element)),
+    origin: self.origin,
+  };
 }
 
 /**

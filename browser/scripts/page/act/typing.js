@@ -6,16 +6,22 @@ const KEY_EVENTS = /\b(keydown|keypress|keyup|input|beforeinput|textinput) /;
 
 /** @type {(element: Element | null) => element is TextField} */
 const isTextField = (element) =>
-  element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && /^(text|search|email|url|tel|password|number)$/.test(element.type));
+  element instanceof HTMLTextAreaElement ||
+  (element instanceof HTMLInputElement &&
+    /^(text|search|email|url|tel|password|number)$/.test(element.type));
 
 /** @type {(element: Element | null) => boolean} */
-const takesText = (element) => isTextField(element) || (element instanceof HTMLElement && element.isContentEditable);
+const takesText = (element) =>
+  isTextField(element) || (element instanceof HTMLElement && element.isContentEditable);
 
 /** @type {(element: Element) => element is HTMLInputElement} */
-const isPicker = (element) => element instanceof HTMLInputElement && (INPUT_FORMATS.has(element.type) || element.type === "range");
+const isPicker = (element) =>
+  element instanceof HTMLInputElement &&
+  (INPUT_FORMATS.has(element.type) || element.type === "range");
 
 /** @type {(field: Element) => string} */
-const valueOfField = (field) => (isTextField(field) ? field.value : /** @type {HTMLElement} */ (field).innerText);
+const valueOfField = (field) =>
+  isTextField(field) ? field.value : /** @type {HTMLElement} */ (field).innerText;
 
 /**
  * The field that an element is, labels or wraps.
@@ -24,7 +30,9 @@ const valueOfField = (field) => (isTextField(field) ? field.value : /** @type {H
 function fieldOf(element) {
   if (takesText(element) || isPicker(element)) return element;
   if (element instanceof HTMLLabelElement && element.control) return element.control;
-  const inner = flatElements(element).filter((other) => (isTextField(other) || isEditor(other) || isPicker(other)) && lookOf(other));
+  const inner = flatElements(element).filter(
+    (other) => (isTextField(other) || isEditor(other) || isPicker(other)) && lookOf(other),
+  );
   return inner.length === 1 ? inner[0] : null;
 }
 
@@ -39,7 +47,10 @@ function planTyping(index) {
   if (element instanceof HTMLSelectElement) return "select";
   if (isFileInput(element)) throw new Error("takes a file, not text: use upload_file");
   // A press may make a box editable, but must not work a button or a link.
-  if (!field && /^(button|link|checkbox|radio|switch|tab|option|slider|menuitem.*)$/.test(roleOf(element))) {
+  if (
+    !field &&
+    /^(button|link|checkbox|radio|switch|tab|option|slider|menuitem.*)$/.test(roleOf(element))
+  ) {
     throw new Error(`is a ${roleOf(element)}, which takes no text`);
   }
   if (field && isPicker(field)) return "set";
@@ -56,7 +67,8 @@ let typing = null;
 function pageHearsKeys(field) {
   /** @type {EventTarget[]} */
   const path = [window, document];
-  for (let /** @type {Element | null} */ at = field; at; at = flatParent(at)) path.push(at, ...(shadowOf(at) ? [/** @type {ShadowRoot} */ (shadowOf(at))] : []));
+  for (let /** @type {Element | null} */ at = field; at; at = flatParent(at))
+    path.push(at, ...(shadowOf(at) ? [/** @type {ShadowRoot} */ (shadowOf(at))] : []));
   return path.some((target) => KEY_EVENTS.test(listenedEvents(target)));
 }
 
@@ -74,12 +86,23 @@ async function beginTyping(index, secret) {
   const handedOver = active !== focusBeforePress && takesText(active);
   if (!handedOver && own instanceof HTMLElement) own.focus();
   const field = deepActiveElement();
-  if (!field || !takesText(field) || (!handedOver && !(own && (flatContains(own, field) || flatContains(field, own))))) {
+  if (
+    !field ||
+    !takesText(field) ||
+    (!handedOver && !(own && (flatContains(own, field) || flatContains(field, own))))
+  ) {
     throw new Error(own ? "does not take the keyboard's focus" : "takes no text");
   }
-  if ((isTextField(field) && field.readOnly) || attributeOf(field, "aria-readonly") === "true") throw new Error("is read-only");
+  if ((isTextField(field) && field.readOnly) || attributeOf(field, "aria-readonly") === "true")
+    throw new Error("is read-only");
   typing?.stop.abort();
-  const current = (typing = { field, before: valueOfField(field), secret, receivers: new Set([field]), stop: new AbortController() });
+  const current = (typing = {
+    field,
+    before: valueOfField(field),
+    secret,
+    receivers: new Set([field]),
+    stop: new AbortController(),
+  });
   if (secret) secretFields.add(field);
   const note = () => {
     const receiver = deepActiveElement();
@@ -87,10 +110,13 @@ async function beginTyping(index, secret) {
     current.receivers.add(receiver);
     if (secret) secretFields.add(receiver);
   };
-  for (const type of ["keydown", "beforeinput"]) addEventListener(type, note, { capture: true, signal: current.stop.signal });
+  for (const type of ["keydown", "beforeinput"])
+    addEventListener(type, note, { capture: true, signal: current.stop.signal });
   return {
     origin: self.origin,
-    empty: !current.before.trim() && (!isTextField(field) || (!current.before && !field.validity.badInput)),
+    empty:
+      !current.before.trim() &&
+      (!isTextField(field) || (!current.before && !field.validity.badInput)),
     heard: !isTextField(field) || pageHearsKeys(field),
     oneLine: field instanceof HTMLInputElement,
     boxed: isTextField(field) && field.maxLength > 0 && field.maxLength <= 4,
@@ -116,7 +142,11 @@ async function keepsFocus(patient) {
 }
 
 /** @type {(text: string) => string} */
-const essenceOf = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}\p{Extended_Pictographic}]/gu, "");
+const essenceOf = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\p{Extended_Pictographic}]/gu, "");
 
 /**
  * Whether what a field holds is the wanted text in another format.
@@ -125,9 +155,19 @@ const essenceOf = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L
  */
 function isReformatted(held, wanted) {
   const numeric = /^-?\d+(\.\d+)?$/.test(wanted);
-  if (numeric && Number(held.replace(/[^\d.-]/g, "") || NaN) === Number(wanted) && !/^0\d/.test(wanted)) return true;
+  if (
+    numeric &&
+    Number(held.replace(/[^\d.-]/g, "") || NaN) === Number(wanted) &&
+    !/^0\d/.test(wanted)
+  )
+    return true;
   // Losing a sign or a point makes another number.
-  if (numeric && ((wanted.startsWith("-") && !/[-−(]/.test(held)) || (wanted.includes(".") && !/[.,]/.test(held)))) return false;
+  if (
+    numeric &&
+    ((wanted.startsWith("-") && !/[-−(]/.test(held)) ||
+      (wanted.includes(".") && !/[.,]/.test(held)))
+  )
+    return false;
   if (!essenceOf(wanted)) return wanted.trim() ? held.includes(wanted.trim()) : !essenceOf(held);
   return essenceOf(held).includes(essenceOf(wanted));
 }
@@ -151,9 +191,24 @@ function readBack(text, cleared, last) {
   const wanted = (cleared ? "" : before) + text;
   /** @type {(raw: string) => string} */
   const plain = (raw) => (isTextField(field) ? raw : raw.replace(/[\s\u200b\ufeff]+/g, ""));
-  const cut = isTextField(field) && present.length === 1 && value.length === field.maxLength && wanted.length > value.length && wanted.startsWith(value);
-  const verdict = plain(value) === plain(wanted) ? "exact" : !cut && isReformatted(value, wanted) ? "reformatted" : "refused";
-  return { verdict, value: secret || present.some(holdsSecret) ? undefined : value.slice(0, LONGEST_NAME), fields: present.length, garbled: !!value && !cut && present.length === 1 };
+  const cut =
+    isTextField(field) &&
+    present.length === 1 &&
+    value.length === field.maxLength &&
+    wanted.length > value.length &&
+    wanted.startsWith(value);
+  const verdict =
+    plain(value) === plain(wanted)
+      ? "exact"
+      : !cut && isReformatted(value, wanted)
+        ? "reformatted"
+        : "refused";
+  return {
+    verdict,
+    value: secret || present.some(holdsSecret) ? undefined : value.slice(0, LONGEST_NAME),
+    fields: present.length,
+    garbled: !!value && !cut && present.length === 1,
+  };
 }
 
 /** @param {Element} field */
@@ -168,11 +223,18 @@ function announceChange(field) {
  * @param {string} text
  */
 function pickerSpelling(type, text) {
-  if (type === "color") return text.replace(/^#?(\w)(\w)(\w)$/, "#$1$1$2$2$3$3").replace(/^(?=[\da-f]{6}$)/i, "#").toLowerCase();
+  if (type === "color")
+    return text
+      .replace(/^#?(\w)(\w)(\w)$/, "#$1$1$2$2$3$3")
+      .replace(/^(?=[\da-f]{6}$)/i, "#")
+      .toLowerCase();
   if (type === "datetime-local") return text.replace(" ", "T");
-  const [, hour, rest, half] = (type === "time" && /^(\d\d?)(:\d\d(?::\d\d)?) ?([ap])?\.?m?\.?$/i.exec(text)) || [];
+  const [, hour, rest, half] =
+    (type === "time" && /^(\d\d?)(:\d\d(?::\d\d)?) ?([ap])?\.?m?\.?$/i.exec(text)) || [];
   if (!hour) return text;
-  return String(half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour).padStart(2, "0") + rest;
+  return (
+    String(half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour).padStart(2, "0") + rest
+  );
 }
 
 /**
@@ -188,15 +250,24 @@ function setPicker(index, text, secret) {
   const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
   trial.value = wanted;
   if (field.type === "range" && (!wanted || Number(trial.value) !== Number(wanted))) {
-    throw new Error(`takes a number from ${field.min || 0} to ${field.max || 100}, in steps of ${field.step || 1}`);
+    throw new Error(
+      `takes a number from ${field.min || 0} to ${field.max || 100}, in steps of ${field.step || 1}`,
+    );
   }
-  if (field.type === "color" ? trial.value === "#000000" && !/^(#000000|black)$/.test(wanted) : wanted && !trial.value) {
+  if (
+    field.type === "color"
+      ? trial.value === "#000000" && !/^(#000000|black)$/.test(wanted)
+      : wanted && !trial.value
+  ) {
     throw new Error(`takes a value in the form ${INPUT_FORMATS.get(field.type)}`);
   }
-  if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow) throw new Error(`refuses that value: ${trial.validationMessage}`);
+  if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow)
+    throw new Error(`refuses that value: ${trial.validationMessage}`);
   if (secret) secretFields.add(field);
   field.focus();
   field.value = trial.value;
   announceChange(field);
-  return field.value === trial.value ? { verdict: "exact" } : { verdict: "refused", value: secret ? undefined : field.value };
+  return field.value === trial.value
+    ? { verdict: "exact" }
+    : { verdict: "refused", value: secret ? undefined : field.value };
 }

@@ -14,17 +14,32 @@ function findUploadInput(index, nearby) {
   const labelled = element.closest("label")?.control ?? null;
   uploadInput = isFileInput(labelled) ? labelled : null;
   let /** @type {Element | null} */ scope = element;
-  for (let level = 0; scope && !uploadInput && level <= (nearby ? 3 : 0); level++, scope = flatParent(scope)) {
+  for (
+    let level = 0;
+    scope && !uploadInput && level <= (nearby ? 3 : 0);
+    level++, scope = flatParent(scope)
+  ) {
     const inputs = flatElements(scope).filter(isFileInput);
     if (inputs.length > 1) break;
     uploadInput = inputs[0] ?? null;
   }
   if (isDisabled(uploadInput ?? element)) throw new Error("is disabled");
-  const dropZone = !!flatClosest(element, (at) => /\bdrop /.test(listenedEvents(at)) && listenedEvents(at).length < 300);
+  const dropZone = !!flatClosest(
+    element,
+    (at) => /\bdrop /.test(listenedEvents(at)) && listenedEvents(at).length < 300,
+  );
   // To press a form's own button in search of a file chooser would send the form.
-  const sends = (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && element.type === "submit" && !!element.form;
-  const link = roleOf(element) === "link" && !/^(#|javascript:|$)/.test(attributeOf(element, "href") ?? "");
-  return { found: !!uploadInput, dropZone, pressable: !link && (!sends || /\bclick /.test(listenedEvents(element))) };
+  const sends =
+    (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) &&
+    element.type === "submit" &&
+    !!element.form;
+  const link =
+    roleOf(element) === "link" && !/^(#|javascript:|$)/.test(attributeOf(element, "href") ?? "");
+  return {
+    found: !!uploadInput,
+    dropZone,
+    pressable: !link && (!sends || /\bclick /.test(listenedEvents(element))),
+  };
 }
 
 function takeUploadInput() {

@@ -25,7 +25,13 @@ function selectAttributes(select) {
   return [
     ["value", [...select.selectedOptions].map((option) => squeeze(option.label)).join("|")],
     ["multiple", select.multiple && "true"],
-    ["options", options.slice(0, shown).map((option) => squeeze(option.label)).join("|") + more],
+    [
+      "options",
+      options
+        .slice(0, shown)
+        .map((option) => squeeze(option.label))
+        .join("|") + more,
+    ],
   ];
 }
 
@@ -36,12 +42,17 @@ function selectAttributes(select) {
 function fieldAttributes(field) {
   if (isToggle(field)) return [["checked", field.indeterminate ? "mixed" : String(field.checked)]];
   /** @type {Attributes} */
-  const limits = ["min", "max", "step", "maxlength", "pattern", "accept"].map((name) => [name, attributeOf(field, name)]);
+  const limits = ["min", "max", "step", "maxlength", "pattern", "accept"].map((name) => [
+    name,
+    attributeOf(field, name),
+  ]);
   if (/^(button|submit|reset|image)$/.test(field.type)) return [];
   const files = /** @type {HTMLInputElement} */ (field).files;
   const value = files ? [...files].map((file) => file.name).join("|") : field.value;
   return [
-    holdsSecret(field) ? ["filled", !!value && "true"] : ["value", value.slice(0, 4 * LONGEST_NAME)],
+    holdsSecret(field)
+      ? ["filled", !!value && "true"]
+      : ["value", value.slice(0, 4 * LONGEST_NAME)],
     ["format", INPUT_FORMATS.get(field.type)],
     ...limits,
     ["readonly", field.readOnly && "true"],
@@ -59,7 +70,9 @@ function stateAttributes(element) {
   const unlessFalse = (name) => aria(name) !== "false" && aria(name);
   const details = tagOf(element) === "summary" && parentNodeOf(element);
   const field = /** @type {HTMLInputElement} */ (element);
-  const refused = matchesSelector(element, ":user-invalid") && (holdsSecret(element) ? "true" : field.validationMessage);
+  const refused =
+    matchesSelector(element, ":user-invalid") &&
+    (holdsSecret(element) ? "true" : field.validationMessage);
   return [
     ["value", aria("valuetext") ?? aria("valuenow")],
     ["min", aria("valuemin")],
@@ -70,7 +83,10 @@ function stateAttributes(element) {
     ["current", unlessFalse("current")],
     ["sort", aria("sort") !== "none" && aria("sort")],
     ["expanded", details instanceof HTMLDetailsElement ? String(details.open) : aria("expanded")],
-    ["required", (attributeOf(element, "required") !== null || aria("required") === "true") && "true"],
+    [
+      "required",
+      (attributeOf(element, "required") !== null || aria("required") === "true") && "true",
+    ],
     ["invalid", refused || unlessFalse("invalid")],
     ["readonly", unlessFalse("readonly")],
     ["disabled", isDisabled(element) && "true"],
@@ -86,16 +102,36 @@ function stateAttributes(element) {
  */
 function cluesAbout(element) {
   const inner = flatElements(element).slice(0, 6);
-  const drawn = inner.flatMap((part) => ["::before", "::after"].map((pseudo) => /^"([^\uE000-\uF8FF]+)"$/.exec(getComputedStyle(part, pseudo).content)?.[1]));
-  const icon = inner.map((part) => attributeOf(part, "data-testid") ?? attributeOf(part, "data-icon") ?? (tagOf(part) === "use" ? attributeOf(part, "href") : null));
+  const drawn = inner.flatMap((part) =>
+    ["::before", "::after"].map(
+      (pseudo) => /^"([^\uE000-\uF8FF]+)"$/.exec(getComputedStyle(part, pseudo).content)?.[1],
+    ),
+  );
+  const icon = inner.map(
+    (part) =>
+      attributeOf(part, "data-testid") ??
+      attributeOf(part, "data-icon") ??
+      (tagOf(part) === "use" ? attributeOf(part, "href") : null),
+  );
   /** @type {Attributes} */
   const clues = [
-    ["label", /^(input|select|textarea)$/.test(tagOf(element)) ? "" : pictureNameOf(element) || squeeze(drawn.join(""))],
+    [
+      "label",
+      /^(input|select|textarea)$/.test(tagOf(element))
+        ? ""
+        : pictureNameOf(element) || squeeze(drawn.join("")),
+    ],
     ["name", attributeOf(element, "name")],
     ["id", attributeOf(element, "id")],
     ["icon", icon.find(Boolean)],
     ["href", attributeOf(element, "href")?.replace(/^(#|javascript:.*)$/, "")],
-    ["class", squeeze(inner.map((part) => attributeOf(part, "class")).join(" ")).split(" ").slice(0, 4).join(" ")],
+    [
+      "class",
+      squeeze(inner.map((part) => attributeOf(part, "class")).join(" "))
+        .split(" ")
+        .slice(0, 4)
+        .join(" "),
+    ],
   ];
   return clues.filter(([, value]) => value).slice(0, 1);
 }
@@ -108,25 +144,40 @@ function cluesAbout(element) {
  */
 function attributesToShow(element, text, hasContent) {
   const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-  const unseen = !text && !hasContent && !isField && /^(button|link|tab|menuitem)$/.test(roleOf(element));
+  const unseen =
+    !text && !hasContent && !isField && /^(button|link|tab|menuitem)$/.test(roleOf(element));
   /** @type {Attributes} */
   const names = [
     ["label", labelOf(element) || (unseen && textIn(element))],
-    ["placeholder", attributeOf(element, "placeholder") ?? attributeOf(element, "aria-placeholder") ?? attributeOf(element, "data-placeholder")],
+    [
+      "placeholder",
+      attributeOf(element, "placeholder") ??
+        attributeOf(element, "aria-placeholder") ??
+        attributeOf(element, "data-placeholder"),
+    ],
     ["title", attributeOf(element, "title")],
     ["alt", attributeOf(element, "alt")],
   ];
-  const named = names.filter(([, value], i) => value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i);
+  const named = names.filter(
+    ([, value], i) =>
+      value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i,
+  );
   /** @type {Attributes} */
   const all = [
     ["type", element instanceof HTMLInputElement && element.type !== "text" && element.type],
     ["role", attributeOf(element, "role") !== tagOf(element) && attributeOf(element, "role")],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
-    ...(isField ? fieldAttributes(element) : element instanceof HTMLSelectElement ? selectAttributes(element) : []),
+    ...(isField
+      ? fieldAttributes(element)
+      : element instanceof HTMLSelectElement
+        ? selectAttributes(element)
+        : []),
     ...stateAttributes(element),
   ];
   const seen = new Set();
-  return all.flatMap(([name, value]) => (value && !seen.has(name) && seen.add(name) ? [name, value] : []));
+  return all.flatMap(([name, value]) =>
+    value && !seen.has(name) && seen.add(name) ? [name, value] : [],
+  );
 }
 
 /**
@@ -136,8 +187,12 @@ function attributesToShow(element, text, hasContent) {
 function scrollExtent(scroller) {
   const { scrollTop, scrollHeight, clientHeight } = scroller;
   const spare = Math.max(0, scrollHeight - clientHeight);
-  const above = scrollTop < 0 || getComputedStyle(scroller).flexDirection === "column-reverse" ? spare + scrollTop : scrollTop;
+  const above =
+    scrollTop < 0 || getComputedStyle(scroller).flexDirection === "column-reverse"
+      ? spare + scrollTop
+      : scrollTop;
   /** @type {(pixels: number) => number} */
-  const screens = (pixels) => (pixels < 2 ? 0 : Math.max(0.1, Math.round((pixels / (clientHeight || 1)) * 10) / 10));
+  const screens = (pixels) =>
+    pixels < 2 ? 0 : Math.max(0.1, Math.round((pixels / (clientHeight || 1)) * 10) / 10);
   return { above: screens(above), below: screens(spare - above) };
 }

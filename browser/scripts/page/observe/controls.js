@@ -8,14 +8,17 @@
 
 const CONTROL_ROLES =
   /^(button|link|checkbox|radio|switch|tab|menuitem|menuitemcheckbox|menuitemradio|option|treeitem|textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
-const PRESS_EVENTS = /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
+const PRESS_EVENTS =
+  /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
 const HOVER_EVENTS = /\b(mouseenter|mouseover|pointerenter|pointerover) /;
 const DROP_EVENTS = /\b(drop|dragover) /;
 /** Attributes by which libraries that listen at the top of the document know their elements. */
-const DELEGATED = "[data-action],[data-toggle],[data-bs-toggle],[data-dismiss],[data-href],[jsaction],[phx-click],[aria-haspopup],[aria-expanded]";
+const DELEGATED =
+  "[data-action],[data-toggle],[data-bs-toggle],[data-dismiss],[data-href],[jsaction],[phx-click],[aria-haspopup],[aria-expanded]";
 
 /** @type {(element: Element) => element is HTMLInputElement} */
-const isToggle = (element) => element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
+const isToggle = (element) =>
+  element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
 
 /** @type {(element: Element | null) => element is HTMLInputElement} */
 const isFileInput = (element) => element instanceof HTMLInputElement && element.type === "file";
@@ -27,7 +30,11 @@ const isFileInput = (element) => element instanceof HTMLInputElement && element.
 function isFieldDrawn(field) {
   const look = lookOf(field);
   if (looksShown(look)) return true;
-  const disguised = isToggle(field) || isFileInput(field) || tagOf(field) === "select" || /^(combobox|slider)$/.test(roleOf(field));
+  const disguised =
+    isToggle(field) ||
+    isFileInput(field) ||
+    tagOf(field) === "select" ||
+    /^(combobox|slider)$/.test(roleOf(field));
   if (!look?.parent || !disguised || look.parent.opacity < FAINTEST_OPACITY) return false;
   return look.style.visibility === "visible" && overlaps(look.box, look.bounds, 1);
 }
@@ -48,8 +55,10 @@ function surfaceOf(element) {
  * @returns {Element[]}
  */
 function delegatedItems(container, least) {
-  if (/^(li|tr|td|label|svg)$/.test(tagOf(container)) || attributeOf(container, "role") === "row") return [];
-  if (container instanceof HTMLTableElement) return [...container.tBodies].flatMap((body) => [...body.rows]);
+  if (/^(li|tr|td|label|svg)$/.test(tagOf(container)) || attributeOf(container, "role") === "row")
+    return [];
+  if (container instanceof HTMLTableElement)
+    return [...container.tBodies].flatMap((body) => [...body.rows]);
   const children = flatChildren(container);
   if (children.some((node) => node instanceof Text && /\S/.test(node.data))) return [];
   const items = children.filter((node) => node instanceof Element);
@@ -59,7 +68,9 @@ function delegatedItems(container, least) {
   /** @type {(item: Element) => string} */
   const build = (item) => `${tagOf(item)}.${attributeOf(item, "class")?.split(" ")[0] ?? ""}`;
   if (!items.length || items.some((item) => tagOf(item) !== tagOf(items[0]))) return [];
-  const marked = /^(li|tr)$/.test(tagOf(items[0])) || items.every((item) => item.getAttributeNames().some((name) => /^data-(?!v-|test)/.test(name)));
+  const marked =
+    /^(li|tr)$/.test(tagOf(items[0])) ||
+    items.every((item) => item.getAttributeNames().some((name) => /^data-(?!v-|test)/.test(name)));
   const alike = items.filter((item) => build(item) === build(items[0])).length;
   return marked || (items.length >= least && alike > items.length / 2) ? items : [];
 }
@@ -72,7 +83,8 @@ function delegatedItems(container, least) {
 function kindOf(look, hinted) {
   const { element, style, parent } = look;
   if (CONTROL_ROLES.test(roleOf(element))) return "control";
-  if (element === document.body || element === document.documentElement) return look.scrolls ? "area" : null;
+  if (element === document.body || element === document.documentElement)
+    return look.scrolls ? "area" : null;
   if (element instanceof HTMLMediaElement && element.controls) return "control";
   if (element instanceof HTMLLabelElement && element.control) return null;
   const events = listenedEvents(element);
@@ -80,20 +92,32 @@ function kindOf(look, hinted) {
   const own = events.length < 300 ? events : "";
   if (attributeOf(element, "draggable") === "true" || DROP_EVENTS.test(own)) return "area";
   const { cursor } = style;
-  if (/^(pointer|grab|move|.*-resize)$/.test(cursor) && cursor !== parent?.style.cursor) return "clickable";
-  if (PRESS_EVENTS.test(own)) return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";
+  if (/^(pointer|grab|move|.*-resize)$/.test(cursor) && cursor !== parent?.style.cursor)
+    return "clickable";
+  if (PRESS_EVENTS.test(own))
+    return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";
   const focusable = Number(attributeOf(element, "tabindex") ?? -1) >= 0;
-  if (focusable || HOVER_EVENTS.test(own) || tagOf(element) === "canvas" || matchesSelector(element, hinted)) return "hint";
+  if (
+    focusable ||
+    HOVER_EVENTS.test(own) ||
+    tagOf(element) === "canvas" ||
+    matchesSelector(element, hinted)
+  )
+    return "hint";
   return look.scrolls ? "area" : null;
 }
 
 function hintSelector() {
-  const delegates = (askHook("delegates") ?? "").split("\n").filter((selector) => /[.#[]/.test(selector));
+  const delegates = (askHook("delegates") ?? "")
+    .split("\n")
+    .filter((selector) => /[.#[]/.test(selector));
   return [DELEGATED, readStyleFacts().hover, selectorList(delegates)].filter(Boolean).join(",");
 }
 
-const CAPTCHA_FRAME = /recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha|challenges\.cloudflare\.com|arkoselabs|captcha/i;
-const CAPTCHA_TEXT = /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?human|\bI(('|’)m| am) not a robot\b/i;
+const CAPTCHA_FRAME =
+  /recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha|challenges\.cloudflare\.com|arkoselabs|captcha/i;
+const CAPTCHA_TEXT =
+  /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?human|\bI(('|’)m| am) not a robot\b/i;
 
 /**
  * Whether a shown element is a captcha.
@@ -102,13 +126,24 @@ const CAPTCHA_TEXT = /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?huma
 function isCaptcha(element) {
   const tag = tagOf(element);
   /** @type {(...names: string[]) => string} */
-  const values = (...names) => names.map((name) => attributeOf(element, name)?.slice(0, 500)).join(" ");
-  if (tag === "iframe") return CAPTCHA_FRAME.test(values("src", "title")) && !values("src").includes("size=invisible");
-  if (tag === "img" || tag === "input") return /captcha/i.test(values("id", "name", "alt", "placeholder")) && roleOf(element) !== "button";
-  return tag === "div" && /(^| )(g-recaptcha|h-captcha|cf-turnstile)( |$)/.test(values("class")) && values("data-size") !== "invisible";
+  const values = (...names) =>
+    names.map((name) => attributeOf(element, name)?.slice(0, 500)).join(" ");
+  if (tag === "iframe")
+    return CAPTCHA_FRAME.test(values("src", "title")) && !values("src").includes("size=invisible");
+  if (tag === "img" || tag === "input")
+    return (
+      /captcha/i.test(values("id", "name", "alt", "placeholder")) && roleOf(element) !== "button"
+    );
+  return (
+    tag === "div" &&
+    /(^| )(g-recaptcha|h-captcha|cf-turnstile)( |$)/.test(values("class")) &&
+    values("data-size") !== "invisible"
+  );
 }
 
 function isCaptchaSolved() {
-  const response = document.querySelector('[name$="captcha-response"], [name="cf-turnstile-response"]');
+  const response = document.querySelector(
+    '[name$="captcha-response"], [name="cf-turnstile-response"]',
+  );
   return !!(/** @type {HTMLInputElement | null} */ (response)?.value);
 }

@@ -46,7 +46,9 @@ function selectorsWhere(test) {
  * @param {string[]} selectors
  */
 function selectorList(selectors) {
-  return selectors.filter((selector) => selector && CSS.supports(`selector(:is(${selector}))`)).join(",");
+  return selectors
+    .filter((selector) => selector && CSS.supports(`selector(:is(${selector}))`))
+    .join(",");
 }
 
 /** @type {{version: string, fixed: string, hover: string}} */
@@ -54,13 +56,22 @@ let styleFacts = { version: "", fixed: "", hover: "" };
 
 /** Selectors for what the style sheets fix in place, and for what reveals something on hover. */
 function readStyleFacts() {
-  const version = [...document.styleSheets].map((sheet) => sheet.href ?? sheet.cssRules.length).join();
+  const version = [...document.styleSheets]
+    .map((sheet) => sheet.href ?? sheet.cssRules.length)
+    .join();
   if (version === styleFacts.version) return styleFacts;
   /** @type {string[]} */
   const hover = [];
   const fixed = selectorsWhere(({ style, selectorText }) => {
-    if (selectorText.includes(":hover") && (style.display || style.visibility || style.opacity === "1")) {
-      hover.push(...selectorText.split(",").flatMap((part) => /^(.*\S):hover[ >+~]+[^ ]/.exec(part.trim())?.[1] ?? []));
+    if (
+      selectorText.includes(":hover") &&
+      (style.display || style.visibility || style.opacity === "1")
+    ) {
+      hover.push(
+        ...selectorText
+          .split(",")
+          .flatMap((part) => /^(.*\S):hover[ >+~]+[^ ]/.exec(part.trim())?.[1] ?? []),
+      );
     }
     return style.position === "fixed";
   });
@@ -82,7 +93,8 @@ function findStrays() {
   }
   // What no readable rule accounts for is found where bars and buttons float: at edges and corners.
   for (const x of [40, innerWidth / 2, innerWidth - 50]) {
-    for (const y of [15, innerHeight / 2, innerHeight - 45, innerHeight - 10]) hold(deepElementFromPoint(x, y));
+    for (const y of [15, innerHeight / 2, innerHeight - 45, innerHeight - 10])
+      hold(deepElementFromPoint(x, y));
   }
   return { small, holders };
 }
@@ -135,13 +147,19 @@ function childrenNear(element, area, { small, holders }) {
   const samples = [];
   for (let at = 0; at < list.length; at += step) samples.push({ at, box: boxOf(list[at]) });
   const placed = samples.filter(({ box }) => !hasNoBox(box));
-  if (placed.some(({ box }, i) => i > 0 && box.top < placed[i - 1].box.top)) return flatChildren(element);
+  if (placed.some(({ box }, i) => i > 0 && box.top < placed[i - 1].box.top))
+    return flatChildren(element);
   const before = placed.findLast(({ box }) => box.bottom < area.top - innerHeight);
   const after = placed.find(({ box }) => box.top > area.bottom);
   const stop = after ? list[after.at] : null;
   /** @type {Set<Node>} */
   const near = new Set();
-  for (let node = before ? list[before.at] : firstChildOf(element); node && node !== stop; node = nextSiblingOf(node)) near.add(node);
+  for (
+    let node = before ? list[before.at] : firstChildOf(element);
+    node && node !== stop;
+    node = nextSiblingOf(node)
+  )
+    near.add(node);
   for (const holder of holders) if (parentNodeOf(holder) === element) near.add(holder);
   return [...near];
 }
@@ -158,7 +176,7 @@ function textWithin(node, box, area) {
   /** @param {number} y */
   const offsetAt = (y) => {
     let low = 0;
-    for (let high = data.length; high - low > 1; ) {
+    for (let high = data.length; high - low > 1;) {
       const middle = (low + high) >> 1;
       textRange.setStart(node, middle);
       textRange.setEnd(node, Math.min(middle + 8, data.length));
@@ -168,5 +186,8 @@ function textWithin(node, box, area) {
     const line = data.lastIndexOf("\n", low);
     return Math.max(0, line >= 0 && low - line < 500 ? line : data.lastIndexOf(" ", low));
   };
-  return data.slice(box.top < area.top ? offsetAt(area.top) : 0, (box.bottom > area.bottom && offsetAt(area.bottom)) || undefined);
+  return data.slice(
+    box.top < area.top ? offsetAt(area.top) : 0,
+    (box.bottom > area.bottom && offsetAt(area.bottom)) || undefined,
+  );
 }

@@ -15,7 +15,11 @@ let justShown = [];
  */
 function paintsOver(element, other, box) {
   for (let look = lookOf(element); look && !flatContains(look.element, other); look = look.parent) {
-    const spans = look.box.left <= box.left + 1 && look.box.right >= box.right - 1 && look.box.top <= box.top + 2 && look.box.bottom >= box.bottom - 2;
+    const spans =
+      look.box.left <= box.left + 1 &&
+      look.box.right >= box.right - 1 &&
+      look.box.top <= box.top + 2 &&
+      look.box.bottom >= box.bottom - 2;
     if (spans && look.opacity === 1 && parseColor(look.style.backgroundColor)[3] === 1) return true;
   }
   return false;
@@ -30,25 +34,43 @@ function paintsOver(element, other, box) {
 function applyCovers(lines, layers) {
   const viewport = viewportArea();
   /** @type {(look: Look) => boolean} */
-  const fillsViewport = (look) => matchesSelector(look.element, ":modal") || (look.box.width >= 0.9 * innerWidth && look.box.height >= 0.9 * innerHeight);
-  const candidates = layers.filter((layer) => layer.position !== "relative").slice(-100).map((layer) => ({ layer, whole: fillsViewport(layer) }));
+  const fillsViewport = (look) =>
+    matchesSelector(look.element, ":modal") ||
+    (look.box.width >= 0.9 * innerWidth && look.box.height >= 0.9 * innerHeight);
+  const candidates = layers
+    .filter((layer) => layer.position !== "relative")
+    .slice(-100)
+    .map((layer) => ({ layer, whole: fillsViewport(layer) }));
   /** @type {(line: Line) => Element | null} */
   const coverOf = ({ box, look, element }) => {
     const seen = intersection(box, visibleAreaOf(look));
     if (!overlaps(seen, viewport, 1) || look.style.pointerEvents === "none") return null;
     const x = (seen.left + seen.right) / 2;
     const y = (seen.top + seen.bottom) / 2;
-    const over = candidates.filter(({ layer, whole }) => whole || ((look.fixed || !layer.fixed) && overlaps(layer.box, { left: x, top: y, right: x + 1, bottom: y + 1 })));
+    const over = candidates.filter(
+      ({ layer, whole }) =>
+        whole ||
+        ((look.fixed || !layer.fixed) &&
+          overlaps(layer.box, { left: x, top: y, right: x + 1, bottom: y + 1 })),
+    );
     const foreign = over.filter(({ layer }) => !isWithin(look, layer));
     const hit = foreign.length ? deepElementFromPoint(x, y) : null;
     if (!hit || !foreign.some(({ layer }) => flatContains(layer.element, hit))) return null;
-    if (element && (takesHit(element, hit) || (!foreign.some(({ whole }) => whole) && findPoint(element).point))) return null;
+    if (
+      element &&
+      (takesHit(element, hit) || (!foreign.some(({ whole }) => whole) && findPoint(element).point))
+    )
+      return null;
     return hit;
   };
   return lines.filter((line) => {
     const cover = candidates.length ? coverOf(line) : null;
     if (cover && line.element) line.covered = true;
-    return !cover || line.element || !paintsOver(cover, line.look.element, intersection(line.box, viewport));
+    return (
+      !cover ||
+      line.element ||
+      !paintsOver(cover, line.look.element, intersection(line.box, viewport))
+    );
   });
 }
 
@@ -66,7 +88,8 @@ function isWithin(look, ancestor) {
 function cellText(cell, namesLinks) {
   const parts = cell.map(({ element, other, text }) => {
     if (other) return nameOf(other) || attributeOf(other, "value");
-    const readsAsText = !element || (namesLinks && text && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
+    const readsAsText =
+      !element || (namesLinks && text && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
     return readsAsText ? text : `[${indexes.get(element)}]`;
   });
   return squeeze(parts.join(" "));
@@ -79,7 +102,12 @@ function cellText(cell, namesLinks) {
 function frameToObserve({ element, box, bounds }) {
   const inverse = frameMatrix(element).inverse();
   const { left, top, right, bottom } = intersection(box, bounds);
-  const corners = [[left, top], [right, top], [left, bottom], [right, bottom]].map(([x, y]) => inverse.transformPoint({ x, y }));
+  const corners = [
+    [left, top],
+    [right, top],
+    [left, bottom],
+    [right, bottom],
+  ].map(([x, y]) => inverse.transformPoint({ x, y }));
   const limit = corners.map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y })).reduce(union);
   return { ...framePlace(element), limit, position: unexamined.indexOf(element) };
 }
@@ -90,12 +118,22 @@ function frameToObserve({ element, box, bounds }) {
  */
 function reportLine(line, fresh) {
   const { element, other, look, box, depth, shadow, cells } = line;
-  const text = cells ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |` : squeeze(line.text);
+  const text = cells
+    ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |`
+    : squeeze(line.text);
   const common = { depth, text, shadow, top: Math.round(box.top), bottom: Math.round(box.bottom) };
-  if (other && isFrame(other)) return { ...common, frame: frameToObserve(look), text: squeeze(attributeOf(other, "title")) };
+  if (other && isFrame(other))
+    return { ...common, frame: frameToObserve(look), text: squeeze(attributeOf(other, "title")) };
   if (other) {
-    const value = other instanceof HTMLProgressElement || other instanceof HTMLMeterElement ? ["value", `${other.value}/${other.max}`] : [];
-    return { ...common, tag: tagOf(other), attributes: [...(nameOf(other) ? ["alt", nameOf(other)] : []), ...value] };
+    const value =
+      other instanceof HTMLProgressElement || other instanceof HTMLMeterElement
+        ? ["value", `${other.value}/${other.max}`]
+        : [];
+    return {
+      ...common,
+      tag: tagOf(other),
+      attributes: [...(nameOf(other) ? ["alt", nameOf(other)] : []), ...value],
+    };
   }
   if (!element) return common;
   const attributes = attributesToShow(element, text, !!line.hasContent);
@@ -107,8 +145,19 @@ function reportLine(line, fresh) {
     tag: tagOf(element),
     attributes,
     fresh: fresh.has(element) || undefined,
-    scroll: look.scrolls && look.element === element && tagOf(element) !== "select" ? scrollExtent(element) : undefined,
-    seen: line.covered || !overlaps(seen, seen) ? undefined : { x: Math.round(seen.left), y: Math.round(seen.top), width: Math.round(seen.right - seen.left), height: Math.round(seen.bottom - seen.top) },
+    scroll:
+      look.scrolls && look.element === element && tagOf(element) !== "select"
+        ? scrollExtent(element)
+        : undefined,
+    seen:
+      line.covered || !overlaps(seen, seen)
+        ? undefined
+        : {
+            x: Math.round(seen.left),
+            y: Math.round(seen.top),
+            width: Math.round(seen.right - seen.left),
+            height: Math.round(seen.bottom - seen.top),
+          },
   };
 }
 
@@ -129,7 +178,9 @@ function observeFrame(limit, again) {
   if (root) walk.visit(root, null, { depth: 0, holder: null, sealed: false, muted: false });
   const lines = applyCovers(walk.lines, walk.layers);
   const elements = lines.flatMap((line) => line.element ?? []);
-  const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : []);
+  const fresh = new Set(
+    observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : [],
+  );
   if (registry.size > 5000) forgetDeadElements();
   elements.forEach(register);
   justShown = elements;
@@ -141,7 +192,9 @@ function observeFrame(limit, again) {
     unexamined: unexamined.length,
     ...extent,
     index: limit && extent.above + extent.below > 0 ? register(root) : undefined,
-    captcha: (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) && !isCaptchaSolved(),
+    captcha:
+      (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) &&
+      !isCaptchaSolved(),
     lines: lines.map((line) => reportLine(line, fresh)),
   };
 }

@@ -24,7 +24,8 @@
  */
 
 /** Elements whose children are not drawn as content. */
-const LEAVES = /^(input|select|textarea|img|video|audio|canvas|progress|meter|iframe|frame|object|embed)$/;
+const LEAVES =
+  /^(input|select|textarea|img|video|audio|canvas|progress|meter|iframe|frame|object|embed)$/;
 const UNDRAWN = /^(head|script|style|template|noscript|defs|symbol|title|desc|metadata)$/;
 const LONGEST_OWN_TEXT = 400;
 
@@ -56,8 +57,16 @@ class Walk {
     const last = this.lines.at(-1);
     const before = this.lastTextBox;
     const gap = before ? box.left - before.right : 0;
-    const beside = before && gap > -2 && Math.abs(box.bottom - before.bottom) < 6 && Math.abs(box.top - before.top) < 12;
-    const line = this.open ?? (beside && last?.depth === depth && !last.element && !last.other && !last.cells ? last : null);
+    const beside =
+      before &&
+      gap > -2 &&
+      Math.abs(box.bottom - before.bottom) < 6 &&
+      Math.abs(box.top - before.top) < 12;
+    const line =
+      this.open ??
+      (beside && last?.depth === depth && !last.element && !last.other && !last.cells
+        ? last
+        : null);
     if (line) {
       line.text += (this.spaced || (beside && gap > 2) || !this.open ? " " : "") + text;
       line.box = union(line.box, box);
@@ -88,7 +97,12 @@ class Walk {
     }
     const text = textWithin(node, box, look.inner);
     if (!text.includes("\n") || !keepsLineBreaks(look)) {
-      this.addText(/^(s|del|strike)$/.test(tagOf(look.element)) ? `~~${text}~~` : text, box, look, depth);
+      this.addText(
+        /^(s|del|strike)$/.test(tagOf(look.element)) ? `~~${text}~~` : text,
+        box,
+        look,
+        depth,
+      );
       return;
     }
     const parts = text.split("\n");
@@ -96,7 +110,12 @@ class Walk {
     const height = (bottom - top) / parts.length;
     parts.forEach((part, i) => {
       if (i) this.breakLine();
-      const area = { left: box.left, right: box.right, top: top + i * height, bottom: top + (i + 1) * height };
+      const area = {
+        left: box.left,
+        right: box.right,
+        top: top + i * height,
+        bottom: top + (i + 1) * height,
+      };
       if (/\S/.test(part)) this.addText(part, area, look, depth);
     });
   }
@@ -128,10 +147,16 @@ class Walk {
     if (parent && isFarFrom(element, box, parent.inner, this.strays)) return;
     const look = lookInside(element, parent, box);
     looks.set(element, look);
-    if (isFileInput(element) && looksShown(parent) && !element.labels?.length) this.addLeaf(element, look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent), setting);
+    if (isFileInput(element) && looksShown(parent) && !element.labels?.length)
+      this.addLeaf(
+        element,
+        look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent),
+        setting,
+      );
     if (!look) return;
     considerForDiscovery(element);
-    if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
+    if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea()))
+      this.layers.push(look);
     const inline = look.display === "inline" || look.display === "contents";
     const block = !inline && !look.display.startsWith("inline");
     if (block) this.open = null;
@@ -149,8 +174,10 @@ class Walk {
     const { element } = look;
     const tag = tagOf(element);
     this.captcha ||= isCaptcha(element) && (looksShown(look) || tag === "div");
-    if (element instanceof HTMLLabelElement && element.control) return this.visitLabel(look, element.control, setting);
-    if (/^(input|select|textarea)$/.test(tag)) return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
+    if (element instanceof HTMLLabelElement && element.control)
+      return this.visitLabel(look, element.control, setting);
+    if (/^(input|select|textarea)$/.test(tag))
+      return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
     const kind = isFrame(element) ? null : this.kindWithin(look, setting);
     const start = this.lines.length;
     if (kind) this.breakLine();
@@ -169,14 +196,28 @@ class Walk {
   kindWithin(look, { holder, sealed }) {
     const { element, box } = look;
     if (look.opacity < FAINTEST_OPACITY) return null;
-    if (sealed) return CONTROL_ROLES.test(roleOf(element)) && !(/** @type {HTMLElement} */ (element).isContentEditable) ? "control" : null;
+    if (sealed)
+      return CONTROL_ROLES.test(roleOf(element)) &&
+        !(/** @type {HTMLElement} */ (element).isContentEditable)
+        ? "control"
+        : null;
     const own = kindOf(look, this.hinted);
     const kind = own ?? this.items.get(element) ?? null;
     if (kind !== "clickable" && kind !== "hint") return kind;
     if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell") return null;
-    const fills = holder && !holder.scrolls && box.width * box.height > 0.9 * holder.box.width * holder.box.height;
-    if (fills && own && holder.element === look.parent?.element && CONTROL_ROLES.test(roleOf(holder.element))) return null;
-    const presses = !own || look.style.cursor === "pointer" || PRESS_EVENTS.test(listenedEvents(element));
+    const fills =
+      holder &&
+      !holder.scrolls &&
+      box.width * box.height > 0.9 * holder.box.width * holder.box.height;
+    if (
+      fills &&
+      own &&
+      holder.element === look.parent?.element &&
+      CONTROL_ROLES.test(roleOf(holder.element))
+    )
+      return null;
+    const presses =
+      !own || look.style.cursor === "pointer" || PRESS_EVENTS.test(listenedEvents(element));
     const items = presses ? delegatedItems(element, own ? 2 : 3) : [];
     for (const item of items) this.items.set(item, kind);
     if (!items.length) return kind;
@@ -194,20 +235,28 @@ class Walk {
     this.breakLine();
     const { element } = look;
     const content = this.lines.slice(start);
-    const holdsControl = content.some((line) => line.element || (line.other && isFrame(line.other)));
+    const holdsControl = content.some(
+      (line) => line.element || (line.other && isFrame(line.other)),
+    );
     const hasText = content.some((line) => !line.element && line.depth === depth + 1);
-    const redundant = holdsControl && !look.scrolls && (kind === "hint" || (kind === "clickable" && !hasText));
-    const small = look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
+    const redundant =
+      holdsControl && !look.scrolls && (kind === "hint" || (kind === "clickable" && !hasText));
+    const small =
+      look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
     const card = kind === "hint" && hasText && small && /\bclick /.test(listenedEvents(element));
     if ((redundant && !card) || (!content.length && !looksShown(look))) {
       for (const line of content) line.depth--;
       return;
     }
-    const box = hasNoBox(look.box) || !look.box.height ? content.map((line) => line.box).reduce(union, content[0]?.box) : look.box;
+    const box =
+      hasNoBox(look.box) || !look.box.height
+        ? content.map((line) => line.box).reduce(union, content[0]?.box)
+        : look.box;
     /** @type {Line} */
     const own = { depth, box, look, element, text: "", shadow: content[0]?.shadow };
     const leading = content.findIndex((line) => line.element || line.other || line.cells);
-    const plain = look.scrolls || isEditor(element) ? [] : content.slice(0, leading < 0 ? undefined : leading);
+    const plain =
+      look.scrolls || isEditor(element) ? [] : content.slice(0, leading < 0 ? undefined : leading);
     const text = plain.map((line) => line.text).join(" ");
     let taken = 0;
     if (content[0]?.cells && !look.scrolls && content[0].look === look) {
@@ -231,7 +280,15 @@ class Walk {
     if (this.listed.has(element)) return;
     this.listed.add(element);
     this.breakLine();
-    this.lines.push({ depth, box: look.box, look, element, text: isInputButton(element) ? element.value || (element.type === "button" ? "" : element.type) : "" });
+    this.lines.push({
+      depth,
+      box: look.box,
+      look,
+      element,
+      text: isInputButton(element)
+        ? element.value || (element.type === "button" ? "" : element.type)
+        : "",
+    });
   }
 
   /**
@@ -241,8 +298,16 @@ class Walk {
   addOther(look, setting) {
     const { element, box } = look;
     if (!setting || !looksShown(look)) return;
-    const described = !setting.sealed && !setting.muted && (attributeOf(element, "alt") || attributeOf(element, "aria-label"));
-    if (isFrame(element) ? box.width < 8 || box.height < 8 : !described && !/^(progress|meter)$/.test(tagOf(element))) return;
+    const described =
+      !setting.sealed &&
+      !setting.muted &&
+      (attributeOf(element, "alt") || attributeOf(element, "aria-label"));
+    if (
+      isFrame(element)
+        ? box.width < 8 || box.height < 8
+        : !described && !/^(progress|meter)$/.test(tagOf(element))
+    )
+      return;
     this.breakLine();
     this.lines.push({ depth: setting.depth, box, look, other: element, text: "" });
   }
@@ -254,10 +319,12 @@ class Walk {
    */
   visitLabel(look, control, setting) {
     const drawn = isFieldDrawn(control);
-    const standsIn = !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
+    const standsIn =
+      !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
     if (standsIn) this.addLeaf(control, look, setting);
     const label = labelOf(control);
-    const carried = (drawn || standsIn) && label.length <= 100 && label.includes(shownTextIn(look.element));
+    const carried =
+      (drawn || standsIn) && label.length <= 100 && label.includes(shownTextIn(look.element));
     this.visitChildren(look, { ...setting, muted: carried });
   }
 
@@ -275,13 +342,19 @@ class Walk {
       this.breakLine();
       if (node instanceof Text) this.visitText(node, look, setting);
       else if (node instanceof Element) this.visit(node, look, setting);
-      const isCell = node instanceof Element && /cell$|header$/.test(roleOf(node)) && looks.get(node);
+      const isCell =
+        node instanceof Element && /cell$|header$/.test(roleOf(node)) && looks.get(node);
       if (isCell || this.lines.length > from) cells.push(this.lines.slice(from));
     }
     this.breakLine();
     /** @type {(line: Line) => unknown} */
     const isLayout = (line) => line.cells || line.hasContent || (line.other && isFrame(line.other));
-    if (cells.length < 2 || this.lines.length === start || cells.some((cell) => cell.length > 8 || cell.some(isLayout))) return;
+    if (
+      cells.length < 2 ||
+      this.lines.length === start ||
+      cells.some((cell) => cell.length > 8 || cell.some(isLayout))
+    )
+      return;
     const controls = this.lines.splice(start).filter((line) => line.element);
     const indent = setting.holder === look ? 0 : 1;
     for (const control of controls) control.depth = setting.depth + indent;
@@ -307,6 +380,8 @@ const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";
  * @returns {Setting}
  */
 function settingInside(look, kind, outer) {
-  const sealed = outer.sealed || (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
+  const sealed =
+    outer.sealed ||
+    (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
   return { depth: outer.depth + 1, holder: look, sealed, muted: false };
 }
