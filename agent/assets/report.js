@@ -256,11 +256,13 @@ function exchange(events, shown) {
 /** @param {Step} step */
 function stepCard({ agent, number, events }) {
   const decided = ofType(events, 'decided').at(-1) ?? {};
+  const started = ofType(events, 'step_started').at(0);
   const observed = ofType(events, 'observed').at(-1);
+  const place = started?.file ? [`${started.file}:${started.line}`] : [observed?.title, observed?.url];
   const shots = ofType(events, 'screenshot').filter((shot) => shot.attachment);
   const shot = shots.find((s) => s.moment) ?? shots[0];
   const items = events.map(entryOf).filter(Boolean);
-  if (!items.length && !observed) return null;
+  if (!items.length && !observed && !started?.text) return null;
 
   const replies = ofType(events, 'model_reply');
   const total = workingTime(events);
@@ -273,7 +275,7 @@ function stepCard({ agent, number, events }) {
       '.row',
       el('h2', number ? `Step ${number}` : 'Start'),
       agent !== 'main' && el('span.pill', agent),
-      el('span.soft.grow', [observed?.title, observed?.url].filter(Boolean).join(' · ')),
+      el('span.soft.grow', place.filter(Boolean).join(' · ')),
       el('span.soft', spent + duration(total)),
       timeBar(timesOf(events, total)),
     ),
@@ -282,7 +284,7 @@ function stepCard({ agent, number, events }) {
       picture(shot, ofType(events, 'action_started')),
       el(
         '',
-        el('p.goal', decided.next_goal || decided.memory),
+        el('p.goal', decided.next_goal || decided.memory || started?.text),
         ...asides.map((text) => text && el('p.soft', text)),
         el('ul', ...items),
         ...exchange(events, shot),
@@ -353,7 +355,8 @@ function report() {
     ending && answer(ending.result, run.status),
     figures(),
     ...timeline(ending),
-    pictures.length < run.steps &&
+    !run.flow &&
+      pictures.length < run.steps &&
       el('p.soft', 'Some steps have no picture. --journal-screenshots always waits for each one.'),
   );
 }

@@ -60,8 +60,8 @@ static tw_status begin_run(tw_op *op, tw_recording *recording, const cJSON *star
         rc = tw_journal_open(op, tw_session_config(recording->session), true, &recording->journal);
     if (!rc)
         rc = tw_journal_begin(op, recording->journal, run_id, started, options);
-    recording->resumable = !tw_json_get(started, "flow");
-    if (!rc && is_new && recording->resumable)
+    recording->is_flow = tw_json_get(started, "flow") != NULL;
+    if (!rc && is_new)
         rc = tw_state_write(op, recording->journal, run_id, "null", NULL);
     recording->active = !rc;
     cJSON_Delete(options);
@@ -115,6 +115,16 @@ static const char *status_of(const cJSON *result)
     return tw_json_is(result, "stop_reason", "cancelled") ? "interrupted" : "failed";
 }
 
+/* A task can go on after any action, and a flow only from a question. */
+static bool is_resume_point(const tw_recording *recording, const char *type, const cJSON *event)
+{
+    if (recording->is_flow)
+        return tw_str_equal(type, "run_finished") &&
+               tw_str_equal(status_of(tw_json_get(event, "result")), "waiting");
+    return tw_str_equal(type, "action_finished") ||
+           (tw_str_equal(type, "observed") && !recording->saved_hash);
+}
+
 static tw_status record(tw_op *op, tw_recording *recording, const tw_event *event, bool own)
 {
     const char *type = own ? event->type : "";
@@ -125,8 +135,7 @@ static tw_status record(tw_op *op, tw_recording *recording, const tw_event *even
         return rc;
 
     /* Saved first, so that the journal never tells of a login whose cookie is lost. */
-    if (recording->resumable && (tw_str_equal(type, "action_finished") ||
-                                 (tw_str_equal(type, "observed") && !recording->saved_hash)))
+    if (is_resume_point(recording, type, event->json))
         rc = save_browser(op, recording);
     if (!rc)
         rc = tw_journal_append(op, recording->journal, event->json, event->attachment,

@@ -14,10 +14,10 @@ typedef struct {
     tw_journal *journal; /* opened by the first run */
     bool subagent;       /* its parent records its events, and it only adds pictures */
     atomic_bool active;  /* between run_started and run_finished */
-    bool resumable;      /* a task, not a flow */
     atomic_bool broken;  /* the journal could not be written, so this run is no longer recorded */
     char warning[TW_MESSAGE_SIZE]; /* why; a hook emits it, since a listener cannot */
     bool warned;
+    bool is_flow;
     int step;
     uint64_t saved_hash; /* of the browser's state as last saved, or 0 */
 } tw_recording;

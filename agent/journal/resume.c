@@ -4,6 +4,7 @@
 
 #include "agent/journal/recording.h"
 #include "agent/journal/state.h"
+#include "agent/replay.h"
 #include "base/text/str.h"
 
 tw_status tw_resume_configure(tw_op *op, tw_config *config, const char *name, char **run_id)
@@ -60,7 +61,7 @@ static tw_status check_options(tw_op *op, const tw_config *config, const cJSON *
 static tw_status check_resumable(tw_op *op, const cJSON *run, const char *text)
 {
     const char *id = tw_json_string(run, "id", "");
-    if (tw_json_get(run, "flow"))
+    if (tw_json_get(run, "flow") && !tw_json_is(run, "status", "waiting"))
         return tw_op_fail(op, TW_EUSAGE, "run %s replayed a flow: replay that again instead", id);
     if (!text && tw_json_is(run, "status", "succeeded"))
         return tw_op_fail(op, TW_EUSAGE, "run %s has finished: add a follow-up to go on from it",
@@ -156,9 +157,10 @@ tw_status tw_agent_resume(tw_op *op, tw_agent *agent, const char *run_id, const 
     if (!rc && !(rc = claim(op, recording->journal, run_id, &run)) &&
         !(rc = check_resumable(op, run, text)) && !(rc = check_options(op, config, run)))
         rc = load(op, agent, recording, run);
-    cJSON_Delete(run);
     if (!rc)
-        rc = tw_agent_continue(op, agent, text, out);
+        rc = tw_json_get(run, "flow") ? tw_agent_resume_flow(op, agent, text, out)
+                                      : tw_agent_continue(op, agent, text, out);
+    cJSON_Delete(run);
     if (!*out) { /* it never began, so others may take the run */
         recording->active = false;
         tw_journal_free(recording->journal);

@@ -71,10 +71,11 @@ static void print_event(const cJSON *event)
     const char *agent =
         tw_json_is(event, "agent", "main") ? NULL : tw_json_string(event, "agent", "");
     const char *label = NULL;
-    if (tw_json_is(event, "type", "observed")) {
+    if (tw_json_is(event, "type", "observed") ||
+        (tw_json_is(event, "type", "step_started") && *text)) { /* a flow's */
         tw_cli_print("\n%s%sStep %d  ", agent ? agent : "", agent ? ": " : "",
                      tw_json_int(event, "step", 0));
-        print_line(tw_json_string(event, "url", ""), 100);
+        print_line(tw_json_string(event, "url", text), 100);
     } else if (tw_json_is(event, "type", "decided")) {
         label = "goal";
         text = tw_json_string(event, "next_goal", tw_json_string(event, "memory", ""));
