@@ -1,0 +1,25 @@
+#include "cli/mcp/server.h"
+
+static int run(const tw_invocation *call)
+{
+    tw_status rc = tw_mcp_serve(call->op, call->config, tw_json_string(call->flags, "flows", "."));
+    return rc ? tw_cli_fail(call, rc) : TW_EXIT_SUCCESS;
+}
+
+const tw_command tw_command_mcp = {
+    .name = "mcp",
+    .order = 700,
+    .summary = "Serve the browser's actions, tasks and flows to an MCP client, on stdio.",
+    .examples = "tabwright mcp\n"
+                "tabwright mcp --headed --allow-domain '*.example.com' --flows flows",
+    .flags =
+        (const tw_option[]){
+            {.name = "flows",
+             .type = TW_OPTION_PATH,
+             .argument = "DIR",
+             .help = "The folder whose flows the client may replay; by default the current one."},
+            {0},
+        },
+    .groups = "*",
+    .run = run,
+};

@@ -1,0 +1,92 @@
+"""`tabwright mcp`, driven by the official SDK's client."""
+
+import json
+
+import anyio
+import pytest
+from harness import PROGRAM
+from kit.state import browser_state, look_up
+from mcp import Client, StdioServerParameters
+
+PAGE = """<h1>Counter</h1><input placeholder="Name" id="n"><button onclick="report(n.value); o.textContent = 'Saved'">Save</button>
+<a href="/next">Next</a><p id="o"></p>"""
+
+
+def connect(cli, *flags, mode="auto", key=None):
+    env = {name: value for name, value in {**cli.env, "OPENAI_API_KEY": key}.items() if value is not None}
+    return Client(StdioServerParameters(command=str(PROGRAM), args=["mcp", *flags], env=env, cwd=cli.folder), mode=mode)
+
+
+def text_of(result):
+    return result.content[0].text
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_browser_tools_need_no_key_and_keep_their_guards(cli, site, mode):
+    site.pages.update({"/": PAGE, "/next": "<table><tr><th>Item</th></tr><tr><td>Anvil</td></tr></table>"})
+
+    async def session():
+        async with connect(cli, "--allow-domain", "127.0.0.1", mode=mode) as client:
+            assert (client.protocol_version == "2026-07-28") == (mode == "auto")
+            names = {tool.name for tool in (await client.list_tools()).tools}
+            assert {"click", "observe", "multi_act", "run_task", "replay"} <= names and "done" not in names
+
+            state = browser_state(text_of(await client.call_tool("navigate", {"url": site.origins["A"]})))
+            name, save, onward = (look_up(pattern, state) for pattern in ("Name", "Save", "Next"))
+            await client.call_tool("input", {"index": name, "text": "tea"})
+            assert "Saved" in browser_state(text_of(await client.call_tool("click", {"index": save})))
+
+            actions = [{"click": {"index": onward}}, {"click": {"index": save}}]
+            chain = await client.call_tool("multi_act", {"actions": actions})
+            assert "click skipped" in text_of(chain) and not chain.is_error
+            assert "| Anvil |" in text_of(await client.call_tool("extract", {"query": "items"}))
+            assert (await client.call_tool("screenshot", {})).content[1].mime_type == "image/jpeg"
+
+            for tool, arguments, reason in [
+                ("navigate", {"url": site.origins["B"] + "/outside"}, "not allowed|blocked"),
+                ("click", {"index": "many"}, "index"),
+                ("run_task", {"task": "t"}, "OPENAI_API_KEY"),
+                ("replay", {"file": "/etc/passwd"}, "no flow"),
+            ]:
+                refused = await client.call_tool(tool, arguments)
+                assert refused.is_error and any(part in text_of(refused) for part in reason.split("|"))
+
+    anyio.run(session)
+    assert site.events == ["tea"] and "/outside" not in site.requests
+
+
+def test_a_task_reports_progress_can_be_cancelled_and_replays(cli, site, model):
+    site.pages["/"] = PAGE
+    save = {"act": [{"input": {"index": "@Name", "text": "tea"}}, {"click": {"index": "@Save"}}]}
+    server = model([save, {}, {"think_ms": 600_000}])
+    progress = []
+
+    async def hear(count, total, message):
+        progress.append(message)
+
+    async def session():
+        flags = ["--url", site.origins["A"], "--save-flow", "save.yaml", *server.flags]
+        async with connect(cli, *flags, key="test-key") as client:
+            result = await client.call_tool("run_task", {"task": "Save tea"}, progress_callback=hear)
+            assert result.structured_content["success"] is True
+            assert not (await client.call_tool("replay", {"file": "save.yaml"})).is_error
+
+            async with anyio.create_task_group() as group:
+                group.start_soon(client.call_tool, "run_task", {"task": "Think for ever"})
+                while len(server.calls) < 3:
+                    await anyio.sleep(0.01)
+                group.cancel_scope.cancel()
+            assert "Counter" in text_of(await client.call_tool("observe", {}))
+
+    anyio.run(session)
+    assert site.events == ["tea", "tea"] and any("Save" in message for message in progress)
+
+
+def test_bad_requests_get_errors_and_the_server_goes_on(cli):
+    future = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}}
+    requests = [("nope", {}), ("tools/call", {"name": "nope"}), ("tools/list", future), ("ping", {})]
+    lines = [
+        json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}) for method, params in requests
+    ]
+    replies = map(json.loads, cli.run("mcp", input="\r\n".join(["{", "", *lines]), status=0).stdout.splitlines())
+    assert [reply.get("error", {}).get("code") for reply in replies] == [-32700, -32601, -32602, -32022, None]

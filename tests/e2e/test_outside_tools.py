@@ -1,0 +1,75 @@
+"""The MCP client, against a server built on the official SDK."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SERVER = str(Path(__file__).with_name("warehouse_server.py"))
+STDIO = {"command": sys.executable, "args": [SERVER, "stdio"], "env": {"TOKEN": "${WAREHOUSE_TOKEN:-none}"}}
+COUNT = {"count_stock": {"part": "Ösen", "place": {"city": "Oslo", "shelf": None}}}
+SEARCH_THEN_CALL = [
+    {"not_schema": ["count_stock"], "system": ["count_stock"], "act": [{"tool_search": {"query": "parts in stock"}}]},
+    {"schema": ["count_stock"], "not_schema": ["list_bin"], "act": [COUNT]},
+    {"told": ["4417 Ösen in Oslo"]},
+]
+
+
+def flags_for(cli, **servers):
+    return ["--mcp-config", cli.write("mcp.json", "\ufeff" + json.dumps({"mcpServers": servers}))]
+
+
+def test_a_stdio_tool_is_deferred_then_called_without_our_keys(cli, model):
+    server = model(
+        [
+            *SEARCH_THEN_CALL[:2],
+            {"told": ["key=None; token=t-1"], "act": [{"tool_search": {"query": "depot_click"}}]},
+            {"act": [{"depot_click": {}}]},
+            {"told": ["(?i)failed.*jammed"], "act": [{"tool_search": {"query": "xylophone"}}]},
+            {"told": ["no outside tool matches"]},
+        ]
+    )
+    broken = {"command": "sh", "args": ["-c", "echo no such module >&2"]}
+    flags = flags_for(cli, broken=broken, depot=STDIO, off={"command": "absent", "disabled": True})
+    run = cli.run("run", "t", *flags, *server.flags, env={"WAREHOUSE_TOKEN": "t-1"}, status=0)
+    assert '"broken" is left out: the server has exited: no such module' in run.stderr
+    assert len(server.calls) == 6
+
+
+@pytest.mark.parametrize("kind", ["http", "json", "stateless"])
+def test_a_tool_is_called_over_streamable_http(cli, model, kind):
+    with subprocess.Popen([sys.executable, SERVER, kind], stdout=subprocess.PIPE, text=True) as depot:
+        try:
+            url = f"http://127.0.0.1:{int(depot.stdout.readline())}/mcp"
+            server = model(SEARCH_THEN_CALL)
+            cli.run("run", "t", *flags_for(cli, depot={"url": url}), *server.flags, status=0)
+            assert len(server.calls) == 3
+        finally:
+            depot.kill()
+
+
+def test_200_tools_are_all_named_and_add_under_a_tenth_to_the_first_request(cli, model):
+    plain, loaded = model([]), model([{"not_system": [r"\d+ more"], "system": [r"update_\{bin,.*,zone\}"]}])
+    cli.run("run", "t", *plain.flags, status=0)
+    cli.run("run", "t", *flags_for(cli, depot=STDIO), *loaded.flags, status=0)
+    assert len(plain.received[0]) < len(loaded.received[0]) < 1.1 * len(plain.received[0])
+
+
+def test_a_read_only_run_is_offered_only_read_only_tools(cli):
+    prompt = cli.run("prompt", "--read-only", *flags_for(cli, depot=STDIO), status=0).stdout
+    assert "- depot: count_stock\n" in prompt
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({}, 'either "command" or "url"'),
+        ({"command": "x", "args": "-y"}, '"args": expected a list'),
+        ({"command": "${UNSET_FOR_THIS_TEST}"}, "UNSET_FOR_THIS_TEST is not set"),
+    ],
+)
+def test_a_mistake_in_the_file_names_its_server(cli, entry, message):
+    stderr = cli.run("prompt", *flags_for(cli, depot=entry), status=2).stderr
+    assert 'server "depot"' in stderr and message in stderr
