@@ -44,6 +44,10 @@ tw_status tw_session_open_start_url(tw_op *op, tw_session *session);
 /* After this, tw_session_open_start_url() does nothing. */
 void tw_session_skip_start_url(tw_session *session);
 
+/* Tells the result's `downloads` that the caller has renamed one of them. */
+tw_status tw_session_download_moved(tw_op *op, tw_session *session, const char *from,
+                                    const char *to);
+
 /* Emits what the browser has to tell as "notice" events. */
 tw_status tw_session_emit_notices(tw_op *op, tw_session *session);
 

@@ -1,6 +1,7 @@
 /* Typing, which is the only place where a secret's value is filled in. */
 #include <string.h>
 
+#include "base/text/regex.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 
@@ -51,12 +52,30 @@ static TW_HANDLER(input)
     return type_text(op, session, tw_json_int(args, "index", 0), typing, outcome);
 }
 
+/* The clipboard would carry a secret from its own site's field to another's. */
+static tw_status refuse_copying(tw_op *op, const char *keys)
+{
+    static const char copy_or_cut[] = "(?:control|ctrl|meta|cmd|command)\\w*\\s*\\+(?:\\s*\\w+\\s*"
+                                      "\\+)*\\s*(?:(?:key)?[cx]|insert)\\b|"
+                                      "shift\\w*\\s*\\+\\s*del";
+    bool copies;
+    tw_status rc = tw_regex_test(op, copy_or_cut, TW_REGEX_NOCASE, keys, &copies);
+    if (rc || !copies)
+        return rc;
+    return tw_op_fail(op, TW_EBLOCKED, "copying is not allowed while secrets are loaded");
+}
+
 static TW_HANDLER(send_keys)
 {
     const char *keys = tw_json_string(args, "keys", "");
     tw_buf note = {0};
     if (!*keys)
         return tw_op_fail(op, TW_EFAILED, "no keys were given");
+    tw_status rc = tw_secrets_loaded(&session->shared->secrets) ? refuse_copying(op, keys) : TW_OK;
+    if (rc) {
+        outcome->guard = "secrets";
+        return rc;
+    }
     say_typed(session, "Sent the keys ", keys, outcome);
     if (tw_has_placeholder(keys))
         return type_text(op, session, 0, (tw_typing){.text = keys}, outcome);

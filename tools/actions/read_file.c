@@ -10,12 +10,7 @@
 #include "tools/actions/shared.h"
 #include "tools/workspace.h"
 
-enum {
-    MAX_SHOWN_CHARACTERS = 30000,
-    MAX_IMAGE_SIZE = 3750000, /* 5 MB in base64, the least that providers take */
-    MATCH_CONTEXT = 300,
-    MAX_MATCHES = 100
-};
+enum { MAX_SHOWN_CHARACTERS = 30000, MATCH_CONTEXT = 300, MAX_MATCHES = 100 };
 
 static const char *image_type_of(const tw_buf *bytes)
 {
@@ -33,9 +28,9 @@ static tw_status show_image(tw_op *op, tw_session *session, const char *name, co
 {
     if (!tw_session_has_vision(session))
         return tw_op_fail(op, TW_EFAILED, "%s is an image, and none are shown in this run", name);
-    if (bytes->size > MAX_IMAGE_SIZE)
+    if (bytes->size > TW_IMAGE_MAX_SIZE)
         return tw_op_fail(op, TW_ELIMIT, "%s is over the %d bytes that an image may have", name,
-                          MAX_IMAGE_SIZE);
+                          TW_IMAGE_MAX_SIZE);
     tw_buf_add(&outcome->image, bytes->data, bytes->size);
     outcome->image_type = image_type_of(bytes);
     tw_buf_printf(&outcome->text, "The image %s comes with the next step", name);

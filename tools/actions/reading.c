@@ -1,6 +1,9 @@
 /* Reading the whole page without a model. */
 #include "browser/reading.h"
 
+#include <string.h>
+
+#include "base/text/encoding.h"
 #include "base/text/regex.h"
 #include "base/text/str.h"
 #include "tools/actions/shared.h"
@@ -67,12 +70,30 @@ static TW_HANDLER(find_elements)
     return rc;
 }
 
+/* A value such as canvas.toDataURL() is of use only as a picture. */
+static bool show_as_image(tw_outcome *outcome)
+{
+    const char *value = tw_buf_text(&outcome->content), *digits = strchr(value, ',');
+    bool is_png = tw_str_starts(value, "data:image/png;base64,iVBORw0K");
+    if (!is_png && !tw_str_starts(value, "data:image/jpeg;base64,/9j/"))
+        return false;
+    if (!tw_base64_decode(&outcome->image, digits + 1) || outcome->image.size > TW_IMAGE_MAX_SIZE) {
+        tw_buf_clear(&outcome->image);
+        return false;
+    }
+    outcome->image_type = is_png ? "image/png" : "image/jpeg";
+    tw_buf_clear(&outcome->content);
+    return true;
+}
+
 static TW_HANDLER(evaluate)
 {
     tw_status rc =
         tw_page_evaluate(op, session->page, tw_json_string(args, "code", ""), &outcome->content);
     tw_buf_puts(&outcome->text,
                 outcome->content.size ? "Ran the script" : "Ran the script, which gave no value");
+    if (!rc && tw_session_has_vision(session) && show_as_image(outcome))
+        tw_buf_puts(&outcome->text, ". The image that it gave comes with the next step");
     return rc;
 }
 

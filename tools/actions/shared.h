@@ -3,6 +3,8 @@
 
 #include "tools/session.h"
 
+enum { TW_IMAGE_MAX_SIZE = 3750000 }; /* 5 MB in base64, the least that providers take */
+
 #define TW_HANDLER(name)                                                                           \
     tw_status name(tw_op *op, tw_session *session, const cJSON *args,                              \
                    __attribute__((unused)) void *user, tw_outcome *outcome)

@@ -5,7 +5,7 @@
 
 typedef struct tw_mask_rule tw_mask_rule;
 
-/* Start with {0}. Rules may be added while other threads use it. */
+/* Start zeroed. Rules may be added while other threads use it. */
 typedef struct {
     _Atomic(tw_mask_rule *) rules;
 } tw_mask;

@@ -1,6 +1,7 @@
 /* What the browser has to tell between actions, and the lists that the result makes of it. */
 #include <stdlib.h>
 
+#include "base/text/str.h"
 #include "tools/session/internal.h"
 #include "tools/workspace.h"
 
@@ -14,6 +15,19 @@ static tw_status remember(tw_op *op, tw_shared *shared, cJSON *list, const char 
         rc = tw_json_push(op, list, tw_json("%s", item));
     pthread_mutex_unlock(&shared->event_lock);
     return rc;
+}
+
+tw_status tw_session_download_moved(tw_op *op, tw_session *session, const char *from,
+                                    const char *to)
+{
+    tw_shared *shared = session->shared;
+    pthread_mutex_lock(&shared->event_lock);
+    cJSON *old = shared->downloads->child;
+    while (old && !tw_str_equal(old->valuestring, from))
+        old = old->next;
+    cJSON_Delete(cJSON_DetachItemViaPointer(shared->downloads, old));
+    pthread_mutex_unlock(&shared->event_lock);
+    return remember(op, shared, shared->downloads, to);
 }
 
 static tw_status take_in(tw_op *op, tw_session *session, cJSON *notice)

@@ -208,6 +208,7 @@ static void a_secret_is_typed_and_shows_nowhere(void **state)
                      at("Code"), at("Echo")),
                  "hunt");
     assert_string_equal(test_site_take_events(site), "hunt&r 7731");
+    assert_contains(act(s, "[{'send_keys': {'keys': 'Control+c'}}]"), "failed(secrets)");
     assert_contains(act(s, "[{'find_elements': {'selector': 'a', 'attributes': ['href']}}]"),
                     "v=<secret>pw</secret>");
     assert_contains(act(s, "[{'search_page': {'pattern': 'hunt'}}]"), "No match");

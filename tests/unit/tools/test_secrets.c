@@ -30,7 +30,7 @@ static void a_value_is_masked_in_every_spelling(void **state)
         "p&ss\nw/\"ö%😀",
     };
     tw_op *op = test_op();
-    tw_mask mask = {0};
+    tw_mask mask = {NULL};
     assert_ok(op, tw_mask_add(op, &mask, spellings[0], "#"));
     for (size_t i = 0; i < TW_COUNT(spellings); i++) {
         char *text = tw_format("a=%s;", spellings[i]);
@@ -52,7 +52,7 @@ static void random_values_are_masked_after_each_encoder(void **state)
     for (int round = 0; round < 500; round++) {
         tw_op *op = test_op();
         tw_buf value = {0};
-        tw_mask mask = {0};
+        tw_mask mask = {NULL};
         for (int i = 0; i < 10; i++)
             tw_utf8_encode(&value, alphabet[rand_r(&seed) % TW_COUNT(alphabet)]);
         assert_ok(op, tw_mask_add(op, &mask, value.data, "§"));
@@ -74,7 +74,7 @@ static void masking_spares_what_is_no_secret(void **state)
 {
     (void)state;
     tw_op *op = test_op();
-    tw_mask mask = {0};
+    tw_mask mask = {NULL};
     assert_ok(op, tw_mask_add(op, &mask, "secret", "<secret>pw</secret>"));
     assert_ok(op, tw_mask_add(op, &mask, "secret-and-more", "<secret>long</secret>"));
     assert_ok(op, tw_mask_add(op, &mask, "123", "<secret>cvc</secret>"));
