@@ -127,7 +127,7 @@ function frameLayout() {
 const frameElements = new Map();
 
 /** @param {string} id */
-function frameElement(id) {
+function frameWithId(id) {
   const frame = frameElements.get(id)?.deref();
   if (!frame?.isConnected) throw new Error("its frame is gone");
   return frame;
@@ -138,7 +138,7 @@ function frameElement(id) {
  * @param {string} id
  */
 function frameName(id) {
-  const frame = frameElement(id);
+  const frame = frameWithId(id);
   const given = ["title", "name", "id"]
     .map((name) => squeeze(attributeOf(frame, name)))
     .find(Boolean);

@@ -143,9 +143,16 @@ function labelElementsOf(element) {
 /**
  * The name that aria-labelledby, aria-label or a <label> gives an element, or "".
  * @param {Element} element
- * @param {(element: Element) => string} [read]
  */
-function labelOf(element, read = readableTextIn) {
+function labelOf(element) {
+  return readLabel(element, readableTextIn);
+}
+
+/**
+ * @param {Element} element
+ * @param {(element: Element) => string} read
+ */
+function readLabel(element, read) {
   /** @type {(sources: Element[]) => string} */
   const joined = (sources) => squeeze(sources.map((source) => read(source)).join(" "));
   return (
@@ -179,10 +186,17 @@ const isInputButton = (element) =>
 /**
  * What a person would call an element. A field's value is never part of it.
  * @param {Element} element
- * @param {(element: Element) => string} [read]
  */
-function nameOf(element, read = readableTextIn) {
-  const label = labelOf(element, read);
+function nameOf(element) {
+  return readName(element, readableTextIn);
+}
+
+/**
+ * @param {Element} element
+ * @param {(element: Element) => string} read
+ */
+function readName(element, read) {
+  const label = readLabel(element, read);
   if (label) return label;
   if (isInputButton(element))
     return squeeze(element.value) || (element.type === "button" ? "" : element.type);

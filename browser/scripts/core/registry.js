@@ -24,7 +24,7 @@ function meaningOf(element) {
   return {
     tag: tagOf(element),
     role: roleOf(element),
-    name: nameOf(element, textIn),
+    name: readName(element, textIn),
     row: findRow(element)?.texts ?? [],
   };
 }

@@ -281,7 +281,7 @@ function installHook(channel, listenersOf) {
     );
     wrap(ReadableStreamDefaultReader.prototype, ["read"], trackPromise("request"));
     wrap(Blob.prototype, ["text", "arrayBuffer"], trackPromise("storage"));
-    wrap(window.Scheduler?.prototype, ["postTask"], trackPromise("task"));
+    wrap(/** @type {any} */ (window).Scheduler?.prototype, ["postTask"], trackPromise("task"));
     wrap(XMLHttpRequest.prototype, ["send"], trackEvents("request", ["loadend"]));
     wrap(
       FileReader.prototype,

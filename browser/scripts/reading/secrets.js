@@ -113,7 +113,7 @@ function secretPatches(findings, framePatches) {
     }
   }
   for (const [id, patches] of Object.entries(framePatches)) {
-    const frame = frameElement(id);
+    const frame = frameWithId(id);
     const matrix = frameMatrix(frame);
     if (!patches && isShown(frame)) boxes.push(boxOf(frame));
     for (const [x, y, width, height] of patches ?? []) {

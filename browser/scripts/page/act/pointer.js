@@ -180,7 +180,7 @@ function nativeKindOf(element) {
  * @param {Point} inner
  */
 function liftPoint(frameId, inner) {
-  const frame = frameElement(frameId);
+  const frame = frameWithId(frameId);
   const { x, y } = frameMatrix(frame).transformPoint(inner);
   const hit = deepElementFromPoint(x, y);
   return {

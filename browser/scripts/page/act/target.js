@@ -36,7 +36,7 @@ function isSameRow(before, element) {
  * @param {Element} element
  */
 function stillMeans({ role, name, row }, element) {
-  return roleOf(element) === role && nameOf(element, textIn) === name && isSameRow(row, element);
+  return roleOf(element) === role && readName(element, textIn) === name && isSameRow(row, element);
 }
 
 /**

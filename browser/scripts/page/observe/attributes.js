@@ -47,7 +47,7 @@ function fieldAttributes(field) {
     attributeOf(field, name),
   ]);
   if (/^(button|submit|reset|image)$/.test(field.type)) return [];
-  const files = /** @type {HTMLInputElement} */ (field).files;
+  const files = field instanceof HTMLInputElement ? field.files : null;
   const value = files ? [...files].map((file) => file.name).join("|") : field.value;
   return [
     holdsSecret(field)
