@@ -8,7 +8,8 @@ from harness import PROGRAM
 from kit.state import browser_state, look_up
 from mcp import Client, StdioServerParameters
 
-PAGE = """<h1>Counter</h1><input placeholder="Name" id="n"><button onclick="report(n.value); o.textContent = 'Saved'">Save</button>
+PAGE = """<h1>Counter</h1><input placeholder="Name" id="n">
+<button onclick="report(n.value); o.textContent = 'Saved'">Save</button>
 <a href="/next">Next</a><p id="o"></p>"""
 
 
@@ -23,7 +24,7 @@ def text_of(result):
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_browser_tools_need_no_key_and_keep_their_guards(cli, site, mode):
-    site.pages.update({"/": PAGE, "/next": "<table><tr><th>Item</th></tr><tr><td>Anvil</td></tr></table>"})
+    site.pages.update({"/": PAGE, "/next": "<table><tr><th>Item<th>Price<tr><td>Anvil<td>9</table>"})
 
     async def session():
         async with connect(cli, "--allow-domain", "127.0.0.1", mode=mode) as client:

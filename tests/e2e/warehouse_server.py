@@ -36,11 +36,11 @@ def click() -> str:
     raise ToolError("the scanner is jammed")
 
 
-verbs = "archive create delete export get import list merge update".split()
+verbs = "archive create delete export get import list merge update"
 things = (
     "bin box buyer crate dock driver fee item lane load lot note order pallet rack route seal site tag truck van zone"
 )
-for verb, thing in itertools.product(verbs, things.split()):
+for verb, thing in itertools.product(verbs.split(), things.split()):
     server.add_tool(lambda identifier: "done", f"{verb}_{thing}", description=f"{verb} one {thing} by its identifier.")
 
 
