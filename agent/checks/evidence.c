@@ -113,13 +113,26 @@ tw_status tw_evidence_add_given(tw_op *op, tw_evidence *evidence, const char *te
  * element's index. */
 static size_t own_marks(const char *line, size_t length)
 {
-    if (tw_str_starts(line, "<page_") || tw_str_starts(line, "Current tab"))
+    if (tw_str_starts(line, "Page: ") || tw_str_starts(line, "[Left out: ") ||
+        tw_str_starts(line, "Current tab"))
         return length;
     if (tw_str_starts(line, "Tab ") && length > 8 && line[8] == ':')
         return 9;
     size_t bracket = strcspn(line, "[\n");
     size_t digits = line[bracket] == '[' ? strspn(line + bracket + 1, "0123456789") : 0;
     return digits && tw_str_starts(line + bracket + 1 + digits, "]<") ? bracket + digits + 2 : 0;
+}
+
+/* The length of a line without the "(1 pages above, 2 below)" that ends a scroller's. */
+static size_t without_scroll_position(const char *line, size_t length)
+{
+    static const char ending[] = " below)";
+    size_t size = sizeof ending - 1;
+    const char *open = length > size && !memcmp(line + length - size, ending, size)
+                           ? memrchr(line, '(', length)
+                           : NULL;
+
+    return open && memmem(line, length, "|SCROLL|", 8) ? (size_t)(open - line) : length;
 }
 
 static tw_status add_page(tw_op *op, tw_evidence *evidence, const cJSON *event)
@@ -135,8 +148,9 @@ static tw_status add_page(tw_op *op, tw_evidence *evidence, const cJSON *event)
                   tw_json_string(event, "title", ""));
     for (const char *line = state; *line;) {
         size_t length = strcspn(line, "\n");
-        size_t skipped = own_marks(line, length);
-        tw_buf_add(&text, line + skipped, length - skipped);
+        size_t from = own_marks(line, length), to = without_scroll_position(line, length);
+        if (to > from)
+            tw_buf_add(&text, line + from, to - from);
         tw_buf_putc(&text, '\n');
         line += length + (line[length] == '\n');
     }
@@ -186,8 +200,8 @@ static tw_status add_navigation(tw_op *op, tw_evidence *evidence, const cJSON *e
     const char *url = tw_json_string(tw_json_get(event, "params"), "url", "");
     const char *text = tw_json_string(event, "text", "");
     const char *query = strchr(url, '?');
-    bool loaded = tw_json_is(event, "status", "ok") && !strstr(text, "HTTP 4") &&
-                  !strstr(text, "HTTP 5") && !tw_str_starts_nocase(url, "data:");
+    bool loaded = tw_json_is(event, "status", "ok") && !strstr(text, "HTTP status") &&
+                  !tw_str_starts_nocase(url, "data:");
     tw_status rc = take_text(op, authored(evidence, &evidence->typed), loaded ? query : url);
 
     return rc || !loaded ? rc : take_text(op, observed(evidence), url);

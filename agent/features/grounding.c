@@ -47,12 +47,15 @@ static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *ev
     return hear(op, state, &(tw_event){tw_json_string(event, "type", ""), event});
 }
 
-/* What the user has put in the prompt is as good as the task. */
-static tw_status add_prompt(tw_op *op, grounding *self, const tw_briefing *briefing)
+/* What the user has put in the prompt or the first address is as good as the task. */
+static tw_status add_prompt(tw_op *op, grounding *self, const tw_agent *agent)
 {
-    const char *extension = tw_config_text(tw_session_config(self->session), "extend-system");
-    tw_status rc = tw_evidence_add_given(op, &self->evidence, extension);
+    const tw_config *config = tw_session_config(self->session);
+    const tw_briefing *briefing = &agent->briefing;
+    tw_status rc = tw_evidence_add_given(op, &self->evidence, tw_config_text(config, "url"));
 
+    if (!rc)
+        rc = tw_evidence_add_given(op, &self->evidence, tw_config_text(config, "extend-system"));
     for (size_t i = 0; i < briefing->section_count && !rc; i++) {
         const tw_prompt_section *section = &briefing->sections[i];
         if (section->slot != TW_SLOT_TOOLS)
@@ -136,8 +139,7 @@ static tw_status check_done(tw_op *op, tw_agent *agent, void *state, const cJSON
     self->unseen = tw_json("[]");
     self->answer_step = agent->history.step;
     pthread_mutex_lock(&self->lock);
-    tw_status rc =
-        self->unseen && unseen_urls ? add_prompt(op, self, &agent->briefing) : tw_op_nomem(op);
+    tw_status rc = self->unseen && unseen_urls ? add_prompt(op, self, agent) : tw_op_nomem(op);
     if (!rc)
         rc = check_answer(op, self, params, unseen_urls);
     pthread_mutex_unlock(&self->lock);

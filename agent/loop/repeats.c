@@ -7,6 +7,7 @@
 
 static void describe(tw_buf *out, const cJSON *result)
 {
+    static const char *const identity[] = {"role", "name", "row", "frame", "box"};
     const cJSON *target = tw_json_get(result, "target");
     const char *content = tw_json_string(result, "content", "");
     uint64_t content_hash = tw_hash(content, strlen(content));
@@ -16,7 +17,10 @@ static void describe(tw_buf *out, const cJSON *result)
     tw_buf_puts(out, tw_json_string(result, "status", ""));
     tw_buf_add(out, &content_hash, sizeof content_hash);
     /* Each load of a page gives its elements new indexes, which an action's text also quotes. */
-    tw_json_write(out, target ? target : tw_json_get(result, "text"));
+    if (!target)
+        tw_buf_puts(out, tw_json_string(result, "text", ""));
+    for (size_t i = 0; target && i < TW_COUNT(identity); i++)
+        tw_json_write(out, tw_json_get(target, identity[i]));
     cJSON_ArrayForEach(param, tw_json_get(result, "params"))
         if (!target || !tw_str_ends(param->string, "index"))
             tw_json_write(out, param);

@@ -101,8 +101,9 @@ static void numbers_are_matched_by_value(void **state)
         {"+1 (555) 010-2030", "15550102030 or 555-010-2030", ""},
         {"5550102030", "(555) 010-2030", ""},
         {"INV-20417", "INV-20417, INV-20418, INV-20418", "20418"},
-        {"[35]<button />\nTab 4410: x\n<page_info>2.5 pages", "35 4410, 2.5, 8123",
-         "35|4410|2.5|8123"},
+        {"[35]<button />\nTab 4410: x\nPage: 2.5 pages\n|SCROLL|[6]<div /> (0 pages above, 2.5 "
+         "below)",
+         "35 4410, 2.5, 8123", "35|4410|2.5|8123"},
         {"nothing", "It is in report2026.csv", ""},
     };
 
@@ -175,7 +176,8 @@ static void what_the_model_typed_or_wrote_is_no_evidence(void **state)
     act(&evidence, "evaluate", "{\"code\":\"p.textContent = '6161'\"}", "", "");
     act(&evidence, "search_page", "{\"pattern\":\"3131\"}", "No match for 3131", NULL);
     act(&evidence, "search_page", "{\"pattern\":\"7007\"}", "Found 7007", "Room 7007");
-    act(&evidence, "navigate", "{\"url\":\"http://shop.test/gone\"}", "HTTP 404", NULL);
+    act(&evidence, "navigate", "{\"url\":\"http://shop.test/gone\"}",
+        "The server answered with HTTP status 404.", NULL);
     act(&evidence, "navigate", "{\"url\":\"http://shop.test/s?q=5544\"}", "Opened", NULL);
     act(&evidence, "wait_agents", "{}", "", "It costs 2323");
     see(&evidence, "You sought 1,387.5 and 5544 and 6161 at http://shop.test/gone");
