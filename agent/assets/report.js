@@ -101,7 +101,7 @@ function figures() {
     [cost === null ? 'unknown' : `$${cost.toFixed(4)}`, 'cost'],
   ];
   const keys = Object.entries(times).map(([part, ms]) =>
-    coloured(el('span.key', `${part} ${duration(ms)}`), part),
+    coloured(el('span.key', `${part === 'other' ? 'start-up and other' : part} ${duration(ms)}`), part),
   );
   return el(
     'section.card',
@@ -267,8 +267,9 @@ function stepCard({ agent, number, events }) {
   const replies = ofType(events, 'model_reply');
   const total = workingTime(events);
   const tokens = (/** @type {string} */ kind) => count(sum(replies, (e) => e.usage?.[kind]));
-  const spent = replies.length ? `${tokens('input_tokens')} in, ${tokens('output_tokens')} out · ` : '';
-  const asides = [decided.evaluation_previous_goal, decided.next_goal && decided.memory];
+  const spent = run.usage.input_tokens && replies.length ? `${tokens('input_tokens')} in, ${tokens('output_tokens')} out · ` : '';
+  const goal = decided.next_goal || decided.memory || started?.text;
+  const asides = [decided.evaluation_previous_goal, decided.memory].filter((text) => text !== goal);
   return el(
     agent === 'main' ? 'section.card.step' : 'section.card.step.subagent',
     el(
@@ -284,7 +285,7 @@ function stepCard({ agent, number, events }) {
       picture(shot, ofType(events, 'action_started')),
       el(
         '',
-        el('p.goal', decided.next_goal || decided.memory || started?.text),
+        el('p.goal', goal),
         ...asides.map((text) => text && el('p.soft', text)),
         el('ul', ...items),
         ...exchange(events, shot),
@@ -357,7 +358,7 @@ function report() {
     ...timeline(ending),
     !run.flow &&
       pictures.length < run.steps &&
-      el('p.soft', 'Some steps have no picture. --journal-screenshots always waits for each one.'),
+      el('p.soft', 'Some steps have no picture. With a model that answers at once, pass --journal-screenshots always.'),
   );
 }
 

@@ -58,7 +58,7 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
     (void)agent;
     warn_once(op, recording);
     if (recording->active && !tw_json_is(result, "stop_reason", "cancelled"))
-        tw_camera_shoot(op, recording->camera, recording->step, "end");
+        tw_camera_shoot_end(op, recording->camera, recording->step);
     return TW_OK;
 }
 

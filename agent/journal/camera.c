@@ -7,20 +7,21 @@
 #include "base/text/str.h"
 #include "browser/reading.h"
 
-enum { PICTURE_LIMIT_MS = 3000, TYPICAL_PICTURE_MS = 80 };
+/* A picture that outlasts the model's call would hold the step up. So it begins only after a delay,
+ * which grows when the model answers in the middle of one. */
+enum { SHORTEST_DELAY_MS = 50, LONGEST_DELAY_MS = 400, PICTURE_LIMIT_MS = 3000 };
 
 struct tw_camera {
     tw_session *session;
     tw_journal *journal; /* a connection of its own, since it writes from its own thread */
     bool always;
-    int pictures;        /* how many were begun */
-    int64_t picture_ms;  /* what the next one is expected to take */
-    int64_t thinking_ms; /* what the last model call took */
-    int64_t thinking_since;
+    int delay_ms;
 
     /* The picture under way. */
     bool busy;
     pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t answered;
     tw_op op;
     int step;
     const char *moment;
@@ -36,6 +37,9 @@ tw_status tw_camera_new(tw_op *op, tw_session *session, tw_camera **out)
         return tw_op_nomem(op);
     (*out)->session = session;
     (*out)->always = tw_str_equal(mode, "always");
+    (*out)->delay_ms = SHORTEST_DELAY_MS;
+    pthread_mutex_init(&(*out)->mutex, NULL);
+    tw_cond_init(&(*out)->answered);
     return TW_OK;
 }
 
@@ -44,6 +48,8 @@ void tw_camera_free(tw_camera *camera)
     if (!camera)
         return;
     tw_journal_free(camera->journal);
+    pthread_cond_destroy(&camera->answered);
+    pthread_mutex_destroy(&camera->mutex);
     free(camera);
 }
 
@@ -65,18 +71,40 @@ static tw_status store(tw_op *op, tw_camera *camera, const tw_buf *image, const 
     return rc;
 }
 
-static void *take_picture(void *argument)
+static tw_status take_picture(tw_camera *camera)
 {
-    tw_camera *camera = argument;
     tw_page *page = tw_session_started_page(camera->session);
     tw_buf image = {0};
     cJSON *layout = NULL;
-    int64_t start = tw_now_ms();
-    if (page && !tw_page_picture(&camera->op, page, &image, &layout))
-        store(&camera->op, camera, &image, layout);
-    camera->picture_ms = tw_now_ms() - start;
+    tw_status rc = page ? tw_page_picture(&camera->op, page, &image, &layout) : TW_EFAILED;
+    if (!rc)
+        rc = store(&camera->op, camera, &image, layout);
     tw_buf_clear(&image);
     cJSON_Delete(layout);
+    return rc;
+}
+
+static bool model_outlasts_delay(tw_camera *camera)
+{
+    tw_op delay;
+    tw_op_init(&delay, &camera->op, camera->delay_ms);
+    pthread_mutex_lock(&camera->mutex);
+    while (!tw_op_check(&delay))
+        tw_op_wait(&delay, &camera->answered, &camera->mutex);
+    pthread_mutex_unlock(&camera->mutex);
+    return !tw_op_check(&camera->op);
+}
+
+static void *shoot_while_thinking(void *argument)
+{
+    tw_camera *camera = argument;
+    if (!camera->always && !model_outlasts_delay(camera))
+        return NULL;
+    tw_status rc = take_picture(camera);
+    if (rc == TW_ECANCELLED && camera->delay_ms < LONGEST_DELAY_MS)
+        camera->delay_ms *= 2;
+    else if (!rc && camera->delay_ms > SHORTEST_DELAY_MS)
+        camera->delay_ms /= 2;
     return NULL;
 }
 
@@ -85,48 +113,34 @@ static void aim(tw_op *op, tw_camera *camera, int step, const char *moment)
     tw_op_init(&camera->op, op, PICTURE_LIMIT_MS);
     camera->step = step;
     camera->moment = moment;
-    camera->pictures++;
-}
-
-/* A picture that outlasts the model's call holds the browser up, so it is begun only if the last
- * call was long enough for one. */
-static bool has_time(tw_camera *camera)
-{
-    if (camera->thinking_ms >= TYPICAL_PICTURE_MS && camera->thinking_ms >= camera->picture_ms)
-        return true;
-    camera->picture_ms /= 2; /* one slow picture must not be the last */
-    return false;
 }
 
 void tw_camera_start(tw_op *op, tw_camera *camera, int step)
 {
     if (!camera)
         return;
-    camera->thinking_since = tw_now_ms();
-    if (!camera->always && camera->pictures > 0 && !has_time(camera))
-        return;
     aim(op, camera, step, "step");
-    camera->busy = !tw_thread_start(&camera->op, &camera->thread, take_picture, camera);
+    camera->busy = !tw_thread_start(&camera->op, &camera->thread, shoot_while_thinking, camera);
 }
 
 void tw_camera_stop(tw_camera *camera)
 {
-    if (!camera)
+    if (!camera || !camera->busy)
         return;
-    camera->thinking_ms = tw_now_ms() - camera->thinking_since;
-    if (!camera->busy)
-        return;
-    /* The first is waited for, so that every report shows where the run began. */
-    if (!camera->always && camera->pictures > 1)
+    if (!camera->always) {
+        pthread_mutex_lock(&camera->mutex);
         tw_op_cancel(&camera->op);
+        pthread_cond_signal(&camera->answered);
+        pthread_mutex_unlock(&camera->mutex);
+    }
     pthread_join(camera->thread, NULL);
     camera->busy = false;
 }
 
-void tw_camera_shoot(tw_op *op, tw_camera *camera, int step, const char *moment)
+void tw_camera_shoot_end(tw_op *op, tw_camera *camera, int step)
 {
     if (!camera)
         return;
-    aim(op, camera, step, moment);
+    aim(op, camera, step, "end");
     take_picture(camera);
 }

@@ -13,5 +13,5 @@ void tw_camera_free(tw_camera *camera);
 void tw_camera_start(tw_op *op, tw_camera *camera, int step);
 void tw_camera_stop(tw_camera *camera);
 
-/* Takes one now. moment is "step", or "end" for the page as the run left it. */
-void tw_camera_shoot(tw_op *op, tw_camera *camera, int step, const char *moment);
+/* Takes one now, of the page as the run leaves it. */
+void tw_camera_shoot_end(tw_op *op, tw_camera *camera, int step);

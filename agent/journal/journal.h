@@ -17,7 +17,7 @@ void tw_journal_free(tw_journal *journal);
  * is running, succeeded, failed, waiting, interrupted or crashed; its options are from
  * tw_config_export(). */
 
-/* name is an id, a start of one that no other has, or "last". Anything else is TW_EUSAGE. */
+/* name is an id, a start or end of one that no other has, or "last". Anything else is TW_EUSAGE. */
 tw_status tw_journal_find(tw_op *op, tw_journal *journal, const char *name, cJSON **run);
 /* Newest first, without their options. A limit of 0 means all. */
 tw_status tw_journal_list(tw_op *op, tw_journal *journal, int limit, cJSON **runs);

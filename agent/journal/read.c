@@ -70,17 +70,18 @@ static tw_status add_run(tw_op *op, void *user, sqlite3_stmt *row)
     return rc;
 }
 
-/* Newest first: the runs whose id starts with prefix. */
-static tw_status select_runs(tw_op *op, tw_journal *journal, const char *prefix, int limit,
+/* Newest first: the runs whose id starts or ends with part. */
+static tw_status select_runs(tw_op *op, tw_journal *journal, const char *part, int limit,
                              bool with_options, cJSON **runs)
 {
     run_list list = {journal, cJSON_CreateArray(), with_options};
     tw_status rc = list.runs ? TW_OK : tw_op_nomem(op);
     if (!rc)
         rc = tw_journal_query(op, journal, add_run, &list,
-                              SELECT_RUNS "WHERE substr(id, 1, length(?1)) = ?1"
-                                          " ORDER BY key DESC LIMIT ?2",
-                              "sl", prefix, (int64_t)(limit ? limit : -1));
+                              SELECT_RUNS
+                              "WHERE ?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))"
+                              " ORDER BY key DESC LIMIT ?2",
+                              "sl", part, (int64_t)(limit ? limit : -1));
     if (rc)
         cJSON_Delete(list.runs);
     *runs = rc ? NULL : list.runs;
@@ -108,7 +109,7 @@ tw_status tw_journal_find(tw_op *op, tw_journal *journal, const char *name, cJSO
         rc = tw_op_fail(op, TW_EUSAGE, "the journal has no run %s: `tabwright runs` lists them",
                         name);
     else if (runs->child->next)
-        rc = tw_op_fail(op, TW_EUSAGE, "several runs start with %s, such as %s and %s", name,
+        rc = tw_op_fail(op, TW_EUSAGE, "several runs match %s, such as %s and %s", name,
                         tw_json_string(runs->child, "id", ""),
                         tw_json_string(runs->child->next, "id", ""));
     else

@@ -135,6 +135,19 @@ def test_a_home_that_cannot_be_written_only_warns_and_no_journal_writes_nothing(
     assert cli.json("runs") == []
 
 
+def test_a_step_is_pictured_while_the_model_thinks(cli, site):
+    class Patient(ScriptedModel):
+        def play(self, *args):
+            wait_until(lambda: events_of(cli, "screenshot"))
+            super().play(*args)
+
+    site.pages["/"] = "<button>Hello</button>"
+    with Patient([], {}) as server:
+        cli.run(*run_arguments(site, server), status=0)
+
+    assert [event["moment"] for event in events_of(cli, "screenshot")] == ["step", "end"]
+
+
 class ReportSite(Site):
     def serve(self, request, body):
         if request.path == "/report":
@@ -150,7 +163,7 @@ def test_the_report_shows_the_run_in_chromium_and_page_text_stays_text(cli, mode
             <script>b.onclick = () => {{ console.error('card ' + 'declined'); fetch('/missing') }}</script>"""
         away = {"navigate": {"url": site.origins["B"] + "/outside"}}
         shop = model([{"act": [click("Pay"), away, click("Pay")]}, {"act": [{"done": {"text": markup, "success": True}}]}])
-        run_id = cli.json(*run_arguments(site, shop, "--allow-domain", "127.0.0.1"))["run_id"]
+        run_id = cli.json(*run_arguments(site, shop, "--allow-domain", "127.0.0.1", "--journal-screenshots", "always"))["run_id"]
         site.report = (cli.folder / cli.run("report", "last", status=0).stdout.strip()).read_text()
         site.requests.clear()
 

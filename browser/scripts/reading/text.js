@@ -3,6 +3,8 @@
 /** Stands for a table's `|` until the engine has masked the text and escaped the page's own. */
 const CELL_EDGE = "\x1f";
 const READING_LIMIT = 8_000_000;
+/** Less than the engine waits, so that a huge page is not left busy and taken for frozen. */
+const READING_LIMIT_MS = 12_000;
 
 /**
  * @typedef {object} Reading
@@ -10,6 +12,8 @@ const READING_LIMIT = 8_000_000;
  * @property {boolean} links
  * @property {boolean} images
  * @property {number} length Of the text so far.
+ * @property {number} deadline
+ * @property {boolean} [cut] It has stopped at one of the limits.
  * @property {{frame: string, whole: boolean}[]} frames Met, and not yet placed among the blocks.
  *
  * @typedef {{blocks: string[], header: boolean, across: number, down: number}} TableCell
@@ -45,8 +49,9 @@ function addText(passage, text) {
 
 /** @type {(look: Look, passage: Passage) => void} */
 function readChildren(look, passage) {
+  const { reading } = passage;
   for (const node of flatChildren(look.element)) {
-    if (passage.reading.length > READING_LIMIT) return;
+    if ((reading.cut ||= reading.length > READING_LIMIT || Date.now() > reading.deadline)) return;
     if (node instanceof Element) {
       const inner = lookInside(node, look);
       if (inner) readElement(inner, passage);
@@ -216,7 +221,7 @@ function readElement(look, passage) {
 function readDocument({ scope, ...options }) {
   if (document.contentType === "application/pdf") return { pdf: !scope, parts: [], matches: 0 };
   /** @type {Reading} */
-  const reading = { ...options, length: 0, frames: [] };
+  const reading = { ...options, length: 0, deadline: Date.now() + READING_LIMIT_MS, frames: [] };
   /** @type {(string | Reading["frames"][number])[]} */
   const parts = [];
   /** @type {Passage} */
@@ -234,7 +239,9 @@ function readDocument({ scope, ...options }) {
     readElement(look, passage);
     endBlock(passage);
   }
-  if (reading.length > READING_LIMIT) addBlock(passage, `[The page goes on past the limit of ${READING_LIMIT} characters.]`);
+  // A search of a part would report that something is not there.
+  if (reading.cut && !options.markdown) throw new Error("the page is too large to search whole: narrow it with css_scope");
+  if (reading.cut) parts.unshift("[The page is too large to read whole. This is only its first part.]");
   keepBlocks();
   // The scope may also match inside the frames that lie outside it.
   for (const element of scope ? flatElements().filter(isFrame).filter(isShown) : []) {

@@ -67,7 +67,7 @@ static void assert_run(fixture *f, const char *name, const char *key, const char
     cJSON_Delete(events);
 }
 
-static void a_run_reads_back_by_id_by_prefix_and_as_last(void **state)
+static void a_run_reads_back_by_id_by_a_part_of_it_and_as_last(void **state)
 {
     fixture *f = *state;
     cJSON *run = NULL;
@@ -79,9 +79,9 @@ static void a_run_reads_back_by_id_by_prefix_and_as_last(void **state)
     assert_ok(f->op, append(f, "ab34", "model_reply", NULL, 0));
 
     assert_run(f, "ab1", "status", "\"failed\"");
-    assert_run(f, "last", "steps", "1");
+    assert_run(f, "34", "steps", "1");
     assert_run(f, "last", "options", "{\"read-only\":true}");
-    assert_run(f, "ab34", "usage",
+    assert_run(f, "last", "usage",
                "{\"input_tokens\":14,\"cached_tokens\":0,\"output_tokens\":4,\"cost\":null}");
     assert_status(f->op, tw_journal_find(f->op, f->journal, "ab", &run), TW_EUSAGE);
     assert_contains(f->op->message, "several runs");
@@ -206,7 +206,7 @@ static void sealed_state_opens_only_with_its_secret(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_run_reads_back_by_id_by_prefix_and_as_last),
+        TEST(a_run_reads_back_by_id_by_a_part_of_it_and_as_last),
         TEST(reading_an_unused_home_writes_nothing),
         TEST(a_running_run_can_be_neither_begun_again_nor_removed),
         TEST(the_oldest_pictures_go_first_and_requests_stay),
