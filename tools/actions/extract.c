@@ -140,7 +140,7 @@ static tw_status read_chunk(tw_op *op, tw_llm *llm, const cJSON *args, const cha
         return tw_op_fail(op, TW_EFAILED, "start_from_char is past the page's %zu characters",
                           tw_utf8_length(whole));
     /* Two bytes for each token of the window leave room for the answer. */
-    size_t max_size = 2 * (size_t)tw_model_traits_of(tw_llm_model(llm)).context_tokens;
+    size_t max_size = 2 * (size_t)tw_llm_context_tokens(llm);
     if (max_size < MIN_CHUNK_SIZE || max_size > MAX_CHUNK_SIZE)
         max_size = MAX_CHUNK_SIZE;
     tw_llm_reply reply = {0};
