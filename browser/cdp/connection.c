@@ -87,6 +87,7 @@ static void on_message(void *user, const char *text, size_t size, bool whole)
     const char *method = tw_json_string(message, "method", NULL);
     pthread_mutex_lock(&cdp->lock);
     cdp->unanswered_since_ms = cdp->pinged_ms = 0;
+    cdp->heard_ms = tw_now_ms();
     if (rc)
         take_unreadable(cdp, text, rc, op.message);
     else if (method)
@@ -235,6 +236,14 @@ void tw_cdp_forget(tw_cdp *cdp, tw_cdp_command *command)
     pthread_mutex_lock(&cdp->lock);
     if (!command->outcome)
         take_pending(cdp, command->id);
+    pthread_mutex_unlock(&cdp->lock);
+}
+
+void tw_cdp_expect(tw_cdp *cdp)
+{
+    pthread_mutex_lock(&cdp->lock);
+    if (!cdp->unanswered_since_ms && tw_now_ms() > cdp->heard_ms + PING_AFTER_MS)
+        tw_cdp_send(cdp, NULL, "Browser.getVersion", tw_json("{}"), NULL);
     pthread_mutex_unlock(&cdp->lock);
 }
 

@@ -49,6 +49,7 @@ typedef struct {
     tw_cdp_command *pending;
     int64_t unanswered_since_ms;
     int64_t pinged_ms;
+    int64_t heard_ms;
 } tw_cdp;
 
 void tw_cdp_init(tw_cdp *cdp, const tw_cdp_handlers *handlers, int64_t patience_ms);
@@ -63,6 +64,9 @@ void tw_cdp_destroy(tw_cdp *cdp);
 bool tw_cdp_send(tw_cdp *cdp, const char *session, const char *method, cJSON *params,
                  tw_cdp_command *command);
 void tw_cdp_forget(tw_cdp *cdp, tw_cdp_command *command);
+
+/* For one who waits for an event and has sent nothing: silence is then looked into as well. */
+void tw_cdp_expect(tw_cdp *cdp);
 
 /* Ends a session's pending commands, which the browser will never answer. */
 void tw_cdp_end_session(tw_cdp *cdp, const char *session);

@@ -278,6 +278,11 @@ static void on_certificate_error(const tw_cdp_event *event)
     tw_origin origin;
     bool trusted = tw_url_origin(tw_json_string(event->params, "requestURL", ""), &origin) &&
                    tw_domains_match(&event->from->context->access.trusted, &origin);
+    /* The browser reports this refusal as a mere abort. */
+    if (!trusted)
+        tw_notify(event->from->context, tw_json("{kind:'blocked'}"),
+                  "Blocked %s: its certificate is not trusted (%s), and it is not in --trust-host.",
+                  origin.host, tw_json_string(event->params, "errorType", "invalid"));
     post(event->from, "Security.handleCertificateError",
          tw_json("{eventId:%j, action:%s}", tw_json_get(event->params, "eventId"),
                  trusted ? "continue" : "cancel"));

@@ -82,7 +82,7 @@ static void on_network_event(tw_tab *tab, const char *name, const cJSON *params)
 {
     const char *request = tw_json_string(params, "requestId", "");
     if (tw_str_equal(name, "requestWillBeSent")) {
-        if (tw_json_is(params, "loaderId", request) &&
+        if (tw_json_is(params, "type", "Document") && tw_json_is(params, "loaderId", request) &&
             tw_json_is(params, "frameId", tab->state.main_frame))
             on_started(tab, request);
     } else if (!*request || !tw_str_equal(request, tab->loader)) {

@@ -226,6 +226,7 @@ static tw_status wait_locked(tw_op *op, tw_tab *tab, bool (*condition)(void *use
         tw_wait_end end = interruption(tab, wait);
         if (end)
             return end_wait(op, tab, wait, end);
+        tw_cdp_expect(&context->browser->cdp);
         if (!tw_op_wait(&limited, &context->changed, &context->browser->cdp.lock))
             continue;
         tw_status rc = tw_op_check(op);

@@ -217,15 +217,14 @@ def test_only_the_named_hosts_own_certificate_is_trusted(cli, model):
 def test_pages_see_the_device_place_and_language_that_were_asked_for(cli, site, model):
     site.pages["/"] = f'<iframe src="{site.origins["B"]}/frame"></iframe>'
     site.pages["/frame"] = """<script>report([navigator.userAgent, navigator.language, (1234.5).toLocaleString(),
-        Intl.DateTimeFormat().resolvedOptions().timeZone, devicePixelRatio,
-        navigator.maxTouchPoints > 0].join(' '))</script>"""
+        Intl.DateTimeFormat().resolvedOptions().timeZone, navigator.maxTouchPoints > 0].join(' '))</script>"""
     code = """new Promise(done => navigator.geolocation.getCurrentPosition(done))
-        .then(async ({coords}) => report([innerWidth, innerHeight, coords.latitude, coords.longitude,
+        .then(async ({coords}) => report([devicePixelRatio, innerWidth, innerHeight, coords.latitude, coords.longitude,
           (await navigator.permissions.query({name: 'clipboard-read'})).state]))"""
     flags = "--user-agent Kiosk/1 --locale de-DE --timezone Asia/Tokyo --device-scale 2 --touch --viewport 390x844"
     more = "--geolocation 52.5,-13.25 --permission clipboard-read --browser-arg=--site-per-process"
     cli.json(*run_task(site, model([{"act": [{"evaluate": {"code": code}}]}]), *flags.split(), *more.split()))
-    assert site.events == ["Kiosk/1 de-DE 1.234,5 Asia/Tokyo 2 true", "390,844,52.5,-13.25,granted"]
+    assert site.events == ["Kiosk/1 de-DE 1.234,5 Asia/Tokyo true", "2,390,844,52.5,-13.25,granted"]
     assert site.headers_of("/")[0]["Accept-Language"].startswith("de-DE")
 
 
