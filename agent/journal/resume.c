@@ -122,9 +122,12 @@ static tw_status claim(tw_op *op, tw_journal *journal, const char *name, cJSON *
 static tw_status load(tw_op *op, tw_agent *agent, tw_recording *recording, const cJSON *run)
 {
     const char *id = tw_json_string(run, "id", "");
+    tw_llm *llm = NULL;
     tw_buf news = {0};
     tw_buf_puts(&news, "The run had stopped, and now goes on.");
     tw_status rc = tw_session_set_run_id(op, recording->session, id);
+    if (!rc && !tw_json_get(run, "flow")) /* a missing key is found before any page is loaded */
+        rc = tw_session_llm(op, recording->session, &llm);
     if (!rc)
         rc = restore_browser(op, recording, id, &news);
     if (!rc)

@@ -122,7 +122,7 @@ static uint32_t colour_of(int index)
     return colours[(unsigned)index % TW_COUNT(colours)];
 }
 
-void tw_canvas_outline(tw_canvas *canvas, tw_area area, int index)
+static void draw_outline(tw_canvas *canvas, tw_area area, int index)
 {
     const tw_area sides[] = {
         {area.left - 1, area.top - 1, area.right + 1, area.top + 1},
@@ -157,20 +157,46 @@ static void draw_digit(tw_canvas *canvas, int left, int top, int digit)
                                0xFFFFFF);
 }
 
-void tw_canvas_tag(tw_canvas *canvas, tw_area area, int index)
+static bool touches_any(tw_area spot, const tw_marked_area *marks, size_t count)
 {
-    char digits[16];
-    int count = snprintf(digits, sizeof digits, "%u", (unsigned)index);
-    int width = count * DIGIT_ADVANCE + TAG_PADDING, height = DIGIT_HEIGHT + 2 * TAG_PADDING;
+    for (size_t i = 0; i < count; i++) {
+        tw_area other = marks[i].area;
+        bool holds_spot = other.left < spot.left - 2 && other.right > spot.right; /* a container */
+        if (!holds_spot && other.left < spot.right && other.right > spot.left &&
+            other.top < spot.bottom && other.bottom > spot.top)
+            return true;
+    }
+    return false;
+}
 
-    /* Text starts at the left, so the tag goes to the right: inside a wide element, and mostly
-     * above a narrow one. */
-    bool narrow = area.right - area.left < 6 * width && area.bottom - area.top < 3 * height;
+/* A tag must not hide its element's text. It goes inside a large element, and beside a small one
+ * or, if a neighbour is there, above it. */
+static tw_area tag_spot(const tw_canvas *canvas, tw_area area, int width, int height,
+                        const tw_marked_area *marks, size_t count)
+{
+    bool large = area.right - area.left > 300 || area.bottom - area.top > 4 * height;
+    tw_area beside = {area.right + 1, area.top - 1, area.right + 1 + width, area.top - 1 + height};
+    bool tiny = area.right - area.left < 2 * height; /* a checkbox's text is beside it */
+    if (!large && !tiny && beside.top >= 0 && beside.right <= canvas->width &&
+        !touches_any(beside, marks, count))
+        return beside;
     int left = larger(0, smaller(area.right + 1, canvas->width) - width);
-    int top = larger(0, smaller(area.top - (narrow ? height - 3 : 0), canvas->height - height));
+    int top = larger(0, smaller(area.top - (large ? 0 : height - 3), canvas->height - height));
+    return (tw_area){left, top, left + width, top + height};
+}
 
-    tw_canvas_fill(canvas, (tw_area){left, top, left + width, top + height}, colour_of(index));
-    for (int i = 0; i < count; i++)
-        draw_digit(canvas, left + TAG_PADDING + i * DIGIT_ADVANCE, top + TAG_PADDING,
-                   digits[i] - '0');
+void tw_canvas_label(tw_canvas *canvas, const tw_marked_area *marks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) /* first, so that no line crosses a number */
+        draw_outline(canvas, marks[i].area, marks[i].index);
+    for (size_t i = 0; i < count; i++) {
+        char digits[16];
+        int length = snprintf(digits, sizeof digits, "%u", (unsigned)marks[i].index);
+        tw_area tag = tag_spot(canvas, marks[i].area, length * DIGIT_ADVANCE + TAG_PADDING,
+                               DIGIT_HEIGHT + 2 * TAG_PADDING, marks, count);
+        tw_canvas_fill(canvas, tag, colour_of(marks[i].index));
+        for (int d = 0; d < length; d++)
+            draw_digit(canvas, tag.left + TAG_PADDING + d * DIGIT_ADVANCE, tag.top + TAG_PADDING,
+                       digits[d] - '0');
+    }
 }

@@ -25,6 +25,10 @@ tw_status tw_canvas_resize(tw_op *op, tw_canvas *canvas, int width, int height);
 /* colour is 0xRRGGBB. */
 void tw_canvas_fill(tw_canvas *canvas, tw_area area, uint32_t colour);
 
-/* Draw every outline before any tag, so that no line crosses a number. */
-void tw_canvas_outline(tw_canvas *canvas, tw_area area, int index);
-void tw_canvas_tag(tw_canvas *canvas, tw_area area, int index);
+typedef struct {
+    tw_area area;
+    int index;
+} tw_marked_area;
+
+/* Draws an outline around each area, and its index on a tag. */
+void tw_canvas_label(tw_canvas *canvas, const tw_marked_area *marks, size_t count);

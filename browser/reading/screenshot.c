@@ -2,6 +2,7 @@
  * that it is being watched, and could move what the picture is meant to show. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text/encoding.h"
 #include "browser/reading/canvas.h"
@@ -84,14 +85,19 @@ static void black_out(tw_canvas *canvas, const capture *shot)
     }
 }
 
-static void draw_labels(tw_canvas *canvas, const tw_glance *viewport, const tw_page *page)
+static tw_status draw_labels(tw_op *op, tw_canvas *canvas, const tw_glance *viewport,
+                             const tw_page *page)
 {
     size_t count = 0;
     const tw_label *labels = tw_page_labels(page, &count);
+    tw_marked_area *marks = calloc(count + 1, sizeof *marks);
+    if (!marks)
+        return tw_op_nomem(op);
     for (size_t i = 0; i < count; i++)
-        tw_canvas_outline(canvas, area_of(canvas, viewport, labels[i].box), labels[i].index);
-    for (size_t i = 0; i < count; i++)
-        tw_canvas_tag(canvas, area_of(canvas, viewport, labels[i].box), labels[i].index);
+        marks[i] = (tw_marked_area){area_of(canvas, viewport, labels[i].box), labels[i].index};
+    tw_canvas_label(canvas, marks, count);
+    free(marks);
+    return TW_OK;
 }
 
 static tw_box size_for(const tw_glance *viewport, const tw_screenshot_options *options)
@@ -120,8 +126,9 @@ static tw_status develop(tw_op *op, const tw_page *page, const capture *shot,
     } else if (!(rc = tw_canvas_resize(op, &canvas, (int)size.width, (int)size.height))) {
         black_out(&canvas, shot);
         if (options->labels)
-            draw_labels(&canvas, &shot->viewport, page);
-        rc = tw_canvas_encode(op, &canvas, options->png, image);
+            rc = draw_labels(op, &canvas, &shot->viewport, page);
+        if (!rc)
+            rc = tw_canvas_encode(op, &canvas, options->png, image);
     }
     tw_canvas_clear(&canvas);
     return rc;

@@ -1,9 +1,11 @@
 """Recording, resuming and reporting, with a real browser and a scripted model."""
 
+import contextlib
 import json
 import random
 import re
 import signal
+import sqlite3
 import time
 
 import pytest
@@ -117,9 +119,9 @@ def test_sigkill_at_random_points_loses_no_step_and_repeats_no_action(cli, site)
         else:
             assert cli.json("resume", "last")["success"]
 
-    finished = [int(event["target"]["name"].split()[1]) for event in events_of(cli, "action_started") if "target" in event]
+    begun = [int(event["target"]["name"].split()[1]) for event in events_of(cli, "action_started") if "target" in event]
     ordered = list(map(int, site.events))
-    assert finished == list(range(1, Orderer.ITEMS + 1))
+    assert begun == list(range(1, Orderer.ITEMS + 1))
     assert ordered == sorted(set(ordered)) and len(ordered) >= Orderer.ITEMS - 5
 
 
@@ -133,6 +135,19 @@ def test_a_home_that_cannot_be_written_only_warns_and_no_journal_writes_nothing(
     assert blocked.stderr.count("not recorded") == 1
     assert not (cli.home / "journal").exists()
     assert cli.json("runs") == []
+
+
+def test_a_run_whose_record_broke_off_goes_on_and_cannot_be_resumed(cli, site):
+    class Saboteur(ScriptedModel):
+        def play(self, *args):
+            with contextlib.closing(sqlite3.connect(cli.home / "journal/runs.db")) as db:
+                db.execute("CREATE TRIGGER full BEFORE INSERT ON events BEGIN SELECT raise(FAIL, 'disk is full'); END")
+            super().play(*args)
+
+    site.pages["/"] = "<p>Hello</p>"
+    with Saboteur([], {}) as server:
+        assert "disk is full" in cli.run(*run_arguments(site, server), status=0).stderr
+        assert "incomplete" in cli.run("resume", "last", status=2).stderr
 
 
 def test_a_step_is_pictured_while_the_model_thinks(cli, site):

@@ -201,6 +201,22 @@ static void sealed_state_opens_only_with_its_secret(void **state)
     cJSON_Delete(browser);
 }
 
+static void an_agent_that_lacks_a_runs_guard_cannot_resume_it(void **state)
+{
+    fixture *f = *state;
+    tw_agent *agent = NULL;
+    tw_result *result = NULL;
+    assert_ok(f->op, begin(f, &f->journal, "r"));
+    assert_ok(f->op, tw_journal_end(f->op, f->journal, "failed"));
+    assert_ok(f->op, tw_agent_new(f->op, NULL, f->config, &agent));
+
+    assert_status(f->op, tw_agent_resume(f->op, agent, "last", NULL, &result), TW_EUSAGE);
+
+    assert_contains(f->op->message, "read-only");
+    assert_run(f, "r", "status", "\"failed\"");
+    tw_agent_free(agent);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -212,6 +228,7 @@ int main(void)
         TEST(the_oldest_pictures_go_first_and_requests_stay),
         TEST(processes_that_start_together_lose_no_event),
         TEST(only_the_user_can_read_it),
+        TEST(an_agent_that_lacks_a_runs_guard_cannot_resume_it),
         TEST(a_newer_format_is_refused),
         TEST(sealed_state_opens_only_with_its_secret),
     };
