@@ -1,0 +1,123 @@
+"""Each provider's request, replies and errors, in one run against a server that plays its API."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+from harness import Loopback
+from kit.model import strict_mode_fault
+from vendors import KEY, Anthropic, Azure, AzureResponses, BrowserUse, Chat, Google, Ollama, Responses
+
+# Provider, model (None for its default), its API, its key's variable, and its address's variable.
+PROVIDERS = [
+    ("openai", None, Chat(), "OPENAI_API_KEY", "OPENAI_BASE_URL"),
+    ("openai", "gpt-6-astra", Responses(), "OPENAI_API_KEY", "OPENAI_BASE_URL"),
+    ("azure", None, Azure(), "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"),
+    ("azure", "gpt-5.3-codex", AzureResponses(), "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"),
+    ("anthropic", None, Anthropic(), "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    ("google", None, Google(), "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
+    ("browser-use", None, BrowserUse(), "BROWSER_USE_API_KEY", "BROWSER_USE_LLM_URL"),
+    ("openrouter", None, Chat(["reasoning"]), "OPENROUTER_API_KEY", None),
+    ("deepseek", None, Chat(["thinking"]), "DEEPSEEK_API_KEY", None),
+    ("groq", None, Chat(), "GROQ_API_KEY", None),
+    ("dashscope", None, Chat(["enable_thinking"]), "DASHSCOPE_API_KEY", None),
+    ("ark", None, Chat(["thinking"]), "ARK_API_KEY", None),
+    ("ollama", "gemma3", Ollama(), "OLLAMA_API_KEY", "OLLAMA_HOST"),
+    ("llama.cpp", None, Chat(), "LLAMA_API_KEY", None),
+    ("vllm", "served", Chat(), "VLLM_API_KEY", None),
+    ("lmstudio", "loaded", Chat(), "LM_API_TOKEN", None),
+]
+TEXT_ONLY = ("deepseek", "groq")
+AUTH_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key", "anthropic-version")
+
+
+class Vendor(Loopback):
+    """Plays a status, or an answer with its finish, for each request; past the end, a bad key."""
+
+    def __init__(self, api, script):
+        super().__init__()
+        self.api, self.script = api, iter(script)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.heads, self.bodies = [], []
+
+    def serve(self, http, body):
+        self.heads.append((http.path, {name: http.headers[name] for name in AUTH_HEADERS}))
+        self.bodies.append(json.loads(body))
+        step = next(self.script, 401)
+        if isinstance(step, int):
+            error = self.api.error(step, f"The vendor dislikes {KEY}")
+            return http.reply(step, json.dumps(error), "application/json", retry_after_ms="1")
+        actions, finish = step
+        answer = actions and {"memory": "m", "action": actions}
+        http.reply(200, json.dumps(self.api.reply(self.bodies[-1], answer, finish)), "application/json")
+
+
+def write(name):
+    return [{"write_file": {"file_name": f"{name}.txt", "content": "x"}}]
+
+
+@pytest.mark.parametrize("entry", PROVIDERS, ids=lambda entry: f"{entry[0]}-{entry[1] or 'default'}")
+def test_a_provider_is_spoken_to_as_its_sdk_would(cli, site, entry):
+    provider, model, api, key_variable, url_variable = entry
+    site.pages["/"] = "<p>Hello</p>"
+    useless = [(None if finish == "empty" else write(finish), finish) for finish in api.finishes]
+    with Vendor(api, [429, 503, *useless, (write("complete"), "complete")]) as vendor:
+        url = vendor.url + ("/v1" if provider == "openai" or not url_variable else "")
+        flags = ["--provider", provider, "--temperature", "0.5", "--reasoning-effort", "low", "--vision", "on"]
+        flags += (["--model", model] if model else []) + ([] if url_variable else ["--base-url", url])
+        flags += ["--url", site.origins["A"], "--workspace", "files", "--events", "--json"]
+        env = {key_variable: KEY, **({url_variable: url} if url_variable else {})}
+        ended = cli.run("run", "Write a file.", *flags, env=env, status=3)
+        events = [json.loads(line) for line in ended.stderr.splitlines() if line.startswith("{")]
+        replies = [event for event in events if event["type"] == "model_reply"]
+        our_head, our_body = vendor.heads[-1], vendor.bodies[-1]
+        if api.call:
+            with pytest.raises(api.key_error, match="The vendor dislikes"):
+                api.call(url, replies[0]["model"])
+            assert our_head == vendor.heads[-1]
+
+    jsonschema.Draft202012Validator.check_schema(api.check(our_body))
+    assert bool(re.search(r"/9j/|iVBOR", json.dumps(our_body))) == (provider not in TEXT_ONLY)
+    assert [reply["finish"] for reply in replies] == [*api.finishes, "complete"]
+    assert all(api.usage.items() <= reply["usage"].items() for reply in replies)
+    assert [path.name for path in (cli.folder / "files").glob("*.txt")] == ["complete.txt"]
+    assert "The vendor dislikes" in ended.stdout
+    assert KEY not in ended.stdout + ended.stderr
+    assert not any(KEY.encode() in path.read_bytes() for path in cli.home.rglob("*") if path.is_file())
+
+
+ITEM = {"type": "object", "properties": {"name": {"type": "string"}, "note": {"type": "string"}}, "required": ["name"]}
+CLOSED = {"type": "object", "properties": {"item": {"$ref": "#/$defs/Item"}}, "$defs": {"Item": ITEM}}
+MAP = {"type": "object", "additionalProperties": {"type": "number"}}
+OPEN = {**CLOSED, "properties": {**CLOSED["properties"], "prices": MAP}}
+WITH_MAP = {"item": {"name": "Kettle"}, "prices": {"eu": 24}}
+
+
+@pytest.mark.parametrize(
+    ("provider", "api", "schema", "written"),
+    [
+        ("openai", Chat(), CLOSED, {"item": {"name": "Kettle", "note": None}}),
+        ("openai", Chat(), OPEN, WITH_MAP),
+        ("anthropic", Anthropic(), OPEN, WITH_MAP),
+        ("google", Google(), OPEN, WITH_MAP),
+        ("ollama", Ollama(), OPEN, WITH_MAP),
+    ],
+    ids=["strict", "beyond-strict", "anthropic", "google", "ollama"],
+)
+def test_a_users_schema_works_in_each_dialect(cli, provider, api, schema, written):
+    cli.write("schema.json", json.dumps(schema))
+    with Vendor(api, [([{"done": {"data": written, "success": True}}], "complete")]) as vendor:
+        flags = ["--provider", provider, "--model", "claude-opus-5-5", "--base-url", vendor.url]
+        result = cli.json("run", "Kettle, 24", *flags, "--output-schema", "schema.json")
+
+    assert result["data"] == {**written, "item": {"name": "Kettle"}}
+    sent = api.check(vendor.bodies[0])
+    actions = sent["properties"]["action"]["items"]["anyOf"]
+    done = next(action["properties"]["done"] for action in actions if "done" in action["properties"])
+    data = jsonschema.Draft202012Validator({**done["properties"]["data"], "$defs": sent["$defs"]})
+    assert data.is_valid(written)
+    assert not data.is_valid({**written, "item": {"name": 1, "note": "n"}})
+    if provider == "openai":
+        assert vendor.bodies[0]["response_format"]["json_schema"]["strict"] == (schema is CLOSED)
+        assert schema is OPEN or strict_mode_fault(sent) is None
