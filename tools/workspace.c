@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -322,4 +323,33 @@ tw_status tw_workspace_save(tw_op *op, tw_session *session, const char *name, co
         rc = tw_str_set(op, saved_name, tw_workspace_name_of(session, path));
     free(path);
     return rc;
+}
+
+static bool name_without_secrets(tw_session *session, const char *path, tw_buf *out)
+{
+    tw_buf masked = {0}, opened = {0};
+    const char *name = tw_path_name(path);
+    bool has_secret = tw_mask_filter(&session->shared->secrets.mask, name, &masked);
+    tw_buf_add(out, path, name - path);
+    tw_str_replace(&opened, tw_buf_text(&masked), "<secret>", "");
+    tw_str_replace(out, tw_buf_text(&opened), "</secret>", "");
+    out->failed |= masked.failed || opened.failed;
+    tw_buf_clear(&masked);
+    tw_buf_clear(&opened);
+    return has_secret;
+}
+
+tw_status tw_workspace_rename_if_secret(tw_op *op, tw_session *session, const char *path,
+                                        char **out)
+{
+    tw_buf wanted = {0};
+    bool moved = false;
+    *out = NULL;
+    if (name_without_secrets(session, path, &wanted) && !wanted.failed) {
+        pthread_mutex_lock(&session->shared->file_lock);
+        moved = !resolve_fresh(op, session, wanted.data, out) && !rename(path, *out);
+        pthread_mutex_unlock(&session->shared->file_lock);
+    }
+    tw_buf_clear(&wanted);
+    return moved ? TW_OK : tw_str_set(op, out, path);
 }

@@ -22,6 +22,14 @@ static void say_url(tw_session *session, tw_outcome *outcome)
     tw_buf_clear(&masked);
 }
 
+/* The note goes first, so that no full stop joins the URL. */
+static void say_arrival(tw_session *session, const char *words, tw_buf *note, tw_outcome *outcome)
+{
+    tw_say_note(outcome, note, TW_OK);
+    tw_buf_printf(&outcome->text, "%s%s", outcome->text.size ? " " : "", words);
+    say_url(session, outcome);
+}
+
 static tw_status open_url(tw_op *op, tw_session *session, const char *url, bool new_tab,
                           tw_outcome *outcome)
 {
@@ -34,10 +42,8 @@ static tw_status open_url(tw_op *op, tw_session *session, const char *url, bool 
         rc = tw_context_open_tab(op, session->context);
     if (!rc)
         rc = tw_page_navigate(op, session->page, url, &note);
-    tw_buf_puts(&outcome->text, new_tab ? "A new tab is now at " : "Now at ");
-    say_url(session, outcome);
-    tw_buf_puts(&outcome->text, note.size ? " " : ""); /* so that no full stop joins the URL */
-    return tw_say_note(outcome, &note, rc);
+    say_arrival(session, new_tab ? "A new tab is at " : "The tab is at ", &note, outcome);
+    return rc;
 }
 
 TW_HANDLER(tw_navigate)
@@ -111,10 +117,8 @@ static TW_HANDLER(go_back)
     tw_buf note = {0};
     (void)args;
     tw_status rc = tw_page_go_back(op, session->page, &note);
-    tw_buf_puts(&outcome->text, "Went back to ");
-    say_url(session, outcome);
-    tw_buf_puts(&outcome->text, note.size ? " " : "");
-    return tw_say_note(outcome, &note, rc);
+    say_arrival(session, "Went back to ", &note, outcome);
+    return rc;
 }
 
 static TW_HANDLER(switch_tab)

@@ -32,6 +32,8 @@ static TW_HANDLER(screenshot)
     if (tw_str_blank(name) && !tw_session_has_vision(session))
         return tw_op_fail(op, TW_EFAILED,
                           "no images are shown in this run; give a file_name to save one");
+    if (tw_context_position(session->context).dialog_open)
+        return tw_op_fail(op, TW_EFAILED, "a dialog is open, and must be answered first");
     if (tw_str_blank(name)) {
         session->step_image_wanted = true;
         tw_buf_puts(&outcome->text, "A screenshot comes with the next step");

@@ -60,11 +60,13 @@ static tw_status refuse(tw_op *op, const tw_secrets *secrets, const char *name, 
                           tw_json_string(entry, "scope", ""));
         tw_buf_printf(&names, "%s%s", names.size ? ", " : "", tw_json_string(entry, "name", ""));
     }
+    tw_origin parsed;
+    bool is_in_clear = tw_url_origin(origin, &parsed) && tw_str_equal(parsed.scheme, "http") &&
+                       !tw_origin_is_loopback(&parsed);
     if (scopes.size)
-        tw_op_set_message(
-            op, "the secret \"%s\" is for %s, and this field belongs to %s%s", name,
-            tw_buf_text(&scopes), origin,
-            tw_str_starts(origin, "http:") ? " (plain http needs a pattern with http://)" : "");
+        tw_op_set_message(op, "the secret \"%s\" is for %s, and this field belongs to %s%s", name,
+                          tw_buf_text(&scopes), origin,
+                          is_in_clear ? " (plain http needs a pattern with http://)" : "");
     else if (tw_secrets_loaded(secrets))
         tw_op_set_message(op, "there is no secret \"%.80s\"; the names are %s", name,
                           tw_buf_text(&names));

@@ -85,3 +85,7 @@ tw_status tw_session_emit_each_notice(tw_op *op, tw_session *session, const cJSO
 tw_status tw_workspace_locate(tw_op *op, tw_session *session);
 /* A new string with the folder for downloads. Nothing is made. */
 tw_status tw_workspace_download_folder(tw_op *op, const tw_session *session, char **out);
+/* A download that is named after a secret, as statements are after an account, could be neither
+ * shown nor asked for, so it takes the secret's name instead. *out gets its path either way. */
+tw_status tw_workspace_rename_if_secret(tw_op *op, tw_session *session, const char *path,
+                                        char **out);

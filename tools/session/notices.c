@@ -30,19 +30,29 @@ tw_status tw_session_download_moved(tw_op *op, tw_session *session, const char *
     return remember(op, shared, shared->downloads, to);
 }
 
+static tw_status announce_download(tw_op *op, tw_session *session, cJSON *notice)
+{
+    char *path = NULL, *text = NULL;
+    tw_status rc =
+        tw_workspace_rename_if_secret(op, session, tw_json_string(notice, "path", ""), &path);
+    /* The model knows a file by the name that read_file takes. */
+    if (!rc && !(text = tw_format("Downloaded %s", tw_workspace_name_of(session, path))))
+        rc = tw_op_nomem(op);
+    if (!rc)
+        rc = tw_json_merge(op, notice, tw_json("{path:%s, text:%s}", path, text));
+    if (!rc)
+        rc = remember(op, session->shared, session->shared->downloads, path);
+    free(path);
+    free(text);
+    return rc;
+}
+
 static tw_status take_in(tw_op *op, tw_session *session, cJSON *notice)
 {
     tw_shared *shared = session->shared;
-    const char *path = tw_json_string(notice, "path", NULL);
     if (tw_json_is(notice, "kind", "blocked"))
         return remember(op, shared, shared->blocked_hosts, tw_json_string(notice, "host", NULL));
-    if (!tw_json_is(notice, "kind", "download") || !path)
-        return TW_OK;
-    /* The model knows a file by the name that read_file takes. */
-    char *text = tw_format("Downloaded %s", tw_workspace_name_of(session, path));
-    tw_status rc = tw_json_set(op, notice, "text", text ? tw_json("%s", text) : NULL);
-    free(text);
-    return rc ? rc : remember(op, shared, shared->downloads, path);
+    return tw_json_is(notice, "kind", "download") ? announce_download(op, session, notice) : TW_OK;
 }
 
 /* A download that outlasts one wait is announced, and holds up no later action. */

@@ -1,10 +1,15 @@
 #include "tools/session/perform.h"
 
+#include <string.h>
+
 #include "base/text/utf8.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 
 enum { DOWNLOAD_WAIT_MS = 15000, MAX_TEXT_SIZE = 4000, MAX_CONTENT_SIZE = 4 << 20 };
+
+/* As the browser says it, too, of a command that was under way when it was lost. */
+#define UNKNOWN "outcome is unknown"
 
 bool tw_ends_run(tw_op *op, tw_status status)
 {
@@ -78,9 +83,11 @@ tw_status tw_refuse(tw_op *op, tw_session *session, cJSON *call, const char *gua
 }
 
 /* The input may have reached the site before the tab, the browser or our patience gave out. */
-static bool is_outcome_unknown(tw_status status, const cJSON *notices)
+static bool is_outcome_unknown(tw_status status, const char *message, const cJSON *notices)
 {
     const cJSON *notice;
+    if (status && strstr(message, UNKNOWN))
+        return true;
     cJSON_ArrayForEach(notice, notices)
         if (status &&
             (tw_json_is(notice, "kind", "crashed") || tw_json_is(notice, "kind", "restarted")))
@@ -103,8 +110,9 @@ static tw_status record(tw_op *op, tw_session *session, cJSON *call, tw_status s
 {
     tw_status rc = tw_buf_check(op, &outcome->image);
     if (!rc && is_unknown) {
-        tw_buf_puts(&outcome->text, ". Its outcome is unknown: it may have taken effect, so check "
-                                    "before you repeat it");
+        if (!strstr(tw_buf_text(&outcome->text), UNKNOWN))
+            tw_buf_puts(&outcome->text, ". The " UNKNOWN);
+        tw_buf_puts(&outcome->text, ": it may have taken effect, so check before you repeat it");
         rc = tw_json_set(op, call, "outcome_unknown", tw_json("true"));
     }
     if (!rc)
@@ -151,7 +159,8 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS, &notices);
     if (!rc)
         rc = record(op, session, call, *status,
-                    !action.ignores_page && is_outcome_unknown(*status, notices), &outcome);
+                    !action.ignores_page && is_outcome_unknown(*status, limited.message, notices),
+                    &outcome);
     if (!rc)
         rc = announce(op, session, call, started, notices);
     if (!rc)

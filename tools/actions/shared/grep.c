@@ -24,7 +24,8 @@ static size_t step_on(const char *text, size_t at, size_t characters, bool in_li
     return at;
 }
 
-static void show(const tw_grep *grep, const char *text, const tw_match *match, tw_buf *out)
+/* Returns where what it showed ends. */
+static size_t show(const tw_grep *grep, const char *text, const tw_match *match, tw_buf *out)
 {
     size_t longest = step_on(text, match->start, MAX_MATCH_LENGTH, false);
     size_t from = step_back(text, match->start, grep->context, grep->by_line);
@@ -35,12 +36,13 @@ static void show(const tw_grep *grep, const char *text, const tw_match *match, t
     for (size_t i = from; i < to; i++)
         tw_buf_putc(out, text[i] == '\n' ? ' ' : text[i]);
     tw_buf_puts(out, text[to] && text[to] != '\n' ? "…\n" : "\n");
+    return to;
 }
 
 static tw_status find_all(tw_op *op, const tw_grep *grep, const tw_regex *regex, const char *text,
                           tw_buf *out, int *count)
 {
-    size_t size = strlen(text), counted_to = 0, line = 1;
+    size_t size = strlen(text), counted_to = 0, shown_to = 0, line = 1;
     for (size_t from = 0; from < size && *count < MAX_COUNTED;) {
         tw_match match;
         tw_status rc;
@@ -53,13 +55,13 @@ static tw_status find_all(tw_op *op, const tw_grep *grep, const tw_regex *regex,
             continue;
         if (grep->by_line) /* what is shown with this match is not matched again */
             from = step_on(text, from, grep->context, true);
-        if (++*count > grep->max_shown)
+        if (++*count > grep->max_shown || (!grep->by_line && match.end <= shown_to))
             continue;
         for (; counted_to < match.start; counted_to++)
             line += text[counted_to] == '\n';
         if (grep->by_line)
             tw_buf_printf(out, "%zu: ", line);
-        show(grep, text, &match, out);
+        shown_to = show(grep, text, &match, out);
     }
     return TW_OK;
 }
