@@ -130,6 +130,25 @@ static int finish(const tw_invocation *call, tw_status status, const cJSON *summ
     return tw_json_bool(summary, "success", false) ? TW_EXIT_SUCCESS : TW_EXIT_FAILED;
 }
 
+/* Indents only the outer levels, so that each kind of step takes one line. */
+static void write_outline(tw_buf *out, const cJSON *value, int depth)
+{
+    const cJSON *member;
+    if (depth == 4 || !value->child) {
+        tw_json_write(out, value);
+        return;
+    }
+    tw_buf_putc(out, cJSON_IsArray(value) ? '[' : '{');
+    cJSON_ArrayForEach(member, value) {
+        tw_buf_printf(out, "\n%*s", 2 * depth + 2, "");
+        if (cJSON_IsObject(value))
+            tw_buf_printf(out, "\"%s\": ", member->string);
+        write_outline(out, member, depth + 1);
+        tw_buf_puts(out, member->next ? "," : "");
+    }
+    tw_buf_printf(out, "\n%*s%c", 2 * depth, "", cJSON_IsArray(value) ? ']' : '}');
+}
+
 static int print_schema(const tw_invocation *call)
 {
     tw_agent *agent = NULL;
@@ -138,7 +157,7 @@ static int print_schema(const tw_invocation *call)
     tw_status rc = tw_agent_new(call->op, NULL, call->config, &agent);
     if (!rc &&
         !(rc = tw_flow_schema(call->op, tw_session_registry(tw_agent_session(agent)), &schema))) {
-        tw_json_write_pretty(&text, schema);
+        write_outline(&text, schema, 0);
         tw_cli_print("%s\n", tw_buf_text(&text));
     }
     tw_buf_clear(&text);

@@ -1,3 +1,5 @@
+/* eslint-disable no-unused-vars -- An exported test takes the paragraphs that it calls. */
+
 // Exactly this text, in any letter case and with any colon, star or icon around it.
 function named(text) {
   return new RegExp(`^[^\\w]*${text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/["']/g, ".")}[^\\w]*$`, "i");

@@ -299,7 +299,7 @@ static tw_status add_step(tw_op *op, tw_buf *out, const cJSON *step)
  */
 static void add_helpers(tw_buf *out, const char *body)
 {
-    for (const char *at = tw_asset("flow/assets/playwright-helpers.js"); at && *at;) {
+    for (const char *at = strstr(tw_asset("flow/assets/playwright-helpers.js"), "\n\n") + 2; *at;) {
         const char *end = strstr(at, "\n\n"), *name = strstr(at, "function ") + strlen("function ");
         size_t size = end ? (size_t)(end - at) + 1 : strlen(at);
         char call[32];

@@ -212,6 +212,9 @@ tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step,
         rename(tw_json_string(download, "path", ""), path) != 0)
         rc = tw_op_fail(op, TW_EIO, "cannot name the download %s: %s", path, tw_errno_text(errno));
     if (!rc)
+        rc =
+            tw_session_download_moved(op, run->session, tw_json_string(download, "path", ""), path);
+    if (!rc)
         rc = tw_json_set(op, download, "path", tw_json("%s", path));
     free(path);
     free(relative);

@@ -139,7 +139,7 @@ function locateTarget(target, { purpose, read, attribute, attributes = [], most,
   const wanted = found.length <= most ? found : [];
   const names = new Map();
   const grids = new Map();
-  if (read === "item") for (const name of wanted.map(nameOf)) names.set(name, (names.get(name) ?? 0) + 1);
+  if (read === "item") for (const name of wanted.map((element) => nameOf(element))) names.set(name, (names.get(name) ?? 0) + 1);
   /** @type {(element: Element) => unknown} */
   const answer = (element) => {
     if (read === "value") return capturedValueOf(element, attribute);

@@ -10,7 +10,7 @@ steps:
           - evaluate: 1 + 1
           - click: Pay
             guard: static
-      - told: {matches: (?i)skipped}
+      - told: {matches: "(?i)skipped"}
         actions:
           - navigate: /guards.html
           - click: Pay
