@@ -218,7 +218,8 @@ static tw_status ask_provider(tw_op *op, tw_llm *llm, const tw_llm_request *requ
 
 static tw_status charge(tw_op *op, tw_llm *llm, tw_wire_reply *answer)
 {
-    if (!answer->has_cost)
+    /* Another server's "cost" may be in any currency. */
+    if (!answer->has_cost || !llm->endpoint.provider->reports_cost)
         tw_price_apply(&llm->model.price, answer->written_tokens, &answer->usage);
     answer->usage.cost_unknown |= !answer->has_usage;
     if (llm->options.meter)
