@@ -75,7 +75,8 @@ static const char *reference_at(const char *text, const char *at)
         return at[1] == '(' ? at + 2 : NULL;
     size_t name = tw_str_starts(at, "href") ? 4 : tw_str_starts(at, "src") ? 3 : 0;
     size_t marks = name ? strspn(at + name, "\"':= ") : 0;
-    return marks && strcspn(at + name, ":=") < marks ? at + name + marks : NULL;
+    bool assigns = memchr(at + name, '=', marks) || memchr(at + name, ':', marks);
+    return assigns ? at + name + marks : NULL;
 }
 
 static bool read_references(tw_buf *scratch, const char *text, const char *base_url,

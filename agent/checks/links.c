@@ -13,6 +13,8 @@ static const char *const well_known_endings[] = {"com", "org", "net", "edu",  "g
 static const char *const closers[] = {"&lt;",     "&gt;",     "&quot;",   "&#",       "](",
                                       "\xC2\xA0", "\xC2\xBB", "\xE2\x80", "\xE3\x80", "\xEF\xBC"};
 
+static const char sentence_marks[] = ".,;:!?'*_~([{";
+
 static bool is_alnum(char c)
 {
     return tw_is_alpha(c) || tw_is_digit(c);
@@ -53,7 +55,7 @@ const char *tw_link_end(const char *start)
         else if (strchr(")]}", *at) && --depth < 0)
             break;
     }
-    while (at > start && strchr(".,;:!?'*_~([{", at[-1]))
+    while (at > start && strchr(sentence_marks, at[-1]))
         at--;
     return at;
 }
@@ -86,14 +88,17 @@ static bool is_well_known(const char *ending, const char *end)
 
 static bool read_full_url(const char *start, const char *host, tw_link *link)
 {
-    const char *end = tw_link_end(host);
     const char *host_end = host;
 
-    while (host_end < end && !strchr("/?#,", *host_end))
+    while (!closes(host_end) && !strchr("/?#,)", *host_end))
         host_end++;
-    *link = (tw_link){TW_LINK_URL, start, host_end < end && *host_end == ',' ? host_end : end,
-                      host_end};
-    return host_end > host;
+    const char *end = *host_end && strchr("/?#", *host_end) ? tw_link_end(host) : host_end;
+    /* An IPv6 address keeps its bracket. */
+    while (end > host && end <= host_end &&
+           (strchr(sentence_marks, end[-1]) || (end[-1] == ']' && *host != '[')))
+        end--;
+    *link = (tw_link){TW_LINK_URL, start, end, host_end < end ? host_end : end};
+    return link->host_end > host;
 }
 
 /* word is a run of characters that an address may begin with. */

@@ -1,6 +1,7 @@
 /* Checks the answer, its data and the files that it presents against what the run has seen. */
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "agent/checks/evidence.h"
 #include "agent/internal.h"
@@ -47,6 +48,18 @@ static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *ev
     return hear(op, state, &(tw_event){tw_json_string(event, "type", ""), event});
 }
 
+/* The prompt tells the date. Its day and month alone would support too much. */
+static tw_status add_today(tw_op *op, grounding *self)
+{
+    time_t now = time(NULL);
+    char text[32] = "";
+    struct tm today;
+
+    if (localtime_r(&now, &today))
+        strftime(text, sizeof text, "%Y%m%d; %Y", &today);
+    return tw_evidence_add_given(op, &self->evidence, text);
+}
+
 /* What the user has put in the prompt or the first address is as good as the task. */
 static tw_status add_prompt(tw_op *op, grounding *self, const tw_agent *agent)
 {
@@ -56,6 +69,8 @@ static tw_status add_prompt(tw_op *op, grounding *self, const tw_agent *agent)
 
     if (!rc)
         rc = tw_evidence_add_given(op, &self->evidence, tw_config_text(config, "extend-system"));
+    if (!rc)
+        rc = add_today(op, self);
     for (size_t i = 0; i < briefing->section_count && !rc; i++) {
         const tw_prompt_section *section = &briefing->sections[i];
         if (section->slot != TW_SLOT_TOOLS)
@@ -76,13 +91,14 @@ static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *ta
 /* A page's styles and namespaces claim nothing; its text and its links do. */
 static void blank_out_markup(char *text)
 {
-    for (char *tag = strchr(text, '<'); tag; tag = strchr(tag + 1, '<')) {
+    for (char *tag = text; (tag = strchr(tag, '<'));) {
         const char *end = tw_str_starts_nocase(tag, "<style") ? tw_str_find_nocase(tag, "</style")
                                                               : strchr(tag, '>');
         if (!end)
             return;
         if (!tw_str_starts_nocase(tag, "<a "))
             memset(tag, ' ', (size_t)(end - tag));
+        tag += end - tag;
     }
 }
 

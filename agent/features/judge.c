@@ -87,7 +87,9 @@ static tw_status ask(tw_op *op, tw_agent *agent, const cJSON *params, cJSON **ve
     tw_status rc = schema ? tw_buf_check(op, &trace) : tw_op_nomem(op);
     if (!rc && !(rc = tw_session_llm(op, agent->session, &llm)) &&
         !(rc = tw_llm_complete(op, llm, &request, &reply)))
-        rc = read_verdict(op, schema, reply.text, verdict);
+        rc = reply.finish == TW_FINISH_COMPLETE
+                 ? read_verdict(op, schema, reply.text, verdict)
+                 : tw_op_fail(op, TW_EFAILED, "the judge gave no complete reply");
     tw_llm_reply_clear(&reply);
     tw_buf_clear(&trace);
     cJSON_Delete(schema);

@@ -2,7 +2,6 @@
  * between two summaries the history only grows and a provider's cache of it stays good. */
 #include "agent/internal.h"
 #include "base/asset.h"
-#include "base/model_traits.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 
@@ -22,15 +21,11 @@ static size_t smaller(size_t a, size_t b)
 
 static size_t window_tokens(tw_agent *agent)
 {
-    int64_t given = tw_config_integer(tw_session_config(agent->session), "context-window");
     tw_llm *llm;
     tw_op op;
 
-    if (given)
-        return (size_t)given;
     tw_op_init(&op, NULL, 0);
-    const char *model = tw_session_llm(&op, agent->session, &llm) ? NULL : tw_llm_model(llm);
-    return (size_t)tw_model_traits_of(model).context_tokens;
+    return tw_session_llm(&op, agent->session, &llm) ? 0 : (size_t)tw_llm_context_tokens(llm);
 }
 
 size_t tw_agent_room(tw_agent *agent)

@@ -138,6 +138,8 @@ static void addresses_are_matched_whatever_surrounds_them(void **state)
         {page, "<https://help.example.org/faq#top> and 'https://docs.test/v2/a%20b.pdf'", ""},
         {page, "见https://wiki.test/Tea_(drink)。", ""},
         {page, "kim.lee+shop@MAIL.test; http://shop.test:8123/a", ""},
+        {page, "(https://docs.test), [https://docs.test]. https://docs.test? https://wiki.test.",
+         ""},
         {page, "Tea,https://help.example.org/faq,77", "77"},
         {page, "[New](https://docs.test/v3/a%20b.pdf).", "https://docs.test/v3/a%20b.pdf"},
         {page, "https://docs.test/v2", "https://docs.test/v2"},
