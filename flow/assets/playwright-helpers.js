@@ -2,7 +2,9 @@
 
 // Exactly this text, in any letter case and with any colon, star or icon around it.
 function named(text) {
-  return new RegExp(`^[^\\w]*${text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/["']/g, ".")}[^\\w]*$`, "i");
+  const edge = "[^\\w\\u00c0-\\u1fff\\u3040-\\ud7ff]*";
+  const escaped = text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/["']/g, ".");
+  return new RegExp(`^${edge}${escaped}${edge}$`, "i");
 }
 
 // An address, moved to BASE_URL if it is on the recorded site.

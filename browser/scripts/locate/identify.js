@@ -117,10 +117,13 @@ function identifyElement(index, purpose) {
 function exportHintsFor(element, { name, row: key }) {
   const row = key === undefined ? undefined : rowAround(element)?.row;
   const holder = row && piecesIn(row).find((piece) => piece.text === key)?.holder;
-  const unlabelled = name !== undefined && !labelOf(element) && !textIn(element) && nameOf(element) === attributeOf(element, "name");
+  // Other tools rank these two attributes differently, or take no name from them.
+  const unlabelled = name !== undefined && !labelOf(element) && !textIn(element);
+  const source =
+    unlabelled && ["placeholder", "name"].find((by) => attributeOf(element, by) === nameOf(element));
   return {
     "#tag": tagOf(element),
-    "#selector": unlabelled ? stableSelectorOf(element) : undefined,
+    "#selector": source ? `[${source}=${JSON.stringify(nameOf(element))}]` : undefined,
     "#row": row && tagOf(row),
     "#row_key_alone": holder && holder !== row && squeeze(holder.textContent) === key,
   };

@@ -59,7 +59,7 @@ WIDGETS = """<title>Widgets</title><ul><li>Ann <button onclick="report('ann')">R
 <fieldset><legend>Work</legend><input title="work" placeholder="City" onchange="report(value)"></fieldset>
 <label>Photo <input type="file" onchange="report(files[0].name)"></label><iframe title="Card" src="/frame"></iframe>
 <details><summary onclick="report('more')">More</summary>.</details>
-<a href="/_download?name=r.csv&body=total">Receipt</a><a href="/help" target="_blank">Help</a>"""
+<a href="/_download?name=r.csv&body=total">Receipt</a><a href="/help" target="_blank">Help</a><p style="height: 900px">"""
 WIDGET_STEPS = [
     [click("title=bo")],
     [{"dialog": {"accept": True, "text": "left"}}],
@@ -73,7 +73,7 @@ WIDGET_STEPS = [
 def record(cli, url, steps, *flags):
     with ScriptedModel([{"act": actions} for actions in steps], {}) as model:
         run = cli.run("run", "Recorded", "--url", url, "--save-flow", "flow.yaml", *flags, *model.flags)
-    assert not model.faults and run.returncode == 0, (model.faults, run.stderr, model.calls[-1].message)
+    assert not model.faults and run.returncode == 0, f"{model.faults}\n{run.stderr}\n{model.calls[-1].message}"
     cli.run("export", "last", "--format", "playwright", "--output", "flow.spec.mjs", status=0)
 
 
@@ -83,8 +83,11 @@ def playwright(cli, tools, **variables):
     started = time.monotonic()
     run = subprocess.run(command, cwd=cli.folder, env={**cli.env, **variables}, capture_output=True, text=True)
     seconds = time.monotonic() - started
-    assert run.returncode == 0, (cli.folder / "flow.spec.mjs").read_text() + run.stdout + run.stderr
-    return seconds, json.loads(run.stdout)["suites"][0]["specs"][0]["tests"][0]["results"][0]["duration"] / 1000
+    report = json.loads(run.stdout)
+    assert report["suites"], report["errors"]
+    result = report["suites"][0]["specs"][0]["tests"][0]["results"][0]
+    assert run.returncode == 0, "\n".join(error["message"] for error in result["errors"])
+    return seconds, result["duration"] / 1000
 
 
 def check_export(cli, tools):
@@ -155,7 +158,7 @@ def main():
         sys.exit("Set TABWRIGHT_BROWSER to the browser that both should use.")
     with tempfile.TemporaryDirectory(dir=args.tools) as name, contextlib.closing(Cli(Path(name))) as cli:
         cli.env.update(TABWRIGHT_BROWSER=browser, ADMIN_PASSWORD=PASSWORD)
-        config = {"use": {"launchOptions": {"executablePath": browser}}, "testDir": "."}
+        config = {"use": {"launchOptions": {"executablePath": browser}, "actionTimeout": 10000}, "testDir": ".", "outputDir": "results"}
         cli.write("playwright.config.mjs", f"export default {json.dumps(config)};\n")
         check_export(cli, args.tools)
         command = [sys.executable, HERE.parent / "django_site" / "admin_site.py", name]
