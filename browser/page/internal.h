@@ -134,6 +134,7 @@ typedef struct {
     tw_tab_state before;
     int64_t since_ms; /* by the browser's clock */
     uint64_t loads_begun, downloads;
+    bool skips_frame; /* nothing that the action does can show first in the next frame */
 } tw_watch;
 
 tw_watch tw_watch_tab(tw_page *page, tw_tab *tab);

@@ -34,9 +34,12 @@ tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, tw_b
         return rc;
     tw_watch watch = tw_watch_world(world);
     rc = scroll_in(op, &watch.world, index, pages, &moved);
-    if (!rc && tw_json_number(moved, "moved", 0) == 0)
+    bool stuck = !rc && tw_json_number(moved, "moved", 0) == 0;
+    if (stuck && index) {
         rc = tw_op_fail(op, TW_EFAILED, "nothing moved: it is already at the %s", edge);
-    if (!rc && tw_json_bool(moved, "short", false)) {
+    } else if (stuck) {
+        tw_note(note, "Nothing moved: the page is already at the %s.", edge);
+    } else if (!rc && tw_json_bool(moved, "short", false)) {
         tw_note(note, "It reached the %s after ", edge);
         tw_buf_number(note, tw_json_number(moved, "screens", 0), 1);
         tw_buf_puts(note, " pages.");

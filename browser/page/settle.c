@@ -191,10 +191,11 @@ static tw_status settle_action(tw_op *op, const tw_watch *watch, tw_world *top, 
     int64_t deadline_ms = tw_now_ms() + TW_SETTLE_MS;
     findings found = {0};
     tw_status rc = TW_OK;
-    for (bool again = true, first = true; again && !rc && !found.busy; first = false) {
+    bool draws = !watch->skips_frame;
+    for (bool again = true; again && !rc && !found.busy; draws = false) {
         rc = tw_worlds_review(op, page);
         if (!rc)
-            rc = settle_frames(op, watch, top, deadline_ms, first, &found, &again);
+            rc = settle_frames(op, watch, top, deadline_ms, draws, &found, &again);
         if (!rc)
             rc = await_loads(op, top, watch->loads_begun, deadline_ms, &again);
         found.busy |= again && tw_now_ms() >= deadline_ms;

@@ -47,12 +47,13 @@ static void fit_text(typing_job *job, tw_buf *note)
                       "send_keys.");
 }
 
-static tw_status begin(tw_op *op, typing_job *job, tw_buf *note)
+static tw_status begin(tw_op *op, typing_job *job, bool pressed, tw_buf *note)
 {
     cJSON_Delete(job->field);
     tw_status rc = tw_element_run(
         op, job->world, job->index, "beginTyping",
-        tw_json("[%d, %b]", job->index, job->typing->secret_origin != NULL), &job->field);
+        tw_json("[%d, %b, %b]", job->index, job->typing->secret_origin != NULL, pressed),
+        &job->field);
     if (rc || (rc = check_origin(op, job, job->field)))
         return rc;
     fit_text(job, note);
@@ -72,6 +73,25 @@ static void place_caret(const typing_job *job, tw_input *input)
         tw_input_key(input, "Backspace", 0, NULL);
 }
 
+/* An editor breaks a line only for a key. Where Enter might send the text, Shift goes with it. */
+static void add_text(const typing_job *job, tw_input *input, const char *text, size_t size,
+                     bool keyed)
+{
+    bool is_editor = !tw_json_is(job->field, "lineBreak", "text");
+    int modifiers = tw_json_is(job->field, "lineBreak", "shifted") ? TW_KEY_SHIFT : 0;
+    for (const char *end = text + size; text < end;) {
+        const char *line_end = is_editor ? memchr(text, '\n', (size_t)(end - text)) : NULL;
+        size_t length = (size_t)((line_end ? line_end : end) - text);
+        if (keyed)
+            tw_input_text(input, text, length);
+        else if (length)
+            tw_input_insert(input, text, length);
+        if (line_end)
+            tw_input_key(input, "Enter", modifiers, NULL);
+        text += length + (line_end != NULL);
+    }
+}
+
 /* A page that listens to no key cannot tell typing from one insertion, which is much faster. */
 static tw_status type_at_once(tw_op *op, const typing_job *job)
 {
@@ -81,9 +101,8 @@ static tw_status type_at_once(tw_op *op, const typing_job *job)
     if (tw_json_bool(job->field, "heard", true))
         inserted = inserted > MAX_KEYED_SIZE ? tw_utf8_fit(text, inserted - KEYED_TAIL) : 0;
     place_caret(job, &input);
-    if (inserted)
-        tw_input_insert(&input, text, inserted);
-    tw_input_text(&input, text + inserted, job->text.size - inserted);
+    add_text(job, &input, text, inserted, false);
+    add_text(job, &input, text + inserted, job->text.size - inserted, true);
     return tw_input_flush(op, job->world->page, &input);
 }
 
@@ -103,7 +122,7 @@ static tw_status type_stepwise(tw_op *op, const typing_job *job, bool patient)
         if (rc)
             break;
         size_t size = tw_utf8_offset(at, 1);
-        tw_input_text(&input, at, size);
+        add_text(job, &input, at, size, true);
         rc = tw_input_flush(op, job->world->page, &input);
         at += size;
     }
@@ -161,7 +180,7 @@ static bool may_have_been_outrun(const typing_job *job, const cJSON *reading)
            job->text.size <= MAX_KEYED_SIZE;
 }
 
-static tw_status type_and_read(tw_op *op, typing_job *job, const tw_watch *watch, bool slowly,
+static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool slowly,
                                cJSON **reading, tw_buf *note)
 {
     bool heard = tw_json_bool(job->field, "heard", true);
@@ -169,6 +188,7 @@ static tw_status type_and_read(tw_op *op, typing_job *job, const tw_watch *watch
     tw_status rc = slowly || (heard && (boxed || job->typing->secret_origin))
                        ? type_stepwise(op, job, slowly || boxed)
                        : type_at_once(op, job);
+    watch->skips_frame = !heard;
     /* Once now, since a page that moves on by itself takes the field away. */
     if (!rc && heard)
         rc = read_back(op, job, false, reading);
@@ -177,14 +197,19 @@ static tw_status type_and_read(tw_op *op, typing_job *job, const tw_watch *watch
     return rc ? rc : read_back(op, job, true, reading);
 }
 
-static tw_status type_by_keys(tw_op *op, typing_job *job, bool press, tw_buf *note)
+static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_buf *note)
 {
+    bool press = tw_json_is(plan, "method", "press");
     cJSON *reading = NULL;
     tw_watch watch = tw_watch_world(job->world);
-    tw_status rc = press ? tw_page_press(op, job->world->page, job->index, &watch) : TW_OK;
-    if (!rc && !(rc = begin(op, job, note)))
+    tw_status rc = TW_OK;
+    if (press)
+        rc = tw_page_press(op, job->world->page, job->index, &watch);
+    else if (tw_json_is(plan, "method", "focus"))
+        rc = tw_page_check(op, job->world->page, job->index, true, NULL);
+    if (!rc && !(rc = begin(op, job, press, note)))
         rc = type_and_read(op, job, &watch, false, &reading, note);
-    if (!rc && may_have_been_outrun(job, reading) && !(rc = begin(op, job, NULL)))
+    if (!rc && may_have_been_outrun(job, reading) && !(rc = begin(op, job, false, NULL)))
         rc = type_and_read(op, job, &watch, true, &reading, note);
     if (!rc)
         rc = judge(op, job, reading, note);
@@ -235,7 +260,7 @@ tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typ
         else if (tw_json_is(plan, "method", "set"))
             rc = set_by_script(op, &job, note);
         else
-            rc = type_by_keys(op, &job, tw_json_is(plan, "method", "press"), note);
+            rc = type_by_keys(op, &job, plan, note);
     }
     cJSON_Delete(plan);
     cJSON_Delete(job.field);

@@ -64,6 +64,22 @@ TEST(a_line_break_sends_no_form)
     assert_events("");
 }
 
+TEST(an_editor_gets_its_line_breaks_and_a_chat_is_not_sent)
+{
+    visit(
+        "<div contenteditable title=Mail></div><div contenteditable title=Chat onkeydown='event.key"
+        " == `Enter` && !event.shiftKey && report(1)'></div>");
+    char *letter = tw_format("%0130d\nRegards", 7);
+    assert_acts(type, at("Mail"), TYPED(letter));
+    free(letter);
+    assert_no_note();
+    assert_acts(type, at("Chat"), TYPED("one\ntwo"));
+    assert_no_note();
+    assert_contains(look(), "7\n\tRegards");
+    assert_contains(the.seen.text, "one\n\ttwo");
+    assert_events("");
+}
+
 TEST(text_is_appended_at_the_very_end)
 {
     visit("<input type=email title=Mail value=kim@><textarea title=Notes>a\nb</textarea><div "
@@ -197,6 +213,7 @@ int main(void)
         cmocka_unit_test(boxes_that_pass_the_focus_on_late_are_read_together),
         cmocka_unit_test(a_listening_page_gets_real_keys),
         cmocka_unit_test(a_line_break_sends_no_form),
+        cmocka_unit_test(an_editor_gets_its_line_breaks_and_a_chat_is_not_sent),
         cmocka_unit_test(text_is_appended_at_the_very_end),
         cmocka_unit_test(an_editor_in_a_frame_and_a_field_that_unlocks_take_text),
         cmocka_unit_test(pickers_take_their_own_format_only),

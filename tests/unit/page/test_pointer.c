@@ -193,10 +193,11 @@ TEST(a_point_is_clicked_in_the_screenshots_pixels)
     assert_events("40,30");
 }
 
-TEST(a_scroll_that_moves_nothing_is_an_error)
+TEST(a_scroll_that_moves_nothing_says_so)
 {
     visit("<div style='height:1000px'>Short</div>");
-    assert_refused("top", scroll, 0, -1);
+    assert_acts(scroll, 0, -1);
+    assert_noted("Nothing moved");
     assert_acts(scroll, 0, 3);
     assert_noted("reached the bottom");
     assert_refused("not found", scroll_to_text, "Absent");
@@ -255,7 +256,7 @@ int main(void)
         cmocka_unit_test(both_kinds_of_drag_arrive),
         cmocka_unit_test(what_opens_on_hover_can_be_hovered),
         cmocka_unit_test(a_point_is_clicked_in_the_screenshots_pixels),
-        cmocka_unit_test(a_scroll_that_moves_nothing_is_an_error),
+        cmocka_unit_test(a_scroll_that_moves_nothing_says_so),
         cmocka_unit_test(a_virtual_list_and_a_frame_are_scrolled),
         cmocka_unit_test(a_file_reaches_hidden_inputs_choosers_and_drop_zones),
     };

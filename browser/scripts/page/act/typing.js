@@ -37,7 +37,8 @@ function fieldOf(element) {
 }
 
 /**
- * How text gets into an element: "set" by script, "select", by "keys", or by keys after a "press".
+ * How text gets into an element: "set" by script, "select", by "keys", or by keys after a "press";
+ * where no listener could tell, "focus" stands in for the press.
  * @param {number} index
  */
 function planTyping(index) {
@@ -54,7 +55,10 @@ function planTyping(index) {
     throw new Error(`is a ${roleOf(element)}, which takes no text`);
   }
   if (field && isPicker(field)) return "set";
-  return field && field === deepActiveElement() ? "keys" : "press";
+  if (field && field === deepActiveElement()) return "keys";
+  return isTextField(field) && !pageHears(field, /\b(mouse|pointer|touch|click|focus)/)
+    ? "focus"
+    : "press";
 }
 
 /**
@@ -63,24 +67,30 @@ function planTyping(index) {
  */
 let typing = null;
 
-/** @param {Element} field */
-function pageHearsKeys(field) {
+/**
+ * Whether the page listens for some events on a field or anywhere above it.
+ * @param {Element} field
+ * @param {RegExp} events
+ */
+function pageHears(field, events) {
   /** @type {EventTarget[]} */
   const path = [window, document];
   for (let /** @type {Element | null} */ at = field; at; at = flatParent(at))
     path.push(at, ...(shadowOf(at) ? [/** @type {ShadowRoot} */ (shadowOf(at))] : []));
-  return path.some((target) => KEY_EVENTS.test(listenedEvents(target)));
+  return path.some((target) => events.test(listenedEvents(target)));
 }
 
 /**
  * Gives the focus to an element's field, or accepts the field that a press on it has focused.
  * @param {number} index
  * @param {boolean} secret
+ * @param {boolean} pressed
  */
-async function beginTyping(index, secret) {
+async function beginTyping(index, secret, pressed) {
   const element = elementAt(index);
   const own = element?.isConnected ? fieldOf(element) : null;
-  if (own !== deepActiveElement() || (isTextField(own) && own.readOnly)) await nextFrame();
+  if (pressed && (own !== deepActiveElement() || (isTextField(own) && own.readOnly)))
+    await nextFrame();
   forgetLooks();
   const active = deepActiveElement();
   const handedOver = active !== focusBeforePress && takesText(active);
@@ -117,7 +127,8 @@ async function beginTyping(index, secret) {
     empty:
       !current.before.trim() &&
       (!isTextField(field) || (!current.before && !field.validity.badInput)),
-    heard: !isTextField(field) || pageHearsKeys(field),
+    heard: !isTextField(field) || pageHears(field, KEY_EVENTS),
+    lineBreak: isTextField(field) ? "text" : pageHears(field, /\bkey/) ? "shifted" : "enter",
     oneLine: field instanceof HTMLInputElement,
     boxed: isTextField(field) && field.maxLength > 0 && field.maxLength <= 4,
   };
@@ -190,7 +201,13 @@ function readBack(text, cleared, last) {
   const value = present.map(valueOfField).join("");
   const wanted = (cleared ? "" : before) + text;
   /** @type {(raw: string) => string} */
-  const plain = (raw) => (isTextField(field) ? raw : raw.replace(/[\s\u200b\ufeff]+/g, ""));
+  const plain = (raw) =>
+    isTextField(field)
+      ? raw
+      : raw
+          .replace(/[\u200b\ufeff]/g, "")
+          .trim()
+          .replace(/\s+/g, (gap) => (gap.includes("\n") ? "\n" : " "));
   const cut =
     isTextField(field) &&
     present.length === 1 &&
