@@ -8,4 +8,7 @@ if(NOT TABWRIGHT_DEPS_FOUND)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu, run scripts/install-packages.")
 endif()
 
+# Optional: without it the program has no `worker` and no `batch --nats`.
+pkg_check_modules(TABWRIGHT_NATS IMPORTED_TARGET libnats)
+
 set(TABWRIGHT_LIBRARIES PkgConfig::TABWRIGHT_DEPS Threads::Threads m)

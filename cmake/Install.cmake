@@ -1,0 +1,43 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(staged ${PROJECT_BINARY_DIR}/generated/install)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tabwright)
+
+install(TARGETS tabwright)
+install(FILES include/tabwright.h TYPE INCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+foreach(kind static shared)
+  install(TARGETS tabwright_${kind} EXPORT tabwright-${kind} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT tabwright-${kind} NAMESPACE tabwright:: DESTINATION ${package_folder})
+endforeach()
+
+list(JOIN TABWRIGHT_PACKAGES " " required_packages)
+file(RELATIVE_PATH up_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(cmake/tabwright.pc.in ${staged}/tabwright.pc @ONLY)
+configure_file(cmake/tabwright-config.cmake.in ${staged}/tabwright-config.cmake @ONLY)
+write_basic_package_version_file(${staged}/tabwright-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${staged}/tabwright.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ${staged}/tabwright-config.cmake ${staged}/tabwright-config-version.cmake DESTINATION ${package_folder})
+
+# The program writes its own man page and completions, from the tables behind --help.
+function(tw_install_help format folder name)
+  add_custom_command(OUTPUT ${staged}/${format} DEPENDS tabwright
+                     COMMAND tabwright help --format ${format} > ${staged}/${format})
+  add_custom_target(tabwright_help_${format} ALL DEPENDS ${staged}/${format})
+  install(FILES ${staged}/${format} DESTINATION ${folder} RENAME ${name})
+endfunction()
+tw_install_help(man ${CMAKE_INSTALL_MANDIR}/man1 tabwright.1)
+tw_install_help(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions tabwright)
+tw_install_help(zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _tabwright)
+tw_install_help(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d tabwright.fish)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tabwright maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION web)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "chromium-headless-shell | chromium | google-chrome-stable, poppler-utils")
+include(CPack)
