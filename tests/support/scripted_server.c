@@ -5,8 +5,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/text/str.h"
-
 enum { MAX_REQUESTS = 32, MAX_SOCKETS = 16 };
 
 struct scripted_server {
@@ -22,10 +20,12 @@ struct scripted_server {
 
 char *test_quoted(const char *text)
 {
-    tw_buf out = {0};
+    char *copy = strdup(text);
 
-    tw_str_replace(&out, text, "`", "\"");
-    return tw_buf_take(&out);
+    for (char *at = copy; at && *at; at++)
+        if (*at == '`')
+            *at = '"';
+    return copy;
 }
 
 static bool read_request(int fd, tw_buf *request)
