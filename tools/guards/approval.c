@@ -6,8 +6,9 @@
 
 /* Paying, deleting and sending, as buttons say them. */
 static const char risky_words[] =
-    "\\b(?:pay(?:ment|pal)?|buy|purchase|check ?out|order now|(?:place|complete|submit)\\b.*\\b"
-    "(?:order|bid|booking|application)|book now|subscribe|upgrade|donate|transfer|withdraw|charge|"
+    "\\b(?:pay(?:pal)?|buy|purchase|check ?out|order "
+    "now|(?:place|complete|make|authori[sz]e)\\b.*\\b"
+    "(?:order|payment|bid|booking)|book now|subscribe|upgrade|donate|transfer|withdraw|charge|"
     "refund|sell|confirm|delete|remove|erase|destroy|discard|wipe|purge|trash|revoke|deactivate|"
     "terminate|unsubscribe|(?:close|cancel)\\b.*\\b(?:account|order|subscription|plan|booking)|"
     "send|submit|post|publish|reply|tweet|share|invite|"
