@@ -188,12 +188,17 @@ static tw_status locate_file(tw_op *op, const tw_session *session, const char *n
     return real_path(op, ".", name, out);
 }
 
+static tw_status refuse_outside(tw_op *op, const char *name)
+{
+    return tw_op_fail(op, TW_EBLOCKED, "%s is not allowed: it is outside the workspace", name);
+}
+
 static tw_status check_access(tw_op *op, const tw_session *session, const char *name,
                               const char *path, tw_access access)
 {
-    bool is_inside = path && is_within(path, session->shared->workspace);
-    if (!is_inside && !(path && is_allowed(session, path)))
-        return tw_op_fail(op, TW_EBLOCKED, "%s is not allowed: it is outside the workspace", name);
+    bool is_inside = is_within(path, session->shared->workspace);
+    if (!is_inside && !is_allowed(session, path))
+        return refuse_outside(op, name);
     if (holds_credentials(session, path))
         return tw_op_fail(op, TW_EBLOCKED, "%s is not allowed: it holds credentials", name);
     if (access == TW_ACCESS_READ)
@@ -212,7 +217,9 @@ tw_status tw_workspace_resolve(tw_op *op, tw_session *session, const char *name,
     tw_status rc = check_name(op, name);
     if (!rc)
         rc = locate_file(op, session, name, out);
-    if (!rc || rc == TW_EBLOCKED)
+    if (rc == TW_EBLOCKED)
+        rc = refuse_outside(op, name);
+    else if (!rc)
         rc = check_access(op, session, name, *out, access);
     if (rc) {
         free(*out);
