@@ -72,7 +72,7 @@ def test_an_answer_reaches_the_run_that_asked(cli, site, model):
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, "crashed"), (signal.SIGINT, "interrupted")])
 def test_a_run_stopped_in_an_action_is_not_repeated_and_cannot_be_resumed_while_alive(cli, site, model, stop, status):
     site.pages["/"] = """<button onclick="report('paid'); location = '/_text?delay=600000'">Pay</button>"""
-    server = model([{"act": [click("Pay")]}, {"heard": ["(?i)click.*(unknown|not known)"], **DONE}])
+    server = model([{"act": [click("Pay")]}, {"heard": ["click.*Pay.*(unknown|not known)"], **DONE}])
     process = cli.start(*run_arguments(site, server))
     wait_until(lambda: site.events)
 
@@ -177,8 +177,12 @@ def test_the_report_shows_the_run_in_chromium_and_page_text_stays_text(cli, mode
             style="position:fixed;left:640px;top:360px;width:128px;height:72px">Pay</button>
             <script>b.onclick = () => {{ console.error('card ' + 'declined'); fetch('/missing') }}</script>"""
         away = {"navigate": {"url": site.origins["B"] + "/outside"}}
-        shop = model([{"act": [click("Pay"), away, click("Pay")]}, {"act": [{"done": {"text": markup, "success": True}}]}])
-        run_id = cli.json(*run_arguments(site, shop, "--allow-domain", "127.0.0.1", "--journal-screenshots", "always"))["run_id"]
+        shop = model(
+            [{"act": [click("Pay"), away, click("Pay")]}, {"act": [{"done": {"text": markup, "success": True}}]}]
+        )
+        run_id = cli.json(*run_arguments(site, shop, "--allow-domain", "127.0.0.1", "--journal-screenshots", "always"))[
+            "run_id"
+        ]
         site.report = (cli.folder / cli.run("report", "last", status=0).stdout.strip()).read_text()
         site.requests.clear()
 
