@@ -167,11 +167,13 @@ static tw_status add_actions(assembly *a)
     if (a->extent == TW_PROMPT_NONE)
         return switch_off(a, "actions");
     tw_buf body = {0};
-    for (const char *at = a->inputs->actions_text; at && *at; at++) {
-        if (*at == '\n' && at[1] && a->variant->compact)
-            tw_buf_puts(&body, " | ");
-        else
-            tw_buf_putc(&body, *at);
+    const char *at = a->inputs->actions_text;
+    if (at && a->variant->compact && tw_str_starts(at, "- "))
+        at += 2;
+    for (; at && *at; at++) {
+        bool joins = a->variant->compact && tw_str_starts(at, "\n- ");
+        tw_buf_add(&body, joins ? " " : at, 1);
+        at += joins ? 2 : 0;
     }
     return add_built(a, "actions", "the action registry", &body, true);
 }

@@ -32,6 +32,7 @@ static const tw_base_section cacheable_sections[] = {
     {"core/rules", true},
     {"long/inputs", true},
     {"long/browser_state", true},
+    {"long/results", true},
     {"long/browser_rules", true},
     {"long/techniques", true},
     {"core/file_system", true},

@@ -233,7 +233,9 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 {
     const tw_config *config = tw_harness_config(agent);
     if (tw_prompt_extent_of(config) != TW_PROMPT_FULL)
-        return TW_OK;
+        return tw_config_list(config, "skill") && !tw_agent_is_subagent(agent)
+                   ? tw_op_fail(op, TW_EUSAGE, "--skill needs --prompt-mode full")
+                   : TW_OK;
     skills *self = calloc(1, sizeof *self);
     if (!self)
         return tw_op_nomem(op);

@@ -77,8 +77,7 @@ static tw_status search(const tw_invocation *call, tw_memory *memory, const char
     const char *model = tw_config_text(call->config, "embedding-model");
     tw_llm *embedder = NULL;
     cJSON *entries = NULL;
-    tw_status rc =
-        model ? tw_llm_new(call->op, call->config, &(tw_llm_options){0}, &embedder) : TW_OK;
+    tw_status rc = model ? tw_llm_new_embedder(call->op, call->config, &embedder) : TW_OK;
     if (!rc)
         rc = tw_memory_search(call->op, memory, text, embedder, model, SEARCH_RESULTS, &entries);
     if (!rc)
