@@ -34,11 +34,12 @@ def test_a_spent_budget_resumes_with_its_history_files_tabs_cookies_and_guards(c
         p.textContent = `in: ${/4410/.test(document.cookie)} ${/hunter-\\d+/.test(location)}`</script>"""
     type_secret = {"input": {"index": "@Passcode", "text": "<secret>pw</secret>"}}
     write = {"write_file": {"file_name": "notes.md", "content": "kept note"}}
+    read = {"read_file": {"file_name": "notes.md"}}
     outside = {"navigate": {"url": site.origins["B"] + "/outside"}}
     server = model([
         {"act": [write, type_secret, click("Enter")]},
         {"status": 401},
-        {"page": ["in: true true"], "heard": ["Do the job", "Passcode"], "act": [{"read_file": {"file_name": "notes.md"}}, outside]},
+        {"page": ["in: true true"], "heard": ["Do the job", "Passcode"], "act": [read, outside]},
         {"heard": ["kept note"], "act": [{"done": {"text": "Out of steps.", "success": False}}]},
         {"heard": ["Now say goodbye"], **DONE},
     ])  # fmt: skip
