@@ -186,8 +186,3 @@ def test_a_dropped_socket_is_reconnected_to_the_same_page(cli, site, model):
         site.handlers["/cut"] = lambda request: (wire.cut(), request.reply(200, ""))
         cli.json(*run_task(site, server, "--cdp-url", f"http://127.0.0.1:{wire.port}"))
     assert len(site.headers_of("/")) == len(site.headers_of("/cut")) == 1
-
-
-def test_frames_past_the_limit_are_told(cli, site, model):
-    site.pages["/"] = "<p>Many</p>" + "<iframe hidden></iframe>" * 510
-    cli.json(*run_task(site, model([{"page": ["Many"], "told": ["more than 500 frames"]}])))

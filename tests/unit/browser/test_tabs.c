@@ -1,6 +1,8 @@
+#include <stdio.h>
+
 #include "base/system/file.h"
 #include "base/text/str.h"
-#include "browser/target/tab.h"
+#include "browser/target/state.h"
 #include "tests/support/site.h"
 
 static tw_browser *browser;
@@ -224,6 +226,22 @@ static void tabs_past_the_limit_are_refused(void **state)
     assert_contains(op->message, "--max-tabs");
 }
 
+/* Real frames in such numbers cost ten seconds, so these are only announced. */
+static void frames_past_the_limit_are_left_out_and_told(void **state)
+{
+    (void)state;
+    tw_context_lock(context);
+    for (int i = 0; i < TW_MAX_FRAMES + 10; i++) {
+        cJSON *params =
+            tw_json("{frameId:%s, parentFrameId:%s}", "12345678", tab->state.main_frame);
+        snprintf(tw_json_get(params, "frameId")->valuestring, 8, "%d", i);
+        tw_targets_on_event(browser, tab->state.session, "Page.frameAttached", keep(params));
+    }
+    tw_context_unlock(context);
+    assert_int_equal(count_frames(), TW_MAX_FRAMES);
+    assert_contains(notice_text("limit"), "more than 500 frames");
+}
+
 static void closing_the_last_tab_leaves_a_blank_one(void **state)
 {
     (void)state;
@@ -437,6 +455,7 @@ int main(void)
         TEST(only_our_own_navigation_overrides_a_warning_to_stay),
         TEST(the_focus_follows_a_popup_and_returns),
         TEST(tabs_past_the_limit_are_refused),
+        TEST(frames_past_the_limit_are_left_out_and_told),
         TEST(closing_the_last_tab_leaves_a_blank_one),
         TEST(a_page_that_freezes_again_and_again_can_be_left),
         TEST(a_crashed_tab_is_reopened_and_told),
