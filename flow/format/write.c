@@ -38,13 +38,26 @@ static bool emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_text)
            yaml_emitter_emit(emitter, &event);
 }
 
+/* A flag or a count of a file that was read is held as text, and is written bare again. */
+static bool is_typed_field(const cJSON *value)
+{
+    const tw_field *const tables[] = {tw_step_fields, tw_shape_target.fields,
+                                      tw_step_shape("expect")->fields->shape->fields};
+    for (size_t i = 0; value->string && *value->valuestring && i < TW_COUNT(tables); i++) {
+        const tw_field *field = tw_field_find(tables[i], value->string);
+        if (field && (field->kind == TW_FIELD_FLAG || field->kind == TW_FIELD_COUNT))
+            return !tw_str_equal_nocase(value->valuestring, "null");
+    }
+    return false;
+}
+
 static bool emit_value(yaml_emitter_t *emitter, const cJSON *value)
 {
     yaml_event_t event;
     const cJSON *member;
     bool mapping = cJSON_IsObject(value);
     if (cJSON_IsString(value))
-        return emit_scalar(emitter, value->valuestring, true);
+        return emit_scalar(emitter, value->valuestring, !is_typed_field(value));
     if (!mapping && !cJSON_IsArray(value)) {
         tw_buf text = {0};
         tw_json_write(&text, value);

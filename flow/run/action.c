@@ -124,6 +124,7 @@ tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step
 typedef struct {
     const cJSON *step;
     cJSON *results;
+    bool refused; /* the element guard has turned it down once */
 } acting;
 
 static tw_status await_dialog(tw_op *op, tw_flow_state *run)
@@ -149,6 +150,21 @@ static tw_status judge(tw_op *op, tw_flow_state *run, const cJSON *result)
                       "%s", text);
 }
 
+/* Waits for a covered target without putting each try on record. */
+static tw_status check_quietly(tw_op *op, tw_flow_state *run, const cJSON *call)
+{
+    const tw_action *action =
+        tw_registry_find(tw_session_registry(run->session), tw_json_string(call, "name", ""));
+    int index = tw_json_int(tw_json_get(call, "params"), "index", 0);
+    cJSON *target = NULL;
+    tw_page *page;
+    tw_status rc = tw_session_page(op, run->session, &page);
+    if (!rc && index)
+        rc = tw_page_check(op, page, index, action->target == TW_TARGET_USABLE, &target);
+    cJSON_Delete(target);
+    return rc;
+}
+
 static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool last)
 {
     acting *act = user;
@@ -162,10 +178,13 @@ static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool 
     if (!rc && (rc = tw_registry_parse(op, tw_session_registry(run->session), list, NULL,
                                        &calls)) == TW_EFAILED)
         rc = TW_EBLOCKED;
+    if (!rc && act->refused && !last)
+        rc = check_quietly(op, run, calls->child);
     if (!rc && (rc = tw_multi_act(op, run->session, calls, &act->results)) == TW_EFAILED)
         rc = TW_EBLOCKED;
     if (!rc)
         rc = judge(op, run, act->results->child);
+    act->refused |= act->results && run->target_unclear;
     cJSON_Delete(calls);
     cJSON_Delete(list);
     return rc;

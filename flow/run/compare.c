@@ -195,6 +195,19 @@ static bool separates_digits(const char *at)
            (*at != ' ' || strspn(at + 1, "0123456789") == 3);
 }
 
+/* A minus sign comes before the digits or their currency sign, and is no hyphen after a word. */
+static bool is_negative(const char *text, const char *digits)
+{
+    for (const char *at = digits; at > text && digits - at < 7;) {
+        at--;
+        if (*at == '-' || tw_str_starts(at, "−"))
+            return at == text || !tw_is_alpha(at[-1]);
+        if (*at != '$' && (unsigned char)*at < 0x80)
+            break;
+    }
+    return false;
+}
+
 /* The first number in text such as "-$1,234.50" or "1.234,5 €". The last mark is the decimal one,
  * unless it repeats, or is a lone comma before three digits. */
 static bool number_in(const char *text, double *out)
@@ -213,9 +226,7 @@ static bool number_in(const char *text, double *out)
     if (mark && (memchr(start, *mark, before) ||
                  (*mark == ',' && end - mark == 4 && *start != '0' && !memchr(start, '.', before))))
         mark = NULL;
-    const char *sign = start > text && start[-1] == '$' ? start - 1 : start;
-    if ((sign > text && sign[-1] == '-' && (sign - 1 == text || !tw_is_alpha(sign[-2]))) ||
-        text[0] == '-' || tw_str_starts(text, "−"))
+    if (is_negative(text, start))
         digits[size++] = '-';
     for (const char *at = start; at < end; at++)
         if (tw_is_digit(*at) || at == mark)

@@ -113,6 +113,8 @@ static int on_lws_event(struct lws *link, enum lws_callback_reasons reason, void
     char *posted_to = user;
     const tw_server *server = link ? lws_context_user(lws_get_context(link)) : NULL;
     char length[24] = "";
+    if (!server)
+        return 0;
     if (reason == LWS_CALLBACK_HTTP) {
         lws_hdr_copy(link, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH);
         if (!lws_hdr_total_length(link, WSI_TOKEN_POST_URI) && (!*length || !strcmp(length, "0")))

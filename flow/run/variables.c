@@ -42,7 +42,7 @@ static void add_quoted(tw_buf *out, const char *key, const char *text)
     if (tw_str_equal(key, "matches") || tw_str_equal(key, "pattern")) {
         add_escaped(out, text, "\\^$.|?*+()[]{}-");
     } else if (tw_str_equal(key, "css") || tw_str_equal(key, "selector")) {
-        add_escaped(out, text, "\\\"'#.,:>+~*[]()= ");
+        add_escaped(out, text, "\\\"'#.,:;>+~*[]{}()=&/@!?%^|$ ");
     } else if (tw_str_equal(key, "url")) {
         add_to_address(out, text);
     } else if (tw_str_equal(key, "download")) {

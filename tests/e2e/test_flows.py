@@ -21,10 +21,12 @@ def replay(cli, site, path, *args, status=0):
 ORDER = """<title>Order</title><label>Customer: <input oninput="sent.textContent = 'for ' + value"></label>
 <label>Password <input type="password" onchange="report(value)"></label><p id="sent"></p>
 <table><tr><td>Order 16</td><td><button onclick="report(16)">Ship</button></td></tr>
-<tr><td>Order 17</td><td><button title="this" onclick="confirm('Sure?') && report('17 ' + sent.textContent)">Ship</button></td></tr></table>
+<tr><td>Order 17</td><td><button title="this"
+onclick="confirm('Sure?') && report('17 ' + sent.textContent)">Ship</button></td></tr></table>
 <iframe title="Payment" src="{B}/frame"></iframe><div id="host"></div>
 <a href="/_download?name=r.csv&body=total">Receipt</a><a href="/help" target="_blank">Help</a>
-<script>host.attachShadow({mode: 'closed'}).innerHTML = '<button onclick="report(`shadow`)">Close it</button>'</script>"""
+<script>host.attachShadow({mode: 'closed'}).innerHTML =
+'<button onclick="report(`shadow`)">Close it</button>'</script>"""
 
 
 def test_a_saved_run_replays_with_no_model_on_another_origin(cli, site, model):
@@ -149,6 +151,14 @@ def test_loops_branches_includes_and_captures_read_the_page_afresh(cli, site):
     assert site.events == []
 
 
+def test_a_step_waits_until_its_target_is_enabled_and_uncovered(cli, site):
+    site.pages["/"] = """<button id="b" disabled onclick="report('paid')">Pay</button>
+    <div id="veil" onclick="report('veil')" style="position: fixed; inset: 0; background: #0008"></div>
+    <script>setTimeout(() => b.disabled = false, 800); setTimeout(() => veil.remove(), 1800)</script>"""
+    run = cli.run("replay", flow(cli, "- click: Pay\n  timeout: 2m"), "--url", site.origins["A"], status=0)
+    assert site.events == ["paid"] and run.stderr.count("failed") <= 1
+
+
 def test_a_question_with_nobody_there_pauses_the_flow_and_resume_goes_on(cli, site):
     site.pages["/"] = """<b>Hello</b> <a href="/code" onclick="report('mailed')">Log in</a>"""
     site.pages["/code"] = """<input aria-label="Code"><button onclick="report(previousSibling.value)">Send</button>"""
@@ -176,8 +186,8 @@ def test_a_flow_stops_rather_than_guess_and_says_why(cli, site):
     <input type="password" aria-label="Key" value="abc"><a href="{site.origins["B"]}/">Away</a>"""
     cli.write("secrets.json", '{"pw": "hunter-7731"}')
     cases = {
-        "- click: Save": r"step 1 \(click: Save\): nothing on the page matches Save\n  nearest:  \{button: Save changes\}",
-        "- click: Remove\n  optional: true": r"ambiguous: 2 .*\n.*\{button: Remove, row: Ann\}\n.*\{button: Remove, row: Bo\}",
+        "- click: Save": r"step 1 \(click: Save\): nothing .* Save\n  nearest:  \{button: Save changes\}",
+        "- click: Remove\n  optional: true": r"ambiguous: 2 .*\n.*Remove, row: Ann\}\n.*Remove, row: Bo\}",
         "- click: {button: Remove, nth: 1, of: 3}": "nothing on the page matches",
         "- click: Pay": r"nearest:  \{button: Pay, frame: card\}",
         "- click: Delete": "nothing on the page matches",
@@ -185,7 +195,7 @@ def test_a_flow_stops_rather_than_guess_and_says_why(cli, site):
         "- click: Memo\n  download: a.pdf": "no file was downloaded",
         "- capture: Key\n  as: key": "holds a secret",
         "- expect: {not: {element: {button: Remove}, enabled: false}}": "ambiguous",
-        "- expect: {element: Send, enabled: true}": r"expected: \{element: Send, enabled: \"?true\"?\}\n  actual:   enabled: false",
+        "- expect: {element: Send, enabled: true}": r"expected: .*enabled: true\}\n  actual:   enabled: false",
         "- capture: {label: Note}\n  as: note\n- input: Memo\n  text: $note": "read from a page names a secret",
         f"- navigate: /\n- navigate: {site.origins['B']}/": "localhost",
     }

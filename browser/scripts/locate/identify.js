@@ -40,6 +40,10 @@ function kindOfElement(element) {
   return css ? { css } : role === "generic" ? null : { role };
 }
 
+/** @type {(element: Element, item: Element) => boolean} */
+const isMenuEntry = (element, item) =>
+  roleOf(element) === "link" && flatClosest(element, (at) => roleOf(at) === "listitem") !== item && piecesIn(item).every((piece) => piece.operable);
+
 /**
  * The row to name even if the element has no twin today, since tomorrow's may be in another row.
  * @param {Element} element
@@ -47,7 +51,7 @@ function kindOfElement(element) {
  */
 function rowToName(element, kind) {
   const { row, sure } = rowAround(element) ?? {};
-  if (!row || !sure) return undefined;
+  if (!row || !sure || (roleOf(row) === "listitem" && isMenuEntry(element, row))) return undefined;
   const listed = ITEM_ROLES.test(roleOf(row)) || (attributeOf(row, "class") && neighboursOf(row, 1).some((other) => sameMake(row, other)));
   const keys = keysOfRow(row);
   const own = wordsTest(kind.name ?? kind.text ?? kind.label ?? "");
@@ -58,7 +62,7 @@ function rowToName(element, kind) {
 /**
  * @param {Element} element
  * @param {string} purpose
- * @param {Element[]} pool
+ * @param {Pool} pool
  * @returns {(FlowTarget & {"#section"?: string}) | null}
  */
 function targetFor(element, purpose, pool) {
@@ -105,7 +109,9 @@ function targetFor(element, purpose, pool) {
 function identifyElement(index, purpose) {
   const element = elementAt(index);
   if (!element?.isConnected) return null;
-  const target = targetFor(element, purpose, freshPool());
+  // A twin that is missed in a shadow root makes the replay stop, and never err.
+  const small = document.getElementsByTagName("*").length < LARGE_DOCUMENT;
+  const target = targetFor(element, purpose, freshPool(small || element.getRootNode() !== document));
   return target && { ...target, ...exportHintsFor(element, target) };
 }
 
@@ -145,14 +151,14 @@ function likenessOfWords(a, b) {
  * The shown elements that come closest to a target that matches none.
  * @param {FlowTarget} target
  * @param {string} purpose
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function closestTo(target, purpose, pool) {
   /** @type {(words: Words | undefined) => string} */
   const plain = (words) => (typeof words === "object" ? (words.contains ?? words.matches ?? "") : (words ?? ""));
   const wanted = target.called ?? target.name ?? target.label ?? target.text ?? "";
   const exact = wanted ? elementsShowing(wanted, pool) : [];
-  const sameKind = pool.filter((e) => OPERABLE_ROLES.test(roleOf(e)) || roleOf(e) === target.role);
+  const sameKind = selectFrom(pool, `${CONTROL_SELECTOR}, ${selectorOfRole(target.role ?? "link")}`).filter((e) => OPERABLE_ROLES.test(roleOf(e)) || roleOf(e) === target.role);
   const scored = innermostOf([...new Set([...sameKind, ...exact.filter((e) => !flatClosest(e, (at) => OPERABLE_ROLES.test(roleOf(at))))])])
     .slice(0, 2000)
     .filter((element) => isOnShow(element, purpose))

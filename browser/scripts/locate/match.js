@@ -23,6 +23,7 @@ const TYPABLE_ROLES = /^(textbox|searchbox|combobox|spinbutton|slider)$/;
  * @param {string} text
  */
 function foldWords(text) {
+  if (!/[^ -~]/.test(text)) return squeeze(text.toLowerCase());
   const plain = text.normalize("NFKC").replace(/[\u00ad\u200b\u200e\u200f]/g, "");
   return squeeze(plain.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').toLowerCase());
 }
@@ -59,43 +60,83 @@ const mayHaveWords = (text, telltales) => {
   return telltales.every((word) => lower.includes(word)) || /[^ -~\s]/.test(text);
 };
 
-/**
- * Every element of the document, with those of each shadow root after its host.
- * @param {Document | ShadowRoot} [root]
- * @param {Element[]} [pool]
- */
-function everyElement(root = document, pool = []) {
-  const all = root.querySelectorAll("*");
-  for (let i = 0, count = all.length; i < count; i++) {
-    const shadow = shadowOf(all[i]);
-    pool.push(all[i]);
-    if (shadow) everyElement(shadow, pool);
-  }
-  return pool;
-}
+/** @typedef {(Document | ShadowRoot)[]} Pool The roots that a search looks in. */
 
-/**
- * Whether an element's name may have these words. Only plain links and buttons are ruled out.
- * @param {Element} element
- * @param {string[]} telltales
- */
-function mayBeNamed(element, telltales) {
-  if (!(element instanceof HTMLAnchorElement || element instanceof HTMLButtonElement) || element.childElementCount) return true;
-  const text = element.textContent ?? "";
-  if (mayHaveWords(text, telltales) || !text.trim()) return true;
-  const labelled = element instanceof HTMLButtonElement && (element.id || element.closest("label")) && labelledControls().has(element);
-  return labelled || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
-}
+/** Past this many elements, looking for shadow roots would be felt in every step of a run. */
+const LARGE_DOCUMENT = 3000;
 
 /** @type {Set<Element | null> | null} Asking a control for its labels walks the whole document. */
 let controlsWithLabels = null;
-const labelledControls = () => (controlsWithLabels ??= new Set([...document.querySelectorAll("label")].map((label) => label.control)));
 
-/** Starts a search: nothing is remembered from the one before. */
-function freshPool() {
+/**
+ * Starts a search: nothing is remembered from the one before.
+ * @param {boolean} withShadows
+ * @returns {Pool}
+ */
+function freshPool(withShadows) {
   controlsWithLabels = null;
   rowPiecesCache.clear();
-  return everyElement();
+  /** @type {Pool} */
+  const pool = [];
+  /** @type {(root: Document | ShadowRoot) => void} */
+  const add = (root) => {
+    pool.push(root);
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+    while (withShadows && walker.nextNode()) {
+      const shadow = shadowOf(/** @type {Element} */ (walker.currentNode));
+      if (shadow) add(shadow);
+    }
+  };
+  add(document);
+  return pool;
+}
+
+/** @type {(pool: Pool, selector: string) => Element[]} */
+const selectFrom = (pool, selector) => pool.flatMap((root) => [...root.querySelectorAll(selector)]);
+
+const CONTROL_SELECTOR = "a, area, button, summary, input, select, textarea, option, [role], [contenteditable]";
+const LABELLED_SELECTOR = "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby]";
+
+/**
+ * A selector for every element that may have a role.
+ * @param {string} role
+ */
+function selectorOfRole(role) {
+  const tags = [...TAG_ROLES].filter(([, given]) => given === role).map(([tag]) => tag);
+  const others = role === "link" ? "a, area" : OPERABLE_ROLES.test(role) ? "input, select, [contenteditable]" : "";
+  if (!tags.length && !others) return "*";
+  return [...tags, others, `[role*="${CSS.escape(role)}" i]`].filter(Boolean).join(", ");
+}
+
+/** @param {Element} element */
+function mayHaveLabel(element) {
+  controlsWithLabels ??= new Set([...document.querySelectorAll("label")].map((label) => label.control));
+  return controlsWithLabels.has(element) || (element.hasAttributes() && element.matches("[aria-label], [aria-labelledby], [title], [role]"));
+}
+
+/** @type {(element: Element) => boolean} A link or a button that has nothing but its text. */
+const isPlainControl = (element) =>
+  (element instanceof HTMLAnchorElement || element instanceof HTMLButtonElement) && !element.firstElementChild && !mayHaveLabel(element);
+
+/** What may give a link or a button a name that is not in its text. */
+const NAMING_SELECTOR = "[alt], [title], [aria-label], :not(span, div, p, b, i, em, strong, small, svg, path, use)";
+
+/**
+ * Rules out, at little cost, the links and buttons whose name cannot be these words.
+ * @param {Words} words
+ * @returns {(element: Element) => boolean}
+ */
+function nameSieve(words) {
+  const test = wordsTest(words);
+  const telltales = telltalesOf(words);
+  return (element) => {
+    if (!(element instanceof HTMLAnchorElement || element instanceof HTMLButtonElement)) return true;
+    const text = element.textContent ?? "";
+    const plain = !element.firstElementChild;
+    if (!text.trim() || (mayHaveWords(text, telltales) && (!plain || test(text)))) return true;
+    if (mayHaveLabel(element)) return true;
+    return !plain && !!element.querySelector(NAMING_SELECTOR);
+  };
 }
 
 /** @type {(element: Element) => boolean} */
@@ -112,10 +153,18 @@ function isOnShow(element, purpose) {
   return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
 }
 
+/** @param {Pool} pool */
+function* textNodesIn(pool) {
+  for (const root of pool) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) yield /** @type {Text} */ (walker.currentNode);
+  }
+}
+
 /**
  * The innermost elements that show these words.
  * @param {Words} words
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function elementsShowing(words, pool) {
   const test = wordsTest(words);
@@ -123,13 +172,10 @@ function elementsShowing(words, pool) {
   /** @type {Set<Element>} */
   const found = new Set();
   const tried = new Set();
-  for (const element of pool) {
-    const starts = flatChildren(element).some((node) => {
-      const text = node instanceof Text ? node.data.trim() : "";
-      return text && (mayHaveWords(text, [first]) || first.startsWith(text.toLowerCase()));
-    });
-    /** @type {Element | null} */
-    let at = starts ? element : null;
+  for (const node of textNodesIn(pool)) {
+    const start = node.data.trim().toLowerCase();
+    if (!start || !(mayHaveWords(start, [first]) || first.startsWith(start))) continue;
+    let at = flatParent(node);
     for (let level = 0; at && level < 5 && !tried.has(at) && lookOf(at); at = flatParent(at), level++) {
       tried.add(at);
       const text = shownTextIn(at);
@@ -137,7 +183,7 @@ function elementsShowing(words, pool) {
       if (found.has(at) || (typeof words === "string" && text.length > words.length + 2)) break;
     }
   }
-  return pool.filter((element) => found.has(element));
+  return [...found];
 }
 
 /** @type {(element: Element) => boolean} */
@@ -152,7 +198,7 @@ const looksClickable = (element) =>
 function labelTest(words) {
   const test = wordsTest(words);
   return (element) =>
-    matchesSelector(element, "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby]") &&
+    matchesSelector(element, LABELLED_SELECTOR) &&
     [labelOf(element), attributeOf(element, "placeholder")].some((label) => label && test(label));
 }
 
@@ -160,13 +206,13 @@ function labelTest(words) {
  * What plain text means: a control of the kind that the action needs, by its name or label.
  * @param {Words} words
  * @param {string} purpose
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function elementsCalled(words, purpose, pool) {
   const test = wordsTest(words);
   const labelled = labelTest(words);
-  const telltales = telltalesOf(words);
-  const controls = pool.filter((e) => OPERABLE_ROLES.test(roleOf(e)) && mayBeNamed(e, telltales) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose));
+  const mayFit = nameSieve(words);
+  const controls = selectFrom(pool, CONTROL_SELECTOR).filter((e) => mayFit(e) && OPERABLE_ROLES.test(roleOf(e)) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose));
   if (purpose === "input") return controls.filter((e) => TYPABLE_ROLES.test(roleOf(e)) || matchesSelector(e, "input[type=color]"));
   if (/dropdown/.test(purpose)) return controls.filter((e) => /^(combobox|listbox|button)$/.test(roleOf(e)));
   if (purpose === "upload_file" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
@@ -179,10 +225,10 @@ function elementsCalled(words, purpose, pool) {
  * Fields by their label; or, for reading, the value that follows a term such as "Total".
  * @param {Words} words
  * @param {string} purpose
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function elementsLabelled(words, purpose, pool) {
-  const fields = pool.filter(labelTest(words)).filter((element) => isOnShow(element, purpose));
+  const fields = selectFrom(pool, LABELLED_SELECTOR).filter(labelTest(words)).filter((element) => isOnShow(element, purpose));
   if (fields.length || purpose !== "read") return fields;
   return elementsShowing(words, pool).flatMap((term) => {
     const holder = flatClosest(term, (e) => e.nextElementSibling || flatParent(e)?.childElementCount !== 1);
@@ -210,20 +256,21 @@ const isTitleRow = (row) => !row.querySelector("td, [role=cell], [role=gridcell]
  * The elements that are what a target says, wherever they stand and even if they are hidden.
  * @param {FlowTarget} target
  * @param {string} purpose
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function elementsOfKind({ role, name, called, label, text, css }, purpose, pool) {
-  let found = pool;
+  let found;
   if (called !== undefined) found = elementsCalled(called, purpose, pool);
   else if (label !== undefined) found = elementsLabelled(label, purpose, pool);
   else if (text !== undefined && !role && !css && name === undefined) return elementsShowing(text, pool);
+  else found = selectFrom(pool, css || (role ? selectorOfRole(role) : "*"));
+  if (name !== undefined) found = found.filter(nameSieve(name));
   if (css) found = found.filter((element) => matchesSelector(element, css));
   if (role) found = found.filter((element) => roleOf(element) === role && !(role === "row" && isTitleRow(element)));
   if (name !== undefined) {
     const test = wordsTest(name);
-    const telltales = telltalesOf(name);
     if (!role && !css) found = found.filter((e) => roleOf(e) !== "generic" || matchesSelector(e, "[aria-label], [aria-labelledby], [title]"));
-    found = found.filter((element) => mayBeNamed(element, telltales) && namesOf(element).some(test));
+    found = found.filter((element) => namesOf(element).some(test));
   }
   if (text === undefined) return found;
   const test = wordsTest(text);
@@ -235,6 +282,8 @@ function elementsOfKind({ role, name, called, label, text, css }, purpose, pool)
  * @param {Element} element
  */
 function namesOf(element) {
+  const plain = isPlainControl(element) && squeeze(element.textContent);
+  if (plain) return [plain];
   if (!CONTAINER_ROLES.test(roleOf(element))) return [nameOf(element)];
   const heading = /dialog/.test(roleOf(element)) ? element.querySelector(HEADING_SELECTOR) : null;
   const above = sectionsAround(element).find((section) => section.kind === "heading");
@@ -246,7 +295,7 @@ function namesOf(element) {
  * @param {Element[]} elements
  * @param {FlowTarget} target
  * @param {string} purpose
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function elementsInPlace(elements, { row, within }, purpose, pool) {
   let found = row === undefined ? elements : inRowWith(row, elements, pool);
@@ -261,7 +310,7 @@ function elementsInPlace(elements, { row, within }, purpose, pool) {
  * Every match, before `nth` picks one.
  * @param {FlowTarget} target
  * @param {string} purpose The action's name, or "read".
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function matchesOfTarget(target, purpose, pool) {
   const found = elementsInPlace(elementsOfKind(target, purpose, pool), target, purpose, pool);

@@ -108,32 +108,33 @@ function rowAround(element) {
  * Leaves out, at little cost, the many elements that are far from any such words.
  * @param {Words} words
  * @param {Element[]} elements
- * @param {Element[]} pool
  */
-function nearWords(words, elements, pool) {
-  const telltales = telltalesOf(words).slice(-1);
-  const holders = new Set();
-  for (const element of pool) {
-    let holds = false;
-    for (let node = firstChildOf(element); node && !holds; node = nextSiblingOf(node)) {
-      holds = node instanceof Text && mayHaveWords(node.data, telltales);
-    }
-    for (let at = holds ? element : null; at && !holders.has(at); at = flatParent(at)) holders.add(at);
-  }
-  const nearest = elements.map((element) => flatClosest(element, (at) => holders.has(at)));
+function nearWords(words, elements) {
   const crowds = new Map();
-  for (const holder of nearest) crowds.set(holder, (crowds.get(holder) ?? 0) + 1);
-  return elements.filter((_, i) => nearest[i] && crowds.get(nearest[i]) <= MOST_ROW_PIECES);
+  for (const element of elements) {
+    for (let at = element.parentElement; at; at = at.parentElement) {
+      const crowd = (crowds.get(at) ?? 0) + 1;
+      if (crowd > MOST_ROW_PIECES + 1) break;
+      crowds.set(at, crowd);
+    }
+  }
+  const telltales = [telltalesOf(words).join("")];
+  return elements.filter((element) => {
+    let widest = element;
+    while (crowds.get(widest.parentElement) <= MOST_ROW_PIECES) widest = widest.parentElement ?? widest;
+    const text = (widest.textContent ?? "").normalize("NFKC").replace(/[^a-z0-9]/gi, "");
+    return mayHaveWords(text, telltales);
+  });
 }
 
 /**
  * @param {Words} words
  * @param {Element[]} elements
- * @param {Element[]} pool
+ * @param {Pool} pool
  */
 function inRowWith(words, elements, pool) {
   const test = wordsTest(words);
-  return (elements.length > 200 ? nearWords(words, elements, pool) : elements).filter((element) => {
+  return (elements.length > 200 && pool.length === 1 ? nearWords(words, elements) : elements).filter((element) => {
     const row = rowAround(element)?.row;
     return row && (piecesIn(row).some((piece) => test(piece.text)) || (typeof words !== "string" && test(shownTextIn(row))));
   });
@@ -148,7 +149,7 @@ function keysOfRow(row) {
   const taken = new Set(neighboursOf(row, 15).flatMap((other) => piecesIn(other).map((piece) => foldWords(piece.text))));
   /** @type {(text: string) => number} */
   const cost = (text) => (taken.has(foldWords(text)) ? 4 : 0) + (/\d:\d\d| ago$/.test(text) || text.length > 80 ? 2 : /\p{L}/u.test(text) ? 0 : 1);
-  return piecesIn(row).map((piece) => piece.text).sort((a, b) => cost(a) - cost(b));
+  return piecesIn(row).map((piece) => piece.text).filter((text) => text.length <= LONGEST_TARGET_NAME).sort((a, b) => cost(a) - cost(b));
 }
 
 /** @param {Element} element */

@@ -132,7 +132,7 @@ function expectedStateOf(element, attributes) {
  * @param {{purpose: string, read?: string, attribute?: string, attributes?: string[], most: number, explain: boolean}} query
  */
 function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain }) {
-  const pool = freshPool();
+  const pool = freshPool(true);
   const all = matchesOfTarget(target, purpose, pool);
   const counted = target.of === undefined || all.length === Number(target.of);
   const found = target.nth === undefined ? all : counted ? all.slice(Number(target.nth) - 1, Number(target.nth)) : [];

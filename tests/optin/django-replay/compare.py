@@ -54,12 +54,14 @@ ADMIN = [
 # Tabs, dialogs, frames, files and rows, which the admin does not have.
 WIDGETS = """<title>Widgets</title><ul><li>Ann <button onclick="report('ann')">Remove</button>
 <li>Bo <button title="bo" onclick="report(prompt('Why?'))">Remove</button></ul>
-<h2>Billing</h2><button onclick="report('billing')">Save</button><h2>Shipping</h2><button title="ship" onclick="report('shipping')">Save</button>
+<h2>Billing</h2><button onclick="report('billing')">Save</button>
+<h2>Shipping</h2><button title="ship" onclick="report('shipping')">Save</button>
 <fieldset><legend>Home</legend><input placeholder="City"></fieldset>
 <fieldset><legend>Work</legend><input title="work" placeholder="City" onchange="report(value)"></fieldset>
 <label>Photo <input type="file" onchange="report(files[0].name)"></label><iframe title="Card" src="/frame"></iframe>
 <details><summary onclick="report('more')">More</summary>.</details>
-<a href="/_download?name=r.csv&body=total">Receipt</a><a href="/help" target="_blank">Help</a><p style="height: 900px">"""
+<a href="/_download?name=r.csv&body=total">Receipt</a><a href="/help" target="_blank">Help</a>
+<p style="height: 900px">"""
 WIDGET_STEPS = [
     [click("title=bo")],
     [{"dialog": {"accept": True, "text": "left"}}],
@@ -126,7 +128,7 @@ def compare(cli, tools, origin, replays, playwright_runs):
         flags = ["--secrets", "secrets.json", "--var", f"user=replay-{number}"]
         started = time.monotonic()
         result = cli.json("replay", "flow.yaml", *flags, status=None, env={"OPENAI_API_KEY": None})
-        ours.append((time.monotonic() - started, result["ms"] / 1000))
+        ours.append(time.monotonic() - started)
         good = (
             result["success"] and not result["usage"]["input_tokens"] and did_the_work(cli.folder, f"replay-{number}")
         )
@@ -138,11 +140,11 @@ def compare(cli, tools, origin, replays, playwright_runs):
             theirs.append(playwright(cli, tools, VAR_user=f"export-{number}", SECRET_admin=PASSWORD))
             assert did_the_work(cli.folder, f"export-{number}")
 
-    whole = statistics.median(seconds for seconds, _ in ours)
+    whole = statistics.median(ours)
     their_whole, their_test = (statistics.median(column) for column in zip(*theirs, strict=True))
-    print(f"tabwright replay: {passed} of {replays} passed; median {whole:.2f} s for the whole command")
+    print(f"tabwright replay: {passed} of {replays} passed; median {whole:.2f} s in all")
     print(
-        f"playwright test: median of {len(theirs)}: {their_whole:.2f} s for the whole command, {their_test:.2f} s for the test alone"
+        f"playwright test: median of {len(theirs)}: {their_whole:.2f} s in all, {their_test:.2f} s for the test alone"
     )
     return passed == replays and whole < their_whole
 
@@ -158,7 +160,11 @@ def main():
         sys.exit("Set TABWRIGHT_BROWSER to the browser that both should use.")
     with tempfile.TemporaryDirectory(dir=args.tools) as name, contextlib.closing(Cli(Path(name))) as cli:
         cli.env.update(TABWRIGHT_BROWSER=browser, ADMIN_PASSWORD=PASSWORD)
-        config = {"use": {"launchOptions": {"executablePath": browser}, "actionTimeout": 10000}, "testDir": ".", "outputDir": "results"}
+        config = {
+            "use": {"launchOptions": {"executablePath": browser}, "actionTimeout": 10000},
+            "testDir": ".",
+            "outputDir": "results",
+        }
         cli.write("playwright.config.mjs", f"export default {json.dumps(config)};\n")
         check_export(cli, args.tools)
         command = [sys.executable, HERE.parent / "django_site" / "admin_site.py", name]
