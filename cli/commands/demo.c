@@ -31,8 +31,11 @@ static tw_status run_in_shop(const tw_invocation *call, const char *url, tw_resu
         tw_config_unset(call->config, dropped[i]);
     tw_agent *agent = NULL;
     int moves = 0;
-    tw_status rc;
-    if (!(rc = tw_config_replace(call->op, call->config, "url", url)) &&
+    tw_status rc = TW_OK;
+    /* A script answers too fast for pictures to be taken while it thinks. */
+    if (!tw_config_is_set(call->config, "journal-screenshots"))
+        rc = tw_config_replace(call->op, call->config, "journal-screenshots", "always");
+    if (!rc && !(rc = tw_config_replace(call->op, call->config, "url", url)) &&
         !(rc = tw_config_replace(call->op, call->config, "model", "scripted")) &&
         !(rc = tw_cli_agent_new(call, &agent)) &&
         !(rc = tw_agent_set_hook(agent, TW_HOOK_MODEL, tw_demo_model, &moves)))
