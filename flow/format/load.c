@@ -109,6 +109,19 @@ static tw_status check_served_folder(tw_op *op, const tw_flow *flow)
     return rc;
 }
 
+static tw_status parse(tw_op *op, tw_flow *flow)
+{
+    tw_op parsing;
+    tw_op_init(&parsing, op, 0);
+    tw_status rc =
+        tw_yaml_parse(&parsing, flow->path, flow->text, TW_YAML_TEXT_SCALARS, &flow->root);
+    if (rc == TW_EUSAGE && strstr(parsing.message, "flow mapping"))
+        return tw_op_fail(op, rc,
+                          "%s; inside { }, quote a value that has a comma, a bracket or ${ in it",
+                          parsing.message);
+    return tw_op_adopt(op, &parsing, rc);
+}
+
 static tw_status read_flow(loading *here)
 {
     tw_op *op = here->op;
@@ -116,7 +129,7 @@ static tw_status read_flow(loading *here)
     tw_status rc = tw_file_read_text(op, flow->path, TW_FLOW_MAX_SIZE, &flow->text);
     if (rc)
         return rc == TW_ENOMEM ? rc : TW_EUSAGE;
-    if ((rc = tw_yaml_parse(op, flow->path, flow->text, TW_YAML_TEXT_SCALARS, &flow->root)) ||
+    if ((rc = parse(op, flow)) ||
         (rc = tw_flow_check(op, here->registry, flow->path, flow->root, !here->root)) ||
         (rc = check_served_folder(op, flow)))
         return rc;

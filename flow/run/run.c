@@ -86,6 +86,7 @@ static tw_status run_step(tw_op *op, tw_flow_state *run, const cJSON *step, int 
     if (rc == TW_EBLOCKED)
         rc = TW_EFAILED;
     rc = note_failure(op, run, tw_buf_text(&summary), line, rc);
+    run->steps += !rc;
     tw_buf_clear(&summary);
     if ((rc && rc != TW_EFAILED) || run->options->nested || run->event_step != own_step)
         return rc;
@@ -109,7 +110,6 @@ static tw_status run_range(tw_op *op, tw_flow_state *run, const cJSON *step, con
         if (!run->seeking || tw_json_get(step, "stub") ||
             (leads_to_question && !tw_run_has_done(run)))
             rc = run_step(op, run, step, tw_yaml_line(step));
-        run->steps += !rc;
         tw_buf_truncate(&run->number, outer);
     }
     return rc;

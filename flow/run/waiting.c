@@ -1,4 +1,5 @@
 /* Trying again until the page is as a step needs it. */
+#include "base/text/str.h"
 #include "flow/run/run.h"
 
 enum {
@@ -72,13 +73,26 @@ static cJSON *described(const cJSON *targets)
     return list;
 }
 
+static bool is_blank(tw_op *op, const tw_flow_state *run)
+{
+    tw_context *context;
+    tw_buf url = {0};
+    if (!run->base && !run->home_origin && !tw_session_context(op, run->session, &context))
+        tw_context_url(context, &url);
+    bool blank = tw_str_equal(url.data, "about:blank");
+    tw_buf_clear(&url);
+    return blank;
+}
+
 static tw_status refuse(tw_op *op, tw_flow_state *run, const cJSON *target, const cJSON *found,
                         int most)
 {
     tw_buf text = {0};
     int count = tw_json_int(found, "count", 0);
     tw_flow_write_inline(&text, target);
-    if (!count)
+    if (!count && is_blank(op, run))
+        tw_op_set_message(op, "no page is open; give the flow a `url`, or give --url");
+    else if (!count)
         tw_op_set_message(op, "nothing on the page matches %s", tw_buf_text(&text));
     else if (most == 1)
         tw_op_set_message(op, "%s is ambiguous: %d elements match", tw_buf_text(&text), count);

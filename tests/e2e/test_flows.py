@@ -151,6 +151,52 @@ def test_loops_branches_includes_and_captures_read_the_page_afresh(cli, site):
     assert site.events == []
 
 
+WIDGETS = """<div draggable="true" ondragstart="event.dataTransfer.setData('text', 'x')">Write tests</div>
+<h2 ondragover="event.preventDefault()" ondrop="report('dropped')">Done</h2>
+<div aria-label="Log" style="height: 50px; overflow: auto" onscroll="onscroll = null; report('scrolled')">
+<p style="height: 500px">Lines</p></div>
+<label>Photo <input type="file" hidden onchange="report(files[0].name)"></label>
+<input type="checkbox" id="c" style="display: none" onchange="report('ticked')"><label for="c">I agree *</label>
+<span style="cursor: pointer" onclick="report('span')">Show <b>more</b></span>
+<div style="height: 9000px"></div><button onclick="report('behind'); d.showModal()">Delete</button>
+<dialog id="d"><h2>Sure?</h2><button onclick="report('sure'); d.close()">Delete</button></dialog>"""
+
+
+def test_every_kind_of_target_can_be_written_by_hand(cli, site):
+    site.pages["/"] = WIDGETS
+    cli.write("flows/me.txt", "photo")
+    steps = """
+    - drag: Write tests
+      to: {heading: Done}
+    - scroll: {pages: 2}
+      in: {label: Log}
+    - upload_file: Photo
+      path: me.txt
+    - click: i agree
+    - expect: {element: {checkbox: I agree}, checked: true, attributes: {id: c}}
+    - click: Show more
+    - click: Delete
+    - click: {button: Delete, within: dialog}
+    - expect: {element: {role: dialog, name: 'Sure?'}, visible: false}
+    - navigate: /?second
+      new_tab: true
+    - close: /?second
+    - task: Read it
+      replies:
+        - raw: no JSON here
+        - told: rejected
+          system: {matches: browser}
+          actions:
+            - extract: the heading
+        - raw: It says Done.
+        - told: It says Done.
+          actions:
+            - click: Show more
+    """
+    replay(cli, site, flow(cli, steps, name="flows/all.yaml"), "--allow-file", "flows/me.txt")
+    assert site.events == ["dropped", "scrolled", "me.txt", "ticked", "span", "behind", "sure", "span"]
+
+
 def test_a_step_waits_until_its_target_is_enabled_and_uncovered(cli, site):
     site.pages["/"] = """<button id="b" disabled onclick="report('paid')">Pay</button>
     <div id="veil" onclick="report('veil')" style="position: fixed; inset: 0; background: #0008"></div>
@@ -225,7 +271,7 @@ MISTAKES = {
     "- include: flow.yaml": "includes itself",
     "- extract: the price": "needs_model: true",
     "- click: A\n- task: Pay\n  needs_model: true": ":4: this step needs a model",
-    "- click: [A": "invalid YAML",
+    "- click: {button: A, row: ${name}}": "quote a value",
     "- navigate: /a\n  new_tab: true\n- done: Paid": "use `capture`",
 }
 
