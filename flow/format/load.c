@@ -119,6 +119,9 @@ static tw_status parse(tw_op *op, tw_flow *flow)
         return tw_op_fail(op, rc,
                           "%s; inside { }, quote a value that has a comma, a bracket or ${ in it",
                           parsing.message);
+    if (rc == TW_EUSAGE && (strchr(flow->text, '\t') || strstr(flow->text, "\xC2\xA0")))
+        return tw_op_fail(op, rc, "%s; use plain spaces, not tabs or no-break spaces",
+                          parsing.message);
     return tw_op_adopt(op, &parsing, rc);
 }
 

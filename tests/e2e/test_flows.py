@@ -269,6 +269,7 @@ MISTAKES = {
     "- click: $nmae": "nothing sets $nmae",
     "- include: gone.yaml": ":3: there is no flow file",
     "- include: flow.yaml": "includes itself",
+    "- input: A\n\ttext: b": "not tabs",
     "- extract: the price": "needs_model: true",
     "- click: A\n- task: Pay\n  needs_model: true": ":4: this step needs a model",
     "- click: {button: A, row: ${name}}": "quote a value",
