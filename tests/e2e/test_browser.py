@@ -86,10 +86,8 @@ def test_a_browser_that_cannot_start_says_what_to_do(cli, temporary):
 
 
 def test_a_profile_keeps_logins_and_serves_one_run_at_a_time(cli, site, model):
-    site.pages["/"] = (
-        '''<p id=p></p><script>
-        p.append('had ' + document.cookie); document.cookie = 'sid=s1;max-age=999'</script>'''
-    )
+    site.pages["/"] = """<p id=p></p><script>
+        p.append('had ' + document.cookie); document.cookie = 'sid=s1;max-age=999'</script>"""
     flags = ["--profile", "profile", "--browser", FULL_BROWSER]
     holder = start_and_hold(cli, site, model, *flags)
     assert "in use by another run" in cli.run("observe", site.origins["A"], *flags, status=2).stderr

@@ -110,9 +110,7 @@ def test_a_resource_domain_serves_pages_but_takes_no_tab(cli, site, model):
 
 def test_read_only_stops_every_write_even_from_a_closing_tab(cli, site, model):
     site.scripts["/worker.js"] = WORKER % site.origins["A"]
-    site.pages[
-        "/"
-    ] = """<form method="post" action="/order"><button>Order</button></form>
+    site.pages["/"] = """<form method="post" action="/order"><button>Order</button></form>
         <a href="/next" target="_blank">Next</a>
         <script>fetch('/read'); new Worker('/worker.js?own')
         navigator.serviceWorker.register('/worker.js?service')</script>"""
