@@ -65,6 +65,8 @@ if(TABWRIGHT_INSTALL)
   include(cmake/Install.cmake)
 endif()
 
+add_subdirectory(bindings)
+
 if(TABWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests)

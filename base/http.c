@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text/str.h"
 #include "base/url.h"
@@ -91,6 +92,26 @@ static tw_status make_headers(tw_op *op, const cJSON *headers, struct curl_slist
     return rc;
 }
 
+/* A libcurl that travels in a wheel knows only where its builder's distribution keeps the CAs. */
+static const char *relocated_ca_bundle(CURL *easy)
+{
+    static const char *const usual[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    char *built_in = NULL;
+#if LIBCURL_VERSION_NUM >= 0x075400
+    curl_easy_getinfo(easy, CURLINFO_CAINFO, &built_in);
+#else
+    (void)easy;
+#endif
+    if (!built_in || !access(built_in, R_OK))
+        return NULL;
+    for (size_t i = 0; i < TW_COUNT(usual); i++)
+        if (!access(usual[i], R_OK))
+            return usual[i];
+    return NULL;
+}
+
 static void set_route(CURL *easy, const char *url)
 {
     tw_origin origin;
@@ -99,6 +120,8 @@ static void set_route(CURL *easy, const char *url)
     const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
     if (tw_str_blank(bundle))
         bundle = getenv("SSL_CERT_FILE");
+    if (tw_str_blank(bundle))
+        bundle = relocated_ca_bundle(easy);
     if (!tw_str_blank(bundle))
         curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
     if (!tw_str_blank(folder))

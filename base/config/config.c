@@ -150,13 +150,13 @@ cJSON *tw_config_pairs(const tw_config *config, const char *name)
     return pairs;
 }
 
-/* value is a string, or an array of them. */
+/* value is a string, or an array of them. JSON text in place of a path stays as it is. */
 static bool make_absolute(cJSON *value, const char *folder)
 {
     for (cJSON *item = value->child; item; item = item->next)
         if (!make_absolute(item, folder))
             return false;
-    if (!cJSON_IsString(value) || !*value->valuestring)
+    if (!cJSON_IsString(value) || !*value->valuestring || *value->valuestring == '{')
         return true;
     char *path = tw_path_join(folder, value->valuestring);
     if (path) {

@@ -1,5 +1,6 @@
 #include "base/system/process.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -29,6 +30,17 @@ void tw_close(int *fd)
     *fd = -1;
 }
 
+/* A program may hold its own copy of `environ`. Loaded with RTLD_DEEPBIND, as the Node package
+ * does, we would be given libc's unused original, so the program is asked. */
+char **tw_environment(void)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    char ***variables = program ? dlsym(program, "__environ") : NULL;
+    if (program)
+        dlclose(program);
+    return variables ? *variables : environ;
+}
+
 tw_status tw_pipe(tw_op *op, int ends[2])
 {
     if (pipe2(ends, O_CLOEXEC) == 0)
@@ -56,7 +68,7 @@ static bool is_overridden(const char *entry, const char *const *extra)
 
 static const char **make_environment(const tw_process_options *options)
 {
-    const char *const *host = options->clean_env ? NULL : (const char *const *)environ;
+    const char *const *host = options->clean_env ? NULL : (const char *const *)tw_environment();
     size_t inherited = count_entries(host), extra = count_entries(options->extra_env), count = 0;
     const char **entries = calloc(inherited + extra + 1, sizeof *entries);
     for (size_t i = 0; entries && i < inherited; i++)

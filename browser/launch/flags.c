@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/system/process.h"
 #include "base/text/str.h"
 #include "browser/launch/launch.h"
 
@@ -163,7 +164,7 @@ static bool is_passed_on(const char *variable)
 tw_status tw_chromium_environment(tw_op *op, const char *scratch, cJSON **out)
 {
     string_list list = {cJSON_CreateArray()};
-    for (char **variable = environ; variable && *variable; variable++)
+    for (char **variable = tw_environment(); variable && *variable; variable++)
         if (is_passed_on(*variable))
             add(&list, *variable);
     add_owned(&list, tw_format("TMPDIR=%s", scratch));

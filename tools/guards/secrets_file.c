@@ -189,7 +189,7 @@ static tw_status hide_provider_keys(tw_op *op, tw_secrets *secrets, const tw_con
 {
     static const char suffix[] = "_API_KEY=";
     tw_status rc = hide_key(op, secrets, tw_config_text(config, "api-key"));
-    for (char **variable = environ; !rc && variable && *variable; variable++) {
+    for (char **variable = tw_environment(); !rc && variable && *variable; variable++) {
         const char *found = strstr(*variable, suffix);
         if (found && found < strchr(*variable, '='))
             rc = hide_key(op, secrets, found + strlen(suffix));

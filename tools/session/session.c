@@ -1,5 +1,6 @@
 /* A session's life, and the browser that it starts on demand. */
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/system/file.h"
@@ -81,10 +82,14 @@ static tw_status join_parent(tw_op *op, tw_session *session)
 
 static tw_status read_output_schema(tw_op *op, tw_session *session)
 {
-    const char *path = tw_config_text(session->config, "output-schema");
-    if (!path)
+    const char *given = tw_config_text(session->config, "output-schema");
+    if (!given)
         return TW_OK;
-    tw_status rc = tw_file_read_json(op, path, MAX_SCHEMA_SIZE, &session->output_schema);
+    if (strlen(given) > MAX_SCHEMA_SIZE)
+        return tw_op_fail(op, TW_EUSAGE, "--output-schema is larger than 1 MiB");
+    tw_status rc = *given == '{'
+                       ? tw_json_parse_text(op, given, &session->output_schema)
+                       : tw_file_read_json(op, given, MAX_SCHEMA_SIZE, &session->output_schema);
     if (!rc)
         rc = tw_schema_check(op, session->output_schema);
     return rc && rc != TW_ENOMEM ? tw_op_wrap(op, TW_EUSAGE, "--output-schema") : rc;

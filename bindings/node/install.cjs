@@ -1,0 +1,36 @@
+// Builds tabwright.node from the package's C sources. npm runs it at install time.
+"use strict";
+const { execFileSync } = require("node:child_process");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+
+const root = path.join(__dirname, "../..");
+const build = path.join(__dirname, "build");
+
+function headers() {
+  const besideNode = path.join(process.execPath, "../../include/node");
+  if (fs.existsSync(path.join(besideNode, "node_api.h"))) return besideNode;
+  return path.join(path.dirname(require.resolve("node-api-headers")), "include");
+}
+
+/** @param {string[]} args */
+function cmake(...args) {
+  execFileSync("cmake", args, { stdio: "inherit" });
+}
+
+try {
+  const settings = ["-DTABWRIGHT_TESTS=OFF", "-DTABWRIGHT_INSTALL=OFF", `-DTABWRIGHT_NODE_HEADERS=${headers()}`];
+  const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(os.availableParallelism());
+  cmake("-S", root, "-B", build, ...settings);
+  cmake("--build", build, "--target", "tabwright_node", "--parallel", jobs);
+  fs.renameSync(path.join(build, "bindings/tabwright.node"), path.join(__dirname, "tabwright.node"));
+} catch (error) {
+  console.error(
+    `tabwright could not be built: ${error}\n` +
+      "It needs CMake, a C compiler and the libraries that its scripts/install-packages installs.",
+  );
+  process.exitCode = 1;
+} finally {
+  fs.rmSync(build, { recursive: true, force: true });
+}
