@@ -30,8 +30,30 @@ function askHook(question) {
  * @param {EventTarget} target
  */
 function listenedEvents(target) {
+  return askAbout(target, "listeners");
+}
+
+/**
+ * The same for an element that is being walked, which costs nothing below one that has no listener in it.
+ * @param {Look} look
+ */
+function listenedEventsAt(look) {
+  const { element, parent } = look;
+  const events =
+    parent?.deafBelow && parentNodeOf(element) === parent.element ? "." : askAbout(element, "tree");
+  look.deafBelow = events.endsWith(".");
+  return events;
+}
+
+/**
+ * @param {EventTarget} target
+ * @param {"listeners" | "tree"} question
+ */
+function askAbout(target, question) {
   hookAnswer = null;
-  performance.dispatchEvent(new FocusEvent(`${hookChannel}:listeners`, { relatedTarget: target }));
+  performance.dispatchEvent(
+    new FocusEvent(`${hookChannel}:${question}`, { relatedTarget: target }),
+  );
   const types = /** @type {string | null} */ (hookAnswer) ?? "";
   return types.replace(/\bon(?=[A-Z])/g, "").toLowerCase();
 }

@@ -154,7 +154,8 @@ function labelOf(element) {
  */
 function readLabel(element, read) {
   /** @type {(sources: Element[]) => string} */
-  const joined = (sources) => squeeze(sources.map((source) => read(source) || pictureNameOf(source)).join(" "));
+  const joined = (sources) =>
+    squeeze(sources.map((source) => read(source) || pictureNameOf(source)).join(" "));
   return (
     joined(referencedBy(element, "aria-labelledby").filter((source) => source !== element)) ||
     squeeze(attributeOf(element, "aria-label")) ||

@@ -19,6 +19,7 @@
  * @property {Look | null} parent
  * @property {Element} element
  * @property {boolean} [legible] Whether its text stands out; worked out on demand.
+ * @property {boolean} [deafBelow] No element in it has a listener.
  * @property {boolean} [folded] Whether it hides its content; worked out on demand.
  * @property {Color | null} [backdrop] The colour behind its content; worked out on demand.
  */
@@ -114,9 +115,9 @@ function overflowsAsViewport(element) {
  */
 function applyOverflow(look) {
   const { element, style, box, bounds } = look;
-  if (style.overflow === "visible" || look.display === "inline" || overflowsAsViewport(element))
-    return;
+  if (look.display === "inline") return;
   const { overflowX, overflowY } = style;
+  if ((overflowX === "visible" && overflowY === "visible") || overflowsAsViewport(element)) return;
   const shown = intersection(bounds, {
     left: overflowX === "visible" ? -Infinity : box.left,
     right: overflowX === "visible" ? Infinity : box.right,
@@ -228,6 +229,10 @@ function lookInside(element, parent, box = boxOf(element)) {
     absolute,
     pinned,
     scrolls: false,
+    legible: undefined,
+    folded: undefined,
+    backdrop: undefined,
+    deafBelow: undefined,
   };
   if (display === "contents") return look;
   const clip = clippedArea(look);
@@ -237,7 +242,7 @@ function lookInside(element, parent, box = boxOf(element)) {
     look.pinned = intersection(pinned, clip);
   }
   applyOverflow(look);
-  if (style.transform !== "none") look.absolute = look.pinned = look.inner;
+  if (display !== "inline" && style.transform !== "none") look.absolute = look.pinned = look.inner;
   else if (position !== "static") look.absolute = look.inner;
   return look;
 }
@@ -252,7 +257,7 @@ function isDrawnIn(node, parent) {
   if (element instanceof HTMLDetailsElement && !element.open) {
     return node instanceof Element && tagOf(node) === "summary";
   }
-  parent.folded ??= parent.style.contentVisibility === "hidden" && parent.display !== "inline";
+  parent.folded ??= parent.display !== "inline" && parent.style.contentVisibility === "hidden";
   return !parent.folded;
 }
 
@@ -314,8 +319,10 @@ const textRange = document.createRange();
 function shownTextBox(node, look) {
   if (look.opacity < FAINTEST_OPACITY || !/\S/.test(node.data) || !isDrawnIn(node, look))
     return null;
-  textRange.selectNodeContents(node);
-  const box = textRange.getBoundingClientRect();
+  const fillsParent =
+    look.display === "inline" && firstChildOf(look.element) === node && !node.nextSibling;
+  if (!fillsParent) textRange.selectNodeContents(node);
+  const box = fillsParent ? look.box : textRange.getBoundingClientRect();
   if (box.height < SMALLEST_TEXT_PX || !overlaps(box, look.inner, 1)) return null;
   look.legible ??= isLegible(look, box);
   return look.legible ? box : null;

@@ -42,6 +42,7 @@ function installHook(channel, listenersOf) {
   const startsWith = unbind(String.prototype.startsWith);
   const observe = unbind(MutationObserver.prototype.observe);
   const disconnect = unbind(MutationObserver.prototype.disconnect);
+  const descendantsOf = unbind(Element.prototype.getElementsByTagName);
   const currentEvent = getter(window, "event");
   const targetOf = getter(Event.prototype, "target");
   const typeOf = getter(Event.prototype, "type");
@@ -55,6 +56,7 @@ function installHook(channel, listenersOf) {
   /** How long to expect an answer from a worker or a socket, which may never send one. */
   const REPLY_MS = 500;
   const LONGEST_TIMER_MS = 5000;
+  const SMALL_TREE = 40;
   /** A loop that has gone round this often, and changed nothing for this long, is idling. */
   const IDLE_ROUNDS = 20;
   const IDLE_MS = 1200;
@@ -375,6 +377,19 @@ function installHook(channel, listenersOf) {
     return types;
   }
 
+  /**
+   * The same, followed by "." if nothing in the element's small subtree listens: one question then
+   * does for all of them.
+   * @param {Element} element
+   */
+  function listenedTypesInTree(element) {
+    const below = descendantsOf(element, "*");
+    let count = 0;
+    if (below[SMALL_TREE]) return listenedTypes(element);
+    while (below[count] && !listenedTypes(below[count])) count++;
+    return listenedTypes(element) + (below[count] ? "" : ".");
+  }
+
   /** The selectors that jQuery handles clicks for at the top of the document, one a line. */
   function delegatedSelectors() {
     const { jQuery } = /** @type {any} */ (window);
@@ -412,5 +427,6 @@ function installHook(channel, listenersOf) {
 
   serve(channel, (event) => answerTo(detailOf(event)));
   serve(`${channel}:listeners`, (event) => listenedTypes(relatedTargetOf(event)));
+  serve(`${channel}:tree`, (event) => listenedTypesInTree(relatedTargetOf(event)));
   wrapBuiltIns();
 }

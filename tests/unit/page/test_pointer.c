@@ -174,6 +174,14 @@ TEST(both_kinds_of_drag_arrive)
     assert_events("html|true,z");
 }
 
+TEST(the_items_of_a_sortable_list_are_dragged)
+{
+    visit("<ul onpointerdown='event.target.draggable = true' ondragover=event.preventDefault() "
+          "ondrop='report(event.target.innerText)'><li>One<li>Two<li>Three</ul>");
+    assert_acts(drag, at("One"), at("Three"));
+    assert_events("Three");
+}
+
 TEST(what_opens_on_hover_can_be_hovered)
 {
     visit(
@@ -254,6 +262,7 @@ int main(void)
         cmocka_unit_test(an_index_does_not_outlive_its_page),
         cmocka_unit_test(a_hidden_or_aria_disabled_target_is_refused),
         cmocka_unit_test(both_kinds_of_drag_arrive),
+        cmocka_unit_test(the_items_of_a_sortable_list_are_dragged),
         cmocka_unit_test(what_opens_on_hover_can_be_hovered),
         cmocka_unit_test(a_point_is_clicked_in_the_screenshots_pixels),
         cmocka_unit_test(a_scroll_that_moves_nothing_says_so),

@@ -129,7 +129,7 @@ function cluesAbout(element) {
       "class",
       squeeze(inner.map((part) => attributeOf(part, "class")).join(" "))
         .split(" ")
-        .slice(0, 4)
+        .slice(0, 3)
         .join(" "),
     ],
   ];

@@ -87,13 +87,13 @@ function kindOf(look, hinted) {
     return look.scrolls ? "area" : null;
   if (element instanceof HTMLMediaElement && element.controls) return "control";
   if (element instanceof HTMLLabelElement && element.control) return null;
-  const events = listenedEvents(element);
+  const events = listenedEventsAt(look);
   // A framework's root listens for everything, on behalf of the elements in it.
   const own = events.length < 300 ? events : "";
   if (attributeOf(element, "draggable") === "true" || DROP_EVENTS.test(own)) return "area";
   const { cursor } = style;
-  if (/^(pointer|grab|move|.*-resize)$/.test(cursor) && cursor !== parent?.style.cursor)
-    return "clickable";
+  if (cursor.endsWith("-resize") && !nameOf(element)) return null;
+  if (/^(pointer|grab|move)$/.test(cursor) && cursor !== parent?.style.cursor) return "clickable";
   if (PRESS_EVENTS.test(own))
     return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";
   const focusable = Number(attributeOf(element, "tabindex") ?? -1) >= 0;
@@ -105,6 +105,15 @@ function kindOf(look, hinted) {
   )
     return "hint";
   return look.scrolls ? "area" : null;
+}
+
+/**
+ * Such a list takes drops, and makes an item draggable only once it is pressed.
+ * @param {Element} element
+ */
+function isSortableList(element) {
+  const events = listenedEvents(element);
+  return DROP_EVENTS.test(events) && /\b(pointerdown|mousedown) /.test(events);
 }
 
 function hintSelector() {

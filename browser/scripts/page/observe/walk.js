@@ -203,6 +203,9 @@ class Walk {
         : null;
     const own = kindOf(look, this.hinted);
     const kind = own ?? this.items.get(element) ?? null;
+    if (kind === "area" && isSortableList(element)) {
+      for (const item of delegatedItems(element, 2)) this.items.set(item, "area");
+    }
     if (kind !== "clickable" && kind !== "hint") return kind;
     if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell") return null;
     const fills =
