@@ -6,9 +6,10 @@
 #include "tools/registry/internal.h"
 #include "tools/schema/schema.h"
 
-static void keep_types_only(cJSON *schema)
+/* Bounds stay: without them, a server that decodes by the schema lets a model click index 0. */
+static void drop_annotations(cJSON *schema)
 {
-    static const char *const dropped[] = {"description", "default", "minimum", "maximum"};
+    static const char *const dropped[] = {"description", "default"};
     cJSON *property;
     cJSON_ArrayForEach(property, tw_json_get(schema, "properties"))
         for (size_t i = 0; i < TW_COUNT(dropped); i++)
@@ -26,7 +27,7 @@ static tw_status add_form(tw_op *op, const tw_registry_entry *entry, cJSON *form
     if (rc)
         return rc;
     if (entry->from_table)
-        keep_types_only(params);
+        drop_annotations(params);
     return tw_json_push(
         op, forms,
         tw_json("{type:'object', properties:{%s:%o}, required:[%s], additionalProperties:false}",

@@ -104,7 +104,8 @@ def drive(tmp_path):
 def assert_schema_accepted_and_actions_ran(events):
     assert [e["text"] for e in events if e.get("kind") == "step_down"] == []
     assert any(e["type"] == "model_reply" and e["usage"]["output_tokens"] for e in events)
-    assert any(e["type"] == "action_finished" and e["status"] == "ok" for e in events)
+    # Step 0 is the opening of --url, which is not the model's doing.
+    assert any(e["type"] == "action_finished" and e["status"] == "ok" and e["step"] > 0 for e in events)
 
 
 def test_a_model_in_llama_cpp_drives_the_browser(drive, llama_url):
