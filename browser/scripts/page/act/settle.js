@@ -35,6 +35,8 @@ async function nextFrame() {
   await nextTask();
 }
 
+const loaded = new Promise((resolve) => addEventListener("load", resolve, { once: true }));
+
 /** Animations that are going to end, and that do more than tint something. */
 function animationsInPlay() {
   const roots = new Set([document, ...justShown.map((element) => element.getRootNode())]);
@@ -133,10 +135,11 @@ async function quiet(activity, pending, deadline, draws) {
       kind = pending();
       waited ||= !!kind;
       // The end of one thing may start the next only in the frame after it.
-      if (kind) needed = kind === "scroll" ? 3 : 2;
+      if (kind && kind !== "load") needed = kind === "scroll" ? 3 : 2;
       calm = kind ? 0 : calm + 1;
       if (kind && Date.now() > deadline) return { waited, busy: kind };
-      if (calm < needed) await nextFrame();
+      if (kind === "load") await Promise.race([loaded, nextFrame()]).then(nextTask);
+      else if (calm < needed) await nextFrame();
     }
     return { waited };
   } finally {
