@@ -56,6 +56,7 @@ struct tw_page {
     tw_context *context;
     tw_text_filter mask;
     void *mask_user;
+    bool attached; /* to a browser that we did not launch */
     char *hook;
     char channel[17]; /* names the hook's events and our worlds */
     tw_world *worlds;

@@ -7,12 +7,12 @@
 tw_status tw_page_new(tw_op *op, tw_context *context, const tw_config *config, tw_text_filter mask,
                       void *mask_user, tw_page **out)
 {
-    (void)config;
     *out = NULL;
     tw_page *page = calloc(1, sizeof *page);
     if (!page)
         return tw_op_nomem(op);
     page->context = context;
+    page->attached = tw_config_text(config, "cdp-url") != NULL;
     page->mask = mask;
     page->mask_user = mask_user;
     page->next_index = 1;

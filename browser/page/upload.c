@@ -1,5 +1,6 @@
 /* Giving a file to a file input, to the chooser that a button opens, or to a drop zone. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/system/file.h"
 #include "base/text/encoding.h"
@@ -74,13 +75,21 @@ static tw_status attach_path(tw_op *op, tw_world *world, const char *path)
     return rc;
 }
 
+/* Even on a loopback address a browser may be in a container, or at the end of a tunnel. */
+static bool carries_bytes(const tw_page *page, const char *path)
+{
+    struct stat file;
+    return tw_context_is_remote(page->context) ||
+           (page->attached && stat(path, &file) == 0 && file.st_size <= MAX_CARRIED_SIZE);
+}
+
 /* To the input that the world's script has found or been given. */
 static tw_status attach(tw_op *op, tw_world *world, const char *path, tw_buf *note)
 {
     tw_page *page = world->page;
     tw_watch watch = tw_watch_world(world);
-    tw_status rc = tw_context_is_remote(page->context) ? attach_bytes(op, world, path)
-                                                       : attach_path(op, world, path);
+    tw_status rc =
+        carries_bytes(page, path) ? attach_bytes(op, world, path) : attach_path(op, world, path);
     if (rc == TW_EFAILED &&
         (page->last_end == TW_END_DIALOG || page->last_end == TW_END_NAVIGATION))
         rc = TW_OK;

@@ -4,7 +4,7 @@
 
 #include "browser/page/internal.h"
 
-enum { ARRIVAL_MS = 10000 };
+enum { ARRIVAL_MS = 10000, CHILD_ANSWER_MS = 3000 };
 
 static void free_world(tw_world *world)
 {
@@ -155,7 +155,7 @@ tw_status tw_world_child(tw_op *op, tw_world *parent, const char *frame_id, tw_w
     *out = NULL;
     tw_world *child = NULL;
     tw_status rc = tw_world_open(op, parent->page, parent->tab, frame_id ? frame_id : "",
-                                 TW_ANSWER_MS, &child);
+                                 CHILD_ANSWER_MS, &child);
     if (!rc && !child->parent && child != parent) {
         cJSON *name = NULL;
         rc = tw_world_call(op, parent, "core", "frameName", tw_json("[%s]", frame_id), &name);

@@ -65,6 +65,25 @@ function* pointsOn(surface) {
 }
 
 /**
+ * @param {Element} area
+ * @param {Element} image
+ * @returns {Point[]} None unless it is an area of an image map.
+ */
+function middleOfArea(area, image) {
+  if (!(area instanceof HTMLAreaElement)) return [];
+  const coords = area.coords
+    .split(",")
+    .map(Number)
+    .slice(0, /^circ/i.test(area.shape) ? 2 : undefined);
+  /** @type {(axis: number) => number} */
+  const mean = (axis) =>
+    coords.reduce((sum, value, i) => (i % 2 === axis ? sum + value : sum), 0) /
+      (coords.length / 2) || 0;
+  const { x, y } = boxOf(image);
+  return [{ x: x + mean(0), y: y + mean(1) }];
+}
+
+/**
  * A point that hits an element and, if that can be had, none of the controls in it.
  * @param {Element} element
  * @param {number} [skip] How many such points to pass over.
@@ -74,7 +93,7 @@ function findPoint(element, skip = 0) {
   const surface = surfaceOf(element);
   /** @type {{point?: Point, cover?: Element | null}} */
   const found = {};
-  for (const point of pointsOn(surface)) {
+  for (const point of [...middleOfArea(element, surface), ...pointsOn(surface)]) {
     const hit = deepElementFromPoint(point.x, point.y);
     if (!takesHit(element, hit)) {
       found.cover ??= hit;

@@ -24,6 +24,17 @@ const isToggle = (element) =>
 const isFileInput = (element) => element instanceof HTMLInputElement && element.type === "file";
 
 /**
+ * The links of an image's map.
+ * @param {HTMLImageElement} image
+ * @returns {Element[]}
+ */
+function areasOf({ useMap }) {
+  return useMap
+    ? [...document.querySelectorAll(`map[name="${CSS.escape(useMap.slice(1))}"] area[href]`)]
+    : [];
+}
+
+/**
  * Whether a field is drawn, if only as a transparent one over the picture that stands for it.
  * @param {Element} field
  */
@@ -40,10 +51,12 @@ function isFieldDrawn(field) {
 }
 
 /**
- * What a person presses to work an element: itself, or the label of a hidden field.
+ * What a person presses to work an element: itself, a hidden field's label, or an area's image.
  * @param {Element} element
  */
 function surfaceOf(element) {
+  if (element instanceof HTMLAreaElement)
+    return [...document.images].find((image) => areasOf(image).includes(element)) ?? element;
   const labels = labelElementsOf(element);
   return labels.length && !isFieldDrawn(element) ? (labels.find(isShown) ?? element) : element;
 }

@@ -183,6 +183,9 @@ class Walk {
     if (kind) this.breakLine();
     const inner = kind ? settingInside(look, kind, setting) : setting;
     if (LEAVES.test(tag) || tag === "svg") this.addOther(look, kind ? null : setting);
+    if (element instanceof HTMLImageElement && looksShown(look)) {
+      for (const area of areasOf(element)) this.addLeaf(area, look, inner);
+    }
     if (tag === "tr" || attributeOf(element, "role") === "row") this.visitRow(look, inner);
     else if (!LEAVES.test(tag) && !secretFields.has(element)) this.visitChildren(look, inner);
     if (kind) this.closeElement(look, kind, start, setting.depth);
