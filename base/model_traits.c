@@ -30,6 +30,7 @@ static const struct {
     {"bu-30b", 0, 65536},
 
     {"opus-4-5|opus-4-6|haiku-4-5|4-5-opus|4-6-opus|4-5-haiku", LONG_FLASH},
+    {"opus4-5|haiku4-5", LONG_FLASH},
     {"claude-sonnet-4|claude-opus-4|claude-fable-5", COORDINATES},
     {"claude-sonnet-5|claude-opus-5", COORDINATES},
     {"opus-4-7|opus-4-8|opus-5|sonnet-5|haiku-5|fable|mythos", NO_TEMPERATURE},
@@ -52,7 +53,7 @@ static const struct {
     {"gpt-4-1", 0, 1000000},
     {"gpt-3-5", TEXT_ONLY, 16000},
 
-    {"vl|vision", SEES},
+    {"vl|vision|qwen2-5vl", SEES},
     {"deepseek*|grok-3|grok-code|qwq|llama-3|llama3", TEXT_ONLY},
     {"qwen2*", TEXT_ONLY, 32768},
     {"smollm*", TEXT_ONLY, 8192},

@@ -113,3 +113,7 @@ void tw_llm_free(tw_llm *llm);
  * wrong, in words for the model. Cut-off JSON is never completed, and of two different answers
  * neither is taken. */
 tw_status tw_llm_unwrap(tw_op *op, const char *text, cJSON **out);
+
+/* The one value that a model wrote inside a string, read as leniently. *out is NULL if there is
+ * none. */
+tw_status tw_llm_unquote(tw_op *op, const char *text, cJSON **out);

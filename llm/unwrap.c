@@ -75,6 +75,18 @@ static tw_status read_json(tw_op *op, const char *text, tw_loose_result *read, c
     return rc == TW_ENOMEM ? rc : TW_OK;
 }
 
+tw_status tw_llm_unquote(tw_op *op, const char *text, cJSON **out)
+{
+    tw_loose_result read;
+    tw_status rc = read_json(op, text, &read, out);
+
+    if (*skip_space(read.end)) {
+        cJSON_Delete(*out);
+        *out = NULL;
+    }
+    return rc;
+}
+
 static tw_status compare(tw_op *op, const cJSON *a, const cJSON *b, bool *differ)
 {
     char *first = tw_json_print(a), *second = tw_json_print(b);
@@ -122,9 +134,8 @@ static tw_status peel(tw_op *op, const cJSON *value, int depth, cJSON **out)
 
     *out = NULL;
     if (cJSON_IsString(member)) {
-        tw_loose_result read;
-        rc = read_json(op, member->valuestring, &read, &decoded);
-        member = *skip_space(read.end) ? NULL : decoded;
+        rc = tw_llm_unquote(op, member->valuestring, &decoded);
+        member = decoded;
     }
     if (!rc && has_actions(member))
         rc = (*out = tw_json("%j", member)) ? TW_OK : tw_op_nomem(op);
@@ -269,11 +280,9 @@ tw_status tw_llm_unwrap(tw_op *op, const char *text, cJSON **out)
     tw_status rc = TW_OK;
 
     *out = NULL;
-    if (*skip_space(text) == '"') { /* perhaps the whole answer was encoded twice */
-        tw_loose_result read;
-        if (!(rc = read_json(op, text, &read, &quoted)) && quoted && !*skip_space(read.end))
-            text = quoted->valuestring;
-    }
+    /* Perhaps the whole answer was encoded twice. */
+    if (*skip_space(text) == '"' && !(rc = tw_llm_unquote(op, text, &quoted)) && quoted)
+        text = quoted->valuestring;
     if (!rc && !(rc = scan(op, &s, text)) && !(rc = judge(op, &s)))
         *out = s.best;
     else

@@ -50,6 +50,7 @@ typedef struct {
     tw_target_need target;
     bool ignores_page;       /* uses no browser, so it runs under a dialog and starts no browser */
     bool takes_placeholders; /* its parameters may hold <secret>name</secret>, which stays as is */
+    bool carries_data;       /* its parameters are the user's result: see tw_schema_mend_data() */
     int timeout_ms;          /* 0 for none */
     /* Optional: a rule across parameters, which then also decides which of them are required. */
     tw_status (*check)(tw_op *op, const cJSON *args);
@@ -81,6 +82,9 @@ tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char 
 
 /* Appends a line for each action, for the prompt. */
 void tw_registry_describe(const tw_registry *registry, tw_buf *out);
+
+/* For a prompt that lacks those lines: puts each in its place in a tw_registry_schema(). */
+tw_status tw_registry_annotate(tw_op *op, const tw_registry *registry, cJSON *schema);
 
 /* Checks a whole list of {name: params} and mends what can be mended: quoted numbers, nulls,
  * stringified lists, missing defaults. *calls gets [{name, params}]. TW_EFAILED says exactly what

@@ -52,13 +52,6 @@ static tw_status real_path(tw_op *op, const char *folder, const char *name, char
     return rc;
 }
 
-static bool is_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return tw_str_starts(path, folder) &&
-           (!path[length] || path[length] == '/' || tw_str_ends(folder, "/"));
-}
-
 static tw_status check_allowed_files(tw_op *op, const tw_session *session)
 {
     const cJSON *given;
@@ -104,7 +97,7 @@ tw_status tw_workspace_download_folder(tw_op *op, const tw_session *session, cha
 {
     const char *workspace = session->shared->workspace;
     tw_status rc = real_path(op, workspace, "downloads", out);
-    if (rc == TW_ENOMEM || (!rc && is_within(*out, workspace)))
+    if (rc == TW_ENOMEM || (!rc && tw_path_is_within(*out, workspace)))
         return rc;
     free(*out);
     *out = NULL;
@@ -117,7 +110,7 @@ static bool is_spelled_as_allowed(const tw_session *session, const char *name)
 {
     const cJSON *given;
     cJSON_ArrayForEach(given, tw_config_list(session->config, "allow-file"))
-        if (is_within(name, given->valuestring))
+        if (tw_path_is_within(name, given->valuestring))
             return true;
     return false;
 }
@@ -127,7 +120,7 @@ static bool is_allowed(const tw_session *session, const char *path)
     char real[PATH_MAX];
     const cJSON *given;
     cJSON_ArrayForEach(given, tw_config_list(session->config, "allow-file"))
-        if (realpath(given->valuestring, real) && is_within(path, real))
+        if (realpath(given->valuestring, real) && tw_path_is_within(path, real))
             return true;
     return false;
 }
@@ -140,7 +133,7 @@ static bool holds_credentials(const tw_session *session, const char *path)
     char real[PATH_MAX];
     for (size_t i = 0; i < TW_COUNT(options); i++) {
         const char *given = tw_config_text(session->config, options[i]);
-        if (given && realpath(given, real) && is_within(path, real))
+        if (given && realpath(given, real) && tw_path_is_within(path, real))
             return true;
     }
     return false;
@@ -196,7 +189,7 @@ static tw_status refuse_outside(tw_op *op, const char *name)
 static tw_status check_access(tw_op *op, const tw_session *session, const char *name,
                               const char *path, tw_access access)
 {
-    bool is_inside = is_within(path, session->shared->workspace);
+    bool is_inside = tw_path_is_within(path, session->shared->workspace);
     if (!is_inside && !is_allowed(session, path))
         return refuse_outside(op, name);
     if (holds_credentials(session, path))
@@ -232,7 +225,7 @@ const char *tw_workspace_name_of(const tw_session *session, const char *path)
 {
     const char *workspace = session->shared->workspace;
     size_t length = strlen(workspace);
-    return is_within(path, workspace) && path[length] == '/' ? path + length + 1 : path;
+    return tw_path_is_within(path, workspace) && path[length] == '/' ? path + length + 1 : path;
 }
 
 /* Download names come from pages, so none may pass for a line or a tag of the message. */

@@ -3,10 +3,9 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "agent/agent.h"
-#include "base/text/str.h"
+#include "base/system/file.h"
 
 static const char *const private_options[] = {
     "secrets",      "storage-state", "save-storage-state", "profile", "http-credentials",
@@ -16,10 +15,8 @@ static const char *const private_options[] = {
 static bool is_inside(const char *path, const char *folder)
 {
     char inner[PATH_MAX], outer[PATH_MAX];
-    if (!path || !folder || !realpath(path, inner) || !realpath(folder, outer))
-        return false;
-    size_t size = strlen(outer);
-    return tw_str_starts(inner, outer) && (size == 1 || !inner[size] || inner[size] == '/');
+    return path && folder && realpath(path, inner) && realpath(folder, outer) &&
+           tw_path_is_within(inner, outer);
 }
 
 /* Whether read_file could reach what the stranger is not given. */

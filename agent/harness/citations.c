@@ -37,21 +37,13 @@ bool tw_citation_find(const char *text, tw_citation *out)
     return false;
 }
 
-static int hex_value(char c)
-{
-    c = tw_to_lower(c);
-    if (c >= 'a' && c <= 'f')
-        return c - 'a' + 10;
-    return tw_is_digit(c) ? c - '0' : -1;
-}
-
 static void write_decoded(tw_buf *out, const char *at, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
-        bool escaped =
-            at[i] == '%' && i + 2 < size && hex_value(at[i + 1]) > 0 && hex_value(at[i + 2]) >= 0;
+        bool escaped = at[i] == '%' && i + 2 < size && tw_hex_value(at[i + 1]) > 0 &&
+                       tw_hex_value(at[i + 2]) >= 0;
         if (escaped)
-            tw_buf_putc(out, (char)(hex_value(at[i + 1]) * 16 + hex_value(at[i + 2])));
+            tw_buf_putc(out, (char)(tw_hex_value(at[i + 1]) * 16 + tw_hex_value(at[i + 2])));
         else
             tw_buf_putc(out, at[i]);
         i += escaped ? 2 : 0;

@@ -213,10 +213,9 @@ size_t tw_skill_write_catalogue(const tw_skill_library *library, tw_buf *out)
 }
 
 /* Dot files hold things such as keys, and are no part of what a skill teaches. */
-static bool is_within(const char *folder, const char *path)
+static bool is_readable(const char *folder, const char *path)
 {
-    size_t size = strlen(folder);
-    return tw_str_starts(path, folder) && path[size] == '/' && !strstr(path + size, "/.");
+    return tw_path_is_within(path, folder) && !strstr(path + strlen(folder), "/.");
 }
 
 tw_status tw_skill_read(tw_op *op, const cJSON *skill, const char *file, char **text)
@@ -230,7 +229,7 @@ tw_status tw_skill_read(tw_op *op, const cJSON *skill, const char *file, char **
         return tw_op_nomem(op);
     bool found = realpath(path, real) && !tw_is_folder(real);
     free(path);
-    if (!found || !(is_own || is_within(folder, real)))
+    if (!found || !(is_own || is_readable(folder, real)))
         return tw_op_fail(op, TW_EBLOCKED, "the skill %s has no file %s in its folder",
                           tw_json_string(skill, "name", ""), is_own ? own_file : file);
     return tw_file_read_text(op, real, MAX_FILE_SIZE, text);

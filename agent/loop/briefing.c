@@ -121,6 +121,16 @@ static tw_status mask_prompt(tw_op *op, tw_agent *agent)
     return tw_buf_finish(op, &masked, &agent->briefing.prompt.text);
 }
 
+/* --prompt-mode none and most system files list no actions, so the schema has to explain them. */
+static tw_status explain_actions_somewhere(tw_op *op, const tw_registry *registry,
+                                           tw_briefing *briefing)
+{
+    if (strstr(briefing->prompt.text, "<actions>"))
+        return TW_OK;
+    return tw_registry_annotate(op, registry,
+                                tw_json_at(briefing->schema, "properties.action.items"));
+}
+
 tw_status tw_briefing_refresh(tw_op *op, tw_agent *agent)
 {
     const tw_config *config = tw_session_config(agent->session);
@@ -135,7 +145,8 @@ tw_status tw_briefing_refresh(tw_op *op, tw_agent *agent)
     briefing->mode = tw_output_mode_of(config, choice.provider);
     briefing->revision = tw_registry_revision(registry);
     if ((rc = tw_reply_schema(op, briefing->mode, registry, NULL, &briefing->schema)) ||
-        (rc = build_prompt(op, agent, choice)) || (rc = mask_prompt(op, agent))) {
+        (rc = build_prompt(op, agent, choice)) || (rc = mask_prompt(op, agent)) ||
+        (rc = explain_actions_somewhere(op, registry, briefing))) {
         forget_prompt(briefing);
         return rc;
     }

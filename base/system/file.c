@@ -212,6 +212,13 @@ char *tw_path_folder(const char *path)
     return slash ? strndup(path, slash == path ? 1 : (size_t)(slash - path)) : strdup(".");
 }
 
+bool tw_path_is_within(const char *path, const char *folder)
+{
+    size_t size = strlen(folder);
+    return tw_str_starts(path, folder) &&
+           (!path[size] || path[size] == '/' || tw_str_ends(folder, "/"));
+}
+
 const char *tw_temp_folder(void)
 {
     const char *folder = getenv("TMPDIR");

@@ -34,6 +34,9 @@ const char *tw_path_name(const char *path);
 /* A new string: the part before the last slash, or ".". */
 char *tw_path_folder(const char *path);
 
+/* Whether path is folder or lies below it. It compares text, so resolve both first. */
+bool tw_path_is_within(const char *path, const char *folder);
+
 /* TMPDIR, or /tmp. */
 const char *tw_temp_folder(void);
 

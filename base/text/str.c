@@ -96,6 +96,12 @@ bool tw_str_blank(const char *text)
     return !text || !*text;
 }
 
+int tw_hex_value(char c)
+{
+    c = tw_to_lower(c);
+    return tw_is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
 char *tw_str_lower(char *text)
 {
     for (char *at = text; at && *at; at++)

@@ -23,6 +23,8 @@ bool tw_is_space(char c);
 bool tw_is_digit(char c);
 bool tw_is_alpha(char c);
 char tw_to_lower(char c);
+/* What a hexadecimal digit stands for, or -1. */
+int tw_hex_value(char c);
 
 /* Both change text in place and return it. */
 char *tw_str_lower(char *text);

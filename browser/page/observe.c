@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text/encoding.h"
+#include "base/text/str.h"
 #include "browser/page/internal.h"
 
 enum {
@@ -245,13 +246,34 @@ static tw_status write_tabs(tw_op *op, tw_page *page, const cJSON *view, tw_buf 
     return rc;
 }
 
-static tw_status hash_without_indexes(tw_op *op, const char *text, uint64_t *hash)
+/* The size of the time to the second that text starts with, such as 9:41:07 or 09:41:07.25, or 0.
+ */
+static size_t clock_size(const char *text)
+{
+    static const char digits[] = "0123456789";
+    const char *at = text + (tw_is_digit(*text) ? 1 + tw_is_digit(text[1]) : 0);
+    if (at == text)
+        return 0;
+    for (int part = 0; part < 2; part++, at += 3)
+        if (*at != ':' || strspn(at + 1, digits) != 2)
+            return 0;
+    return (size_t)(at - text) + (*at == '.' ? 1 + strspn(at + 1, digits) : 0);
+}
+
+/* Leaves out what changes by itself: the indexes, and one clock. More times than one are content.
+ */
+static tw_status hash_content(tw_op *op, const char *text, uint64_t *hash)
 {
     tw_buf plain = {0};
+    bool saw_clock = false;
     while (*text) {
+        size_t clock = saw_clock ? 0 : clock_size(text);
+        saw_clock |= clock > 0;
         const char *open = text + (*text == '*');
         size_t digits = *open == '[' ? strspn(open + 1, "0123456789") : 0;
-        if (digits && open[digits + 1] == ']')
+        if (clock)
+            text += clock;
+        else if (digits && open[digits + 1] == ']')
             text = open + digits + 2;
         else
             tw_buf_putc(&plain, *text++);
@@ -291,7 +313,7 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
         tw_buf_add(&text, body.data, body.size - 1);
     text.failed |= body.failed || page->labels.failed;
     if (!rc && !(rc = tw_buf_finish(op, &text, &out->text)))
-        rc = hash_without_indexes(op, out->text, &out->hash);
+        rc = hash_content(op, out->text, &out->hash);
     out->captcha = survey.captcha;
     if (rc)
         tw_observation_clear(out);

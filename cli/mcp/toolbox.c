@@ -113,8 +113,7 @@ static tw_status find_flow(tw_op *op, const tw_toolbox *self, const char *name, 
     *folder = realpath(self->flows, NULL);
     *path = joined ? realpath(joined, NULL) : NULL;
     free(joined);
-    if (*folder && *path && tw_str_starts(*path, *folder) &&
-        (!(*folder)[1] || (*path)[strlen(*folder)] == '/'))
+    if (*folder && *path && tw_path_is_within(*path, *folder))
         return TW_OK;
     return tw_op_fail(op, TW_EUSAGE, "there is no flow %s inside %s", name,
                       *folder ? *folder : self->flows);

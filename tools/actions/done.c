@@ -46,6 +46,7 @@ tw_status tw_done_add_typed(tw_op *op, tw_registry *registry, const tw_action *p
     typed.parameters = NULL;
     typed.schema = schema;
     typed.check = check_data;
+    typed.carries_data = true;
     if (!rc)
         rc = tw_registry_add(op, registry, &typed);
     cJSON_Delete(schema);

@@ -1,6 +1,7 @@
 /* What the model is told of the actions. Both parts are in every request, so each fact is in one:
  * the schema has the types, and the lines have the meanings and the defaults. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text/str.h"
 #include "tools/registry/internal.h"
@@ -99,4 +100,21 @@ void tw_registry_describe(const tw_registry *registry, tw_buf *out)
 {
     for (const tw_registry_entry *entry = registry->first; entry; entry = entry->next)
         describe_entry(entry, out);
+}
+
+tw_status tw_registry_annotate(tw_op *op, const tw_registry *registry, cJSON *schema)
+{
+    cJSON *forms = tw_json_get(schema, "anyOf");
+    tw_status rc = TW_OK;
+    for (cJSON *form = forms ? forms->child : schema; form && !rc;
+         form = forms ? form->next : NULL) {
+        const char *name = tw_json_get(form, "properties")->child->string;
+        tw_buf line = {0};
+        describe_entry(tw_registry_entry_of(registry, name), &line);
+        if (!(rc = tw_buf_check(op, &line)))
+            rc = tw_json_set(op, form, "description",
+                             tw_json("%s", tw_str_trim(line.data + strlen("- "))));
+        tw_buf_clear(&line);
+    }
+    return rc;
 }

@@ -1,5 +1,6 @@
 /* From the list of actions that a model wrote to validated calls. */
 #include "base/text/str.h"
+#include "llm/llm.h"
 #include "tools/registry/internal.h"
 #include "tools/schema/schema.h"
 
@@ -20,14 +21,35 @@ static tw_status refuse_name(tw_op *op, const tw_registry *registry, const char 
     return tw_op_fail(op, TW_EFAILED, "there is no action \"%.80s\"", name);
 }
 
+/* Any part of a list may arrive as JSON inside a string. *parsed stays NULL if it did not. */
+static tw_status unquote(tw_op *op, const cJSON *value, cJSON **parsed)
+{
+    *parsed = NULL;
+    return cJSON_IsString(value) ? tw_llm_unquote(op, value->valuestring, parsed) : TW_OK;
+}
+
+/* Models explain themselves under these names. Any other unknown name may be meant to change what
+ * the action does, as in scroll.direction, so it is an error. */
+static bool is_remark(const cJSON *member)
+{
+    static const char *const names[] = {"comment", "description", "explanation", "intent", "note",
+                                        "reason",  "reasoning",   "thinking",    "thought"};
+    for (size_t i = 0; i < TW_COUNT(names); i++)
+        if (tw_str_equal(member->string, names[i]))
+            return cJSON_IsString(member);
+    return false;
+}
+
 /* The one member that is the action. Some models list all the others beside it, as null. */
-static tw_status pick_member(tw_op *op, const cJSON *item, const cJSON **out)
+static tw_status pick_member(tw_op *op, const tw_registry *registry, const cJSON *item,
+                             const cJSON **out)
 {
     if (!item || !cJSON_IsObject(item) || !item->child)
         return tw_op_fail(op, TW_EFAILED, "an action is an object such as " EXAMPLE);
     *out = item->child->next ? NULL : item->child;
     for (const cJSON *member = item->child; member; member = member->next) {
-        if (cJSON_IsNull(member) || member == *out)
+        if (cJSON_IsNull(member) || member == *out ||
+            (is_remark(member) && !tw_registry_find(registry, member->string)))
             continue;
         if (*out)
             return tw_op_fail(op, TW_EFAILED,
@@ -39,14 +61,31 @@ static tw_status pick_member(tw_op *op, const cJSON *item, const cJSON **out)
     return *out ? TW_OK : tw_op_fail(op, TW_EFAILED, "every action in it is null");
 }
 
+/* A remark beside an answer is a part of the answer, so `done` loses none. */
+static void drop_remarks(const tw_registry_entry *entry, cJSON *params)
+{
+    const cJSON *known = tw_json_get(tw_registry_accepted_schema(entry), "properties");
+    if (!entry->from_table || tw_str_equal(entry->action.name, "done"))
+        return;
+    for (cJSON *member = params->child, *next; member; member = next) {
+        next = member->next;
+        if (is_remark(member) && !tw_json_get(known, member->string))
+            cJSON_Delete(cJSON_DetachItemViaPointer(params, member));
+    }
+}
+
 static tw_status parse_params(tw_op *op, const tw_registry_entry *entry, const cJSON *given,
                               cJSON **out)
 {
-    static const cJSON nothing = {.type = cJSON_Object};
     const tw_action *action = &entry->action;
-    if (cJSON_IsNull(given) || tw_str_equal(cJSON_GetStringValue(given), ""))
-        given = &nothing;
-    tw_status rc = tw_schema_mend(op, tw_registry_accepted_schema(entry), action->name, given, out);
+    bool is_empty = cJSON_IsNull(given) || tw_str_equal(cJSON_GetStringValue(given), "");
+    cJSON *params = is_empty ? tw_json("{}") : tw_json("%j", given);
+    if (!params)
+        return tw_op_nomem(op);
+    drop_remarks(entry, params);
+    tw_status rc = (action->carries_data ? tw_schema_mend_data : tw_schema_mend)(
+        op, tw_registry_accepted_schema(entry), action->name, params, out);
+    cJSON_Delete(params);
     if (!rc && !cJSON_IsObject(*out))
         rc = tw_op_fail(op, TW_EFAILED, "the parameters of %s must be an object", action->name);
     return rc || !action->check ? rc : action->check(op, *out);
@@ -57,7 +96,7 @@ static tw_status parse_call(tw_op *op, const tw_registry *registry, const cJSON 
 {
     const cJSON *member = NULL;
     cJSON *params = NULL;
-    tw_status rc = pick_member(op, item, &member);
+    tw_status rc = pick_member(op, registry, item, &member);
     if (rc)
         return rc;
     const tw_registry_entry *entry = tw_registry_entry_of(registry, member->string);
@@ -70,15 +109,6 @@ static tw_status parse_call(tw_op *op, const tw_registry *registry, const cJSON 
         return tw_json_push(op, calls, tw_json("{name:%s, params:%o}", member->string, params));
     cJSON_Delete(params);
     return rc;
-}
-
-/* A list or an action may arrive as JSON inside a string. *parsed stays NULL if it did not. */
-static tw_status unquote(tw_op *op, const cJSON *value, cJSON **parsed)
-{
-    *parsed = NULL;
-    if (!cJSON_IsString(value))
-        return TW_OK;
-    return tw_json_parse_text(op, value->valuestring, parsed) == TW_ENOMEM ? TW_ENOMEM : TW_OK;
 }
 
 static tw_status parse_list(tw_op *op, const tw_registry *registry, const cJSON *list,

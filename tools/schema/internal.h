@@ -10,6 +10,7 @@ typedef struct {
     int path_depth;
     int nesting;
     long visits;
+    bool guesses;  /* mending goes beyond taking off quotes and forced nulls */
     int closeness; /* of the last mismatch; it picks which branch of a union to complain about */
 } tw_schema_walk;
 

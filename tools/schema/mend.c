@@ -2,7 +2,11 @@
 #include <stdlib.h>
 
 #include "base/text/str.h"
+#include "llm/llm.h"
 #include "tools/schema/internal.h"
+
+/* A longer number has lost digits by the time that it is parsed. */
+#define MAX_EXACT_NUMBER 1e15
 
 static tw_status mend(tw_schema_walk *walk, const cJSON *schema, cJSON *value);
 
@@ -39,16 +43,18 @@ static tw_status unquote(tw_op *op, const char *text, cJSON **out)
     else if (tw_str_equal_nocase(text, "true") || tw_str_equal_nocase(text, "false"))
         *out = tw_json("%b", tw_str_equal_nocase(text, "true"));
     else
-        return tw_json_parse_text(op, text, out) == TW_ENOMEM ? TW_ENOMEM : TW_OK;
+        return tw_llm_unquote(op, text, out);
     return *out ? TW_OK : tw_op_nomem(op);
 }
 
-static tw_status mend_type(tw_op *op, const cJSON *schema, cJSON *value)
+static tw_status mend_type(tw_schema_walk *walk, const cJSON *schema, cJSON *value)
 {
+    tw_op *op = walk->op;
     static const cJSON string = {.type = cJSON_String}, array = {.type = cJSON_Array};
     if (tw_schema_type_admits(schema, value))
         return TW_OK;
-    if (cJSON_IsNumber(value) && tw_schema_type_admits(schema, &string)) {
+    if (walk->guesses && cJSON_IsNumber(value) && value->valuedouble < MAX_EXACT_NUMBER &&
+        value->valuedouble > -MAX_EXACT_NUMBER && tw_schema_type_admits(schema, &string)) {
         char *digits = tw_json_print(value);
         tw_status rc = become(op, value, digits ? tw_json("%s", digits) : NULL);
         free(digits);
@@ -61,13 +67,13 @@ static tw_status mend_type(tw_op *op, const cJSON *schema, cJSON *value)
     if (meant && tw_schema_type_admits(schema, meant))
         return become(op, value, meant);
     cJSON_Delete(meant);
-    bool is_lone_item = value->valuestring[0] && value->valuestring[0] != '[' &&
+    bool is_lone_item = walk->guesses && value->valuestring[0] && value->valuestring[0] != '[' &&
                         tw_schema_type_admits(schema, &array) &&
                         tw_json_is(tw_json_get(schema, "items"), "type", "string");
     return !rc && is_lone_item ? become(op, value, tw_json("[%j]", value)) : rc;
 }
 
-static tw_status mend_choice(tw_op *op, const cJSON *choices, cJSON *value)
+static tw_status mend_choice(tw_schema_walk *walk, const cJSON *choices, cJSON *value)
 {
     const cJSON *choice;
     double number;
@@ -75,9 +81,10 @@ static tw_status mend_choice(tw_op *op, const cJSON *choices, cJSON *value)
         return TW_OK;
     bool is_number = tw_str_number(value->valuestring, &number);
     cJSON_ArrayForEach(choice, choices)
-        if (tw_str_equal_nocase(cJSON_GetStringValue(choice), value->valuestring) ||
+        if ((walk->guesses &&
+             tw_str_equal_nocase(cJSON_GetStringValue(choice), value->valuestring)) ||
             (is_number && cJSON_IsNumber(choice) && choice->valuedouble == number))
-            return become(op, value, cJSON_Duplicate(choice, true));
+            return become(walk->op, value, cJSON_Duplicate(choice, true));
     return TW_OK;
 }
 
@@ -158,9 +165,9 @@ static tw_status mend(tw_schema_walk *walk, const cJSON *schema, cJSON *value)
         return rc;
     const char *reference = tw_json_string(schema, "$ref", NULL);
     const cJSON *part;
-    rc = mend_type(walk->op, schema, value);
+    rc = mend_type(walk, schema, value);
     if (!rc)
-        rc = mend_choice(walk->op, tw_json_get(schema, "enum"), value);
+        rc = mend_choice(walk, tw_json_get(schema, "enum"), value);
     if (!rc)
         rc = mend_children(walk, schema, value);
     if (!rc && reference)
@@ -187,10 +194,10 @@ static tw_status fill_defaults(tw_op *op, const cJSON *schema, cJSON *value)
     return rc;
 }
 
-tw_status tw_schema_mend(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
-                         cJSON **out)
+static tw_status mend_copy(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
+                           bool guesses, cJSON **out)
 {
-    tw_schema_walk walk = {.op = op, .root = schema};
+    tw_schema_walk walk = {.op = op, .root = schema, .guesses = guesses};
     cJSON *copy = value ? cJSON_Duplicate(value, true) : cJSON_CreateNull();
     tw_status rc = copy ? mend(&walk, schema, copy) : tw_op_nomem(op);
     tw_buf_clear(&walk.path);
@@ -202,4 +209,16 @@ tw_status tw_schema_mend(tw_op *op, const cJSON *schema, const char *name, const
     if (rc)
         cJSON_Delete(copy);
     return rc;
+}
+
+tw_status tw_schema_mend(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
+                         cJSON **out)
+{
+    return mend_copy(op, schema, name, value, true, out);
+}
+
+tw_status tw_schema_mend_data(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
+                              cJSON **out)
+{
+    return mend_copy(op, schema, name, value, false, out);
 }

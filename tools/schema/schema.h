@@ -18,6 +18,11 @@ tw_status tw_schema_validate(tw_op *op, const cJSON *schema, const char *name, c
 tw_status tw_schema_mend(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
                          cJSON **out);
 
+/* The same for a user's data, without the guesses that suit an action's parameters: a number does
+ * not become text, text does not become a list of one, and a choice keeps its letter case. */
+tw_status tw_schema_mend_data(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
+                              cJSON **out);
+
 /* A copy of schema that can stand inside another. What its references lead to moves into the object
  * defs, under names that start with prefix; defs must become the outer schema's $defs. */
 tw_status tw_schema_hoist(tw_op *op, const cJSON *schema, const char *prefix, cJSON *defs,
