@@ -15,3 +15,19 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${target})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
+
+add_executable(failing_run faults/failing_run.c faults/failing_allocator.c)
+target_link_libraries(failing_run PRIVATE tabwright_static)
+foreach(function malloc calloc realloc strdup strndup realpath)
+  target_link_options(failing_run PRIVATE LINKER:--wrap=${function})
+endforeach()
+
+# Only fuzz/run's build can link it. Other builds still list its sources for the linter.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+foreach(name csv job rows sheet)
+  list(APPEND fuzz_sources ../cli/batch/${name}.c)
+endforeach()
+add_executable(fuzzer EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzzer PRIVATE tabwright_static ${TABWRIGHT_CSV})
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=tw_process_run
+                    LINKER:--wrap=tw_input_add)

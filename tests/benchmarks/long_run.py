@@ -3,6 +3,7 @@
 
     long_run.py build/tabwright                 # 500 steps
     long_run.py build/tabwright --steps 2000    # the soak
+    long_run.py build/tabwright --steps 2000 --codes 50  # fills grounding's table in the warm-up
 
 The scripted model pages through a ledger: it clicks, types, follows links and now and then reads a
 large result. It exits with 1 if the run fails, or if memory, descriptors or requests keep growing.
@@ -31,9 +32,11 @@ from kit.state import browser_state, resolve  # noqa: E402
 LEDGER = """<h1>Ledger</h1><input placeholder="Note"><button onclick="show()">Next rows</button>
 <a id="next">Next book</a><main id="rows"></main><script>
 let at = Number(new URLSearchParams(location.search).get('from'))
+const codes = () => Array.from({ length: CODES }, (_, i) => 1e6 + at * CODES + i).join('; ')
 function show() {
   rows.innerHTML = Array.from({ length: 30 }, () =>
-    `<p>Invoice ${++at}, ${(at * 37.13).toFixed(2)} euros <button>Open ${at}</button></p>`).join('')
+    `<p>Invoice ${++at}, ${(at * 37.13).toFixed(2)} euros <button>Open ${at}</button>
+    <small style="font-size: 7px">${codes()}</small></p>`).join('')
   next.href = '/?from=' + at
 }
 show()</script>"""
@@ -102,9 +105,9 @@ class Reader(Loopback):
         self.previous = text
 
 
-def run(program: str, steps: int, flags: list[str]) -> tuple[Reader, dict[str, Any]]:
+def run(program: str, steps: int, codes: int, flags: list[str]) -> tuple[Reader, dict[str, Any]]:
     with Site() as site, Reader(steps) as model, tempfile.TemporaryDirectory(prefix="long-run-") as home:
-        site.pages = {"/": LEDGER}
+        site.pages = {"/": LEDGER.replace("CODES", str(codes))}
         argv = [program, "run", "Check every invoice in the ledger.", "--url", site.origins["A"] + "/", "--json"]
         argv += ["--provider", "openai", "--model", "scripted", "--max-steps", str(2 * steps), *flags]
         argv += ["--base-url", f"http://127.0.0.1:{model.server_port}/v1"]
@@ -140,8 +143,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("program")
     parser.add_argument("--steps", type=int, default=500, help="500 or more")
+    parser.add_argument("--codes", type=int, default=0, help="more new numbers in each row")
     options, flags = parser.parse_known_args()
-    model, result = run(options.program, options.steps, flags)
+    model, result = run(options.program, options.steps, options.codes, flags)
     if not result.get("success") or len(model.samples) != options.steps:
         print(f"the run failed after {len(model.samples)} steps: {result}", file=sys.stderr)
         return 1
