@@ -3,9 +3,8 @@
 
 #include "agent/internal.h"
 
-/* An interrupt is honoured within a second even if the browser has stopped answering, unless a
- * login has to be saved. */
-enum { CLOSING_MS = 30000, HURRIED_CLOSING_MS = 700, SAVING_LOGIN_MS = 5000 };
+/* An interrupt is honoured within a second even if the browser has stopped answering. */
+enum { CLOSING_MS = 30000, HURRIED_CLOSING_MS = 700 };
 
 struct tw_result {
     cJSON *fields;
@@ -13,13 +12,11 @@ struct tw_result {
 };
 
 /* Work that closes a run goes on after the run's own op has ended. */
-static void begin_closing(tw_op *closing, const tw_op *op, tw_agent *agent)
+static void begin_closing(tw_op *closing, const tw_op *op)
 {
-    bool saves_login = tw_config_text(tw_session_config(agent->session), "save-storage-state");
-
     tw_op_init(closing, op, CLOSING_MS);
     if (tw_op_check(closing))
-        tw_op_init(closing, NULL, saves_login ? SAVING_LOGIN_MS : HURRIED_CLOSING_MS);
+        tw_op_init(closing, NULL, HURRIED_CLOSING_MS);
 }
 
 /* Keeps the first failure in op and *first, and lets the rest of the closing go on. */
@@ -46,13 +43,13 @@ static tw_status gather(tw_op *op, tw_agent *agent, cJSON *fields)
 
     if (!rc)
         rc = set_default(op, fields, "ungrounded", tw_json("[]"));
-    begin_closing(&closing, op, agent);
+    begin_closing(&closing, op);
     keep_first(op, &closing, tw_session_finish(&closing, agent->session, fields), &rc);
     for (size_t i = 0; i < agent->feature_count; i++) {
         const tw_attached_feature *at = &agent->features[i];
         if (!at->feature->finish)
             continue;
-        begin_closing(&closing, op, agent);
+        begin_closing(&closing, op);
         keep_first(op, &closing, at->feature->finish(&closing, agent, at->state, fields), &rc);
     }
     return rc;

@@ -6,6 +6,8 @@
 #include "base/text/str.h"
 #include "base/url.h"
 
+static const char flag_words[] = "true|false|yes|no|on|off|1|0";
+
 const tw_option *tw_option_find_in(const tw_option *options, const char *name)
 {
     for (; options && options->name; options++)
@@ -95,13 +97,18 @@ static tw_status read_number(tw_op *op, const tw_option *option, const char *tex
     return rc;
 }
 
+bool tw_option_takes_as_flag(const tw_option *option, const char *text)
+{
+    return option->type == TW_OPTION_FLAG || (option->borrows && find_choice(flag_words, text));
+}
+
 static tw_status read_value(tw_op *op, const tw_option *option, const char *text, cJSON **out)
 {
     const char *choice = NULL;
     tw_domain domain;
-    switch (option->type) {
+    switch (tw_option_takes_as_flag(option, text) ? TW_OPTION_FLAG : option->type) {
     case TW_OPTION_FLAG:
-        if (!find_choice("true|false|yes|no|on|off|1|0", text))
+        if (!find_choice(flag_words, text))
             return expected(op, option, "true or false", text);
         *out = cJSON_CreateBool(find_choice("true|yes|on|1", text) != NULL);
         return TW_OK;

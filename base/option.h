@@ -27,6 +27,8 @@ typedef struct {
     double min, max; /* max 0 means none */
     /* Optional: a further check, which fails with TW_EUSAGE and says what is expected. */
     tw_status (*check)(tw_op *op, const char *value);
+    /* Optional: the value may be left out, or be true, and is then this other option's. */
+    const char *borrows;
 } tw_option;
 
 typedef struct {
@@ -42,6 +44,9 @@ extern const tw_option_group *const tw_option_groups[];
 /* NULL if there is none. */
 const tw_option *tw_option_find(const char *name);
 const tw_option *tw_option_find_in(const tw_option *options, const char *name);
+
+/* Whether text is stored as a boolean: a flag's is, and true or false if the option borrows. */
+bool tw_option_takes_as_flag(const tw_option *option, const char *text);
 
 /* Checks a value as a user typed it and stores it in values under the option's name: a boolean,
  * number or string, in an array if the option repeats. */

@@ -84,6 +84,11 @@ static tw_status unknown_flag(tw_op *op, const tw_command *command, const char *
                       command->name);
 }
 
+static bool looks_like_flag(const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' || tw_is_alpha(word[1]));
+}
+
 /* "--url --json" is a forgotten value, while "--browser-arg --mute-audio" is not. */
 static bool is_our_flag(const tw_command *command, const char *word)
 {
@@ -105,7 +110,8 @@ static tw_status read_flag(const tw_command *command, int argc, char **argv, int
 
     if (value)
         value++;
-    else if (option->type == TW_OPTION_FLAG)
+    else if (option->type == TW_OPTION_FLAG ||
+             (option->borrows && (*at + 1 == argc || looks_like_flag(argv[*at + 1]))))
         value = "true";
     else if (*at + 1 < argc && !is_our_flag(command, argv[*at + 1]))
         value = argv[++*at];
@@ -131,11 +137,6 @@ static tw_status check_count(const tw_command *command, const tw_invocation *cal
                           "tabwright %s %s",
                           call->arguments[most], command->name, usage);
     return TW_OK;
-}
-
-static bool looks_like_flag(const char *word)
-{
-    return word[0] == '-' && (word[1] == '-' || tw_is_alpha(word[1]));
 }
 
 tw_status tw_arguments_read(const tw_command *command, int argc, char **argv, cJSON *flags,

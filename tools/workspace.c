@@ -62,12 +62,25 @@ static tw_status check_allowed_files(tw_op *op, const tw_session *session)
     return TW_OK;
 }
 
+/* A run that keeps nothing needs no home. */
+static tw_status locate_home(tw_op *op, tw_session *session)
+{
+    char *home = NULL;
+    tw_status rc = tw_config_home_path(op, session->config, "", &home);
+    if (!rc && !session->shared->home)
+        rc = real_path(op, ".", home, &session->shared->home);
+    free(home);
+    return rc == TW_ENOMEM ? rc : TW_OK;
+}
+
 tw_status tw_workspace_locate(tw_op *op, tw_session *session)
 {
     const char *chosen = tw_config_text(session->config, "workspace");
     char *base = NULL, *real = NULL;
     struct stat info;
     tw_status rc = check_allowed_files(op, session);
+    if (!rc)
+        rc = locate_home(op, session);
     if (!rc && !chosen)
         rc = tw_config_home_path(op, session->config, "workspaces", &base);
     if (!rc)
@@ -129,14 +142,16 @@ static bool is_allowed(const tw_session *session, const char *path)
 static bool holds_credentials(const tw_session *session, const char *path)
 {
     static const char *const options[] = {"secrets", "storage-state", "save-storage-state",
-                                          "profile"};
+                                          "profile", "mcp-config"};
     char real[PATH_MAX];
     for (size_t i = 0; i < TW_COUNT(options); i++) {
         const char *given = tw_config_text(session->config, options[i]);
         if (given && realpath(given, real) && tw_path_is_within(path, real))
             return true;
     }
-    return false;
+    /* Stored runs have their cookies. A workspace inside the home is another matter. */
+    const char *home = session->shared->home;
+    return home && is_within(path, home) && !is_within(session->shared->workspace, home);
 }
 
 static tw_status check_readable(tw_op *op, const char *name, const char *path)

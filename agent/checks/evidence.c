@@ -109,6 +109,11 @@ tw_status tw_evidence_add_given(tw_op *op, tw_evidence *evidence, const char *te
     return take_text(op, (intake){&evidence->given}, text);
 }
 
+tw_status tw_evidence_add_seen(tw_op *op, tw_evidence *evidence, const cJSON *value)
+{
+    return take_json(op, observed(evidence), value);
+}
+
 /* The length of what an observation itself puts at the start of a line: counts, a tab's id, an
  * element's index. */
 static size_t own_marks(const char *line, size_t length)

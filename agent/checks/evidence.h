@@ -20,6 +20,8 @@ typedef struct {
 tw_status tw_evidence_add_event(tw_op *op, tw_evidence *evidence, const char *own_agent,
                                 const tw_event *event);
 tw_status tw_evidence_add_given(tw_op *op, tw_evidence *evidence, const char *text);
+/* Each string in value counts as seen on a page. */
+tw_status tw_evidence_add_seen(tw_op *op, tw_evidence *evidence, const cJSON *value);
 
 /* Whether the model has written to a file of this name. */
 bool tw_evidence_was_edited(const tw_evidence *evidence, const char *path);

@@ -7,7 +7,10 @@
 #include "agent/internal.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
+#include "browser/reading.h"
 #include "tools/workspace.h"
+
+enum { MAX_LINKS = 2000, LINKS_TIMEOUT_MS = 3000 };
 
 typedef struct {
     tw_session *session;
@@ -145,6 +148,35 @@ static void write_list(tw_buf *out, const cJSON *claims)
         tw_buf_printf(out, "%s%s", claim->valuestring, claim->next ? ", " : "");
 }
 
+/* An observation leaves out where links lead, yet an address that the page links to is no
+ * invention. */
+static tw_status check_again_with_links(tw_op *op, grounding *self, const cJSON *params,
+                                        cJSON *unseen_urls)
+{
+    tw_page *page = tw_session_started_page(self->session);
+    cJSON *names = tw_json("['href']"), *links = NULL;
+    tw_op limited;
+
+    tw_op_init(&limited, op, LINKS_TIMEOUT_MS);
+    tw_status rc = !names ? TW_ENOMEM
+                   : page
+                       ? tw_page_query(&limited, page, "a[href]", names, MAX_LINKS, false, &links)
+                       : TW_EFAILED;
+    cJSON_Delete(names);
+    if (rc)
+        return rc == TW_ENOMEM ? tw_op_nomem(op) : TW_OK;
+    while (self->unseen->child)
+        cJSON_DeleteItemFromArray(self->unseen, 0);
+    while (unseen_urls->child)
+        cJSON_DeleteItemFromArray(unseen_urls, 0);
+    pthread_mutex_lock(&self->lock);
+    if (!(rc = tw_evidence_add_seen(op, &self->evidence, tw_json_get(links, "elements"))))
+        rc = check_answer(op, self, params, unseen_urls);
+    pthread_mutex_unlock(&self->lock);
+    cJSON_Delete(links);
+    return rc;
+}
+
 static tw_status check_done(tw_op *op, tw_agent *agent, void *state, const cJSON *params,
                             tw_buf *objection)
 {
@@ -159,6 +191,8 @@ static tw_status check_done(tw_op *op, tw_agent *agent, void *state, const cJSON
     if (!rc)
         rc = check_answer(op, self, params, unseen_urls);
     pthread_mutex_unlock(&self->lock);
+    if (!rc && unseen_urls->child)
+        rc = check_again_with_links(op, self, params, unseen_urls);
     if (!rc && unseen_urls->child && !self->sent_back && !tw_agent_is_last_step(agent)) {
         self->sent_back = true;
         tw_buf_puts(objection, "Your answer gives addresses that were never seen in this run. "

@@ -28,7 +28,7 @@ static bool follows_an_index(const char *start, const char *at)
     return at - start >= 2 && at[-1] == ']' && tw_is_digit(at[-2]);
 }
 
-void tw_message_escape(tw_buf *out, const char *text, size_t size)
+static void escape_tags(tw_buf *out, const char *text, size_t size)
 {
     const char *end = text + size;
     const char *copied = text;
@@ -41,6 +41,28 @@ void tw_message_escape(tw_buf *out, const char *text, size_t size)
         copied = at + 1;
     }
     tw_buf_add(out, copied, (size_t)(end - copied));
+}
+
+/* Controls go, and Unicode's tag characters, which spell out words that are never drawn. */
+void tw_message_escape(tw_buf *out, const char *text, size_t size)
+{
+    tw_buf drawn = {0}, plain = {0};
+    const char *end = text + size;
+
+    for (const char *at = text; (at = memchr(at, 0xF3, (size_t)(end - at))); at++) {
+        uint32_t code = 0;
+        size_t length = tw_utf8_decode(at, (size_t)(end - at), &code);
+        if (length && code >= 0xE0000 && code <= 0xE007F) {
+            tw_buf_add(&drawn, text, (size_t)(at - text));
+            text = at + length;
+        }
+    }
+    tw_buf_add(&drawn, text, (size_t)(end - text));
+    tw_utf8_printable(&plain, tw_buf_text(&drawn));
+    escape_tags(out, tw_buf_text(&plain), plain.size);
+    out->failed |= drawn.failed || plain.failed;
+    tw_buf_clear(&drawn);
+    tw_buf_clear(&plain);
 }
 
 static size_t without_final_space(const char *text, size_t size)

@@ -111,6 +111,9 @@ bool tw_config_flag(const tw_config *config, const char *name)
 
 const char *tw_config_text(const tw_config *config, const char *name)
 {
+    const tw_option *option = tw_config_flag(config, name) ? tw_option_find(name) : NULL;
+    if (option && option->borrows)
+        return tw_config_text(config, option->borrows);
     const char *text = tw_json_string(deciding_layer(config, name), name, "");
     return *text ? text : tw_json_string(config->layers[TW_LAYER_DEFAULTS], name, NULL);
 }

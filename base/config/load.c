@@ -30,7 +30,7 @@ static tw_status store_scalar(tw_op *op, const tw_option *option, const cJSON *v
     if (!cJSON_IsString(value))
         return tw_op_fail(op, TW_EUSAGE, "\"%s\" takes %s", option->name,
                           option->repeats ? "a list of plain values" : "one plain value");
-    if (option->type == TW_OPTION_PATH)
+    if (option->type == TW_OPTION_PATH && !tw_option_takes_as_flag(option, value->valuestring))
         return store_path(op, option, value->valuestring, file, values);
     if (!is_member)
         return tw_option_store(op, option, value->valuestring, values);

@@ -48,7 +48,9 @@ const tw_option_group tw_options_site = {
             {.name = "save-storage-state",
              .type = TW_OPTION_PATH,
              .argument = "FILE",
-             .help = "Write cookies and local storage to this file when the run ends."},
+             .help = "Write cookies and local storage when the run ends: to FILE, or else back to "
+                     "the --storage-state file.",
+             .borrows = "storage-state"},
             {.name = "http-credentials",
              .type = TW_OPTION_TEXT,
              .argument = "DOMAIN=USER:PASSWORD",

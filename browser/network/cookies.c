@@ -7,6 +7,8 @@
 
 enum { DOMAIN, SUBDOMAINS, PATH, SECURE, EXPIRES, NAME, VALUE, FIELD_COUNT };
 
+static const char http_only_mark[] = "#HttpOnly_";
+
 /* Fields are set apart by tabs, or by spaces where an editor has replaced those. */
 static int split_fields(char *line, char *fields[FIELD_COUNT])
 {
@@ -22,7 +24,6 @@ static int split_fields(char *line, char *fields[FIELD_COUNT])
 
 static tw_status add_line(tw_op *op, cJSON *cookies, char *line)
 {
-    static const char http_only_mark[] = "#HttpOnly_";
     line += strspn(line, " ");
     bool http_only = tw_str_starts_nocase(line, http_only_mark);
     if (tw_str_blank(line) || (line[0] == '#' && !http_only))
@@ -60,13 +61,34 @@ static tw_status parse_netscape(tw_op *op, const char *text, cJSON **cookies)
     return rc;
 }
 
+bool tw_is_cookies_txt(const char *text)
+{
+    return !strchr("{[", text[strspn(text, " \t\n")]);
+}
+
+void tw_cookies_txt_write(tw_buf *out, const cJSON *cookies)
+{
+    const cJSON *cookie;
+    tw_buf_puts(out, "# Netscape HTTP Cookie File\n");
+    cJSON_ArrayForEach(cookie, cookies) {
+        const char *domain = tw_json_string(cookie, "domain", "");
+        double expires = tw_json_number(cookie, "expires", 0);
+        tw_buf_printf(out, "%s%s\t%s\t%s\t%s\t%lld\t%s\t%s\n",
+                      tw_json_bool(cookie, "httpOnly", false) ? http_only_mark : "", domain,
+                      *domain == '.' ? "TRUE" : "FALSE", tw_json_string(cookie, "path", "/"),
+                      tw_json_bool(cookie, "secure", false) ? "TRUE" : "FALSE",
+                      expires > 0 ? (long long)expires : 0, tw_json_string(cookie, "name", ""),
+                      tw_json_string(cookie, "value", ""));
+    }
+}
+
 tw_status tw_storage_state_parse(tw_op *op, const char *text, cJSON **out)
 {
     *out = NULL;
-    char first = text[strspn(text, " \t\n")];
     cJSON *value = NULL;
-    tw_status rc = first == '{' || first == '[' ? tw_json_parse_text(op, text, &value)
-                                                : parse_netscape(op, text, &value);
+    tw_status rc = tw_str_blank(text) || tw_is_cookies_txt(text)
+                       ? parse_netscape(op, text, &value)
+                       : tw_json_parse_text(op, text, &value);
     if (!rc && cJSON_IsObject(value) && value->child && !tw_json_get(value, "cookies") &&
         !tw_json_get(value, "origins"))
         rc = tw_op_fail(op, TW_EUSAGE, "a storage state has \"cookies\" or \"origins\"");

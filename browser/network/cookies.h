@@ -12,3 +12,7 @@ tw_status tw_cookies_to_cdp(tw_op *op, const cJSON *cookies, cJSON **out);
 
 /* A new, sorted array for a storage state. NULL when memory runs out. */
 cJSON *tw_cookies_from_cdp(const cJSON *cookies);
+
+/* False for JSON, and for an empty file. */
+bool tw_is_cookies_txt(const char *text);
+void tw_cookies_txt_write(tw_buf *out, const cJSON *cookies);

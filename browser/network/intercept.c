@@ -209,6 +209,7 @@ static void refuse(const tw_cdp_event *event, bool moves_tab, const char *reason
     if (!moves_tab)
         return;
     tab->state.blocked = true;
+    tw_id_copy(tab->state.refused_request, tw_json_string(event->params, "requestId", ""));
     if (tab->is_popup)
         tw_tab_discard_popup(tab);
 }

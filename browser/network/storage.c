@@ -235,6 +235,22 @@ tw_status tw_storage_snapshot(tw_op *op, tw_context *context, cJSON **out)
     return TW_OK;
 }
 
+/* A cookies.txt stays one, since other programs read it too. */
+static void write_state(tw_buf *out, const char *path, const cJSON *state)
+{
+    tw_op op;
+    char *old = NULL;
+    tw_op_init(&op, NULL, 0);
+    out->failed |= tw_file_read_text(&op, path, MAX_FILE_SIZE, &old) == TW_ENOMEM;
+    if (old && tw_is_cookies_txt(old) && !tw_str_ends_nocase(path, ".json")) {
+        tw_cookies_txt_write(out, tw_json_get(state, "cookies"));
+    } else {
+        tw_json_write_pretty(out, state);
+        tw_buf_putc(out, '\n');
+    }
+    free(old);
+}
+
 tw_status tw_context_save_storage(tw_op *op, tw_context *context)
 {
     const char *path = tw_config_text(context->config, "save-storage-state");
@@ -255,8 +271,7 @@ tw_status tw_context_save_storage(tw_op *op, tw_context *context)
     if ((rc = copied_state(op, context, &state)))
         return rc;
     tw_buf text = {0};
-    tw_json_write_pretty(&text, state);
-    tw_buf_putc(&text, '\n');
+    write_state(&text, path, state);
     char *folder = tw_path_folder(path);
     rc = folder && !text.failed ? tw_folder_make(&writing, folder, 0700) : tw_op_nomem(&writing);
     if (!rc)

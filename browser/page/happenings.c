@@ -79,8 +79,10 @@ static void on_event(void *user, tw_tab *tab, const char *session, const char *m
         on_network_event(happenings, tab, method + strlen("Network."), params);
     else if (tw_str_starts(method, "Page."))
         on_page_event(happenings, tab, method + strlen("Page."), params);
-    else if (strcmp(method, "Browser.downloadWillBegin") == 0)
-        happenings->downloads++;
+    else if (strcmp(method, "Browser.downloadWillBegin") == 0 ||
+             (strcmp(method, "Fetch.requestPaused") == 0 &&
+              tw_json_is(params, "requestId", tw_tab_get_state(tab).refused_request)))
+        happenings->downloads++; /* a refused one never begins, and is not to be waited for */
 }
 
 static void on_session(void *user, tw_tab *tab, const char *session, bool is_main)

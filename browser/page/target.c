@@ -102,7 +102,8 @@ tw_status tw_page_aim(tw_op *op, tw_page *page, int index, tw_aim_options option
  */
 static tw_status take_target(tw_op *op, const tw_world *world, cJSON *answer, cJSON **out)
 {
-    static const char *const texts[] = {"tag", "role", "name", "label", "row", "submit", "frame"};
+    static const char *const texts[] = {"tag",     "role", "name",   "label",
+                                        "caption", "row",  "submit", "frame"};
     cJSON *target = cJSON_DetachItemFromObjectCaseSensitive(answer, "target");
     if (!target)
         return TW_OK;

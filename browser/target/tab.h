@@ -53,6 +53,7 @@ typedef struct {
      * stop, or the policy, which also sets `blocked` and leaves a notice. */
     char net_error[64];
     bool blocked;
+    char refused_request[TW_ID_SIZE]; /* the last navigation or download that the policy refused */
     int popups_pending; /* windows that the page has opened and that are not yet tabs */
     bool focused;
     bool dialog_open;

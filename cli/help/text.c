@@ -42,7 +42,8 @@ void tw_help_synopsis(tw_buf *out, const tw_option *option)
 {
     tw_buf_printf(out, "--%s", option->name);
     if (option->type != TW_OPTION_FLAG)
-        tw_buf_printf(out, " %s", option->argument ? option->argument : "VALUE");
+        tw_buf_printf(out, option->borrows ? " [%s]" : " %s",
+                      option->argument ? option->argument : "VALUE");
 }
 
 void tw_help_description(tw_buf *out, const tw_option *option)

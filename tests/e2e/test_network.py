@@ -267,7 +267,7 @@ def test_a_login_is_saved_privately_and_signs_later_runs_in(cli, site, model):
 
     renew = {"evaluate": {"code": "localStorage.token = 't2'"}}
     server = model([{"page": ["sid=s1 token t1"], "act": [renew]}, {"status": 401}])
-    cli.json(*run_task(site, server, "--storage-state", file, "--save-storage-state", file), status=3)
+    cli.json(*run_task(site, server, "--storage-state", file, "--save-storage-state"), status=3)
     assert "sid=s1 token t2" in cli.run("observe", site.origins["A"], "--storage-state", file, status=0).stdout
 
 

@@ -2,8 +2,25 @@
 #include <string.h>
 
 #include "base/text/regex.h"
+#include "base/text/str.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
+
+/* The model can write a data: page whose script spells a value out, as `evaluate` could. */
+static tw_status check_receiver(tw_op *op, tw_session *session, const char *origin)
+{
+    if (!origin)
+        return tw_op_fail(op, TW_EBLOCKED, "nothing was typed: no field has the focus");
+    tw_buf url = {0};
+    tw_context_url(session->context, &url);
+    bool has_author = tw_str_starts(origin, "http") || tw_str_starts(tw_buf_text(&url), "http") ||
+                      tw_str_starts(tw_buf_text(&url), "file:");
+    tw_buf_clear(&url);
+    return has_author ? TW_OK
+                      : tw_op_fail(op, TW_EBLOCKED,
+                                   "nothing was typed: a secret is not allowed on a page that "
+                                   "belongs to no site");
+}
 
 static tw_status type_text(tw_op *op, tw_session *session, int index, tw_typing typing,
                            tw_outcome *outcome)
@@ -13,10 +30,9 @@ static tw_status type_text(tw_op *op, tw_session *session, int index, tw_typing 
     if (tw_has_placeholder(typing.text)) {
         outcome->guard = "secrets";
         typing.secret_origin = tw_json_string(outcome->target, "origin", NULL);
-        rc = typing.secret_origin
-                 ? tw_secrets_fill(op, &session->shared->secrets, typing.text, typing.secret_origin,
-                                   &filled)
-                 : tw_op_fail(op, TW_EBLOCKED, "nothing was typed: no field has the focus");
+        if (!(rc = check_receiver(op, session, typing.secret_origin)))
+            rc = tw_secrets_fill(op, &session->shared->secrets, typing.text, typing.secret_origin,
+                                 &filled);
         typing.text = tw_buf_text(&filled);
     }
     if (!rc)

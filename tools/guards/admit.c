@@ -86,6 +86,16 @@ static tw_status check_targets(tw_op *op, tw_session *session, const tw_action *
                               "target");
 }
 
+static tw_status check_captcha(tw_op *op, const tw_action *action, const cJSON *call)
+{
+    bool works_it = action->target == TW_TARGET_USABLE || tw_json_is(call, "name", "send_keys");
+    if (!works_it || !tw_json_bool(tw_json_get(call, "target"), "captcha", false))
+        return TW_OK;
+    return tw_op_fail(op, TW_EBLOCKED,
+                      "%s is not allowed on a captcha, which only a person may solve",
+                      action->name);
+}
+
 static tw_status ask(tw_op *op, tw_session *session, const cJSON *call, const char *reason,
                      tw_buf *answer)
 {
@@ -158,6 +168,7 @@ static tw_status pass_guards(tw_op *op, tw_session *session, const tw_action *ac
              pass(check_placeholders(op, action, tw_json_get(call, "params")), "secrets", guard)) ||
         (rc = pass(check_domains(op, session, action), "domain", guard)) ||
         (rc = pass(check_targets(op, session, action, call), "element", guard)) ||
+        (rc = pass(check_captcha(op, action, call), "captcha", guard)) ||
         (rc = tw_approval_reason(op, &session->approval, call, &reason)) || !reason ||
         (rc = pass(seek_approval(op, session, call, reason), "approval", guard)))
         return rc;

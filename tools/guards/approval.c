@@ -6,6 +6,7 @@
 
 /* Paying, deleting and sending, as buttons say them. */
 static const char risky_words[] =
+    "^\\W*(?:order|book|reserve)\\W*$|"
     "\\b(?:pay(?:pal)?|buy|purchase|check ?out|order "
     "now|(?:place|complete|make|authori[sz]e)\\b.*\\b"
     "(?:order|payment|bid|booking)|book now|subscribe|upgrade|donate|transfer|withdraw|charge|"
@@ -78,7 +79,8 @@ static bool is_text_field(const cJSON *target)
 static bool is_risky_control(judge *j, const cJSON *target)
 {
     return !is_text_field(target) &&
-           (reads_risky(j, target, "name") || reads_risky(j, target, "label"));
+           (reads_risky(j, target, "name") || reads_risky(j, target, "label") ||
+            reads_risky(j, target, "caption"));
 }
 
 static const char *judge_enter(judge *j, const cJSON *target)
@@ -127,6 +129,11 @@ static const char *judge_call(judge *j, const cJSON *call)
         return "it hands a file to the site";
     if (tw_str_equal(name, "evaluate"))
         return "a script can do anything that the page can";
+    const char *url = tw_json_string(params, "url", "");
+    while (*url && (unsigned char)*url <= ' ')
+        url++;
+    if (tw_str_equal(name, "navigate") && tw_str_starts_nocase(url, "data:"))
+        return "a data: address can hold a script";
     if (tw_str_equal(name, "dialog"))
         return tw_json_bool(params, "accept", false) ? "it accepts the page's dialog" : NULL;
     if (tw_str_equal(name, "send_keys"))
@@ -135,7 +142,9 @@ static const char *judge_call(judge *j, const cJSON *call)
         return strchr(tw_json_string(params, "text", ""), '\t')
                    ? "the text moves the focus and may then press whatever has it"
                    : judge_enter(j, target);
-    if (tw_str_equal(name, "select_dropdown") && reads_risky(j, params, "text"))
+    if ((tw_str_equal(name, "select_dropdown") ||
+         (tw_str_equal(name, "input") && tw_json_is(target, "tag", "select"))) &&
+        reads_risky(j, params, "text"))
         return "the option" READS_RISKY;
     if (tw_str_equal(name, "click") && !tw_json_get(params, "index") &&
         tw_str_blank(tw_json_string(target, "name", "")))

@@ -119,12 +119,22 @@ static void read_backslash_escape(readings *set, const char *at, uint32_t code)
         note(set, end);
 }
 
+/* For Latin-1, Greek and Cyrillic too, whose capitals stand 32 before their small letters. */
+static uint32_t small_letter(uint32_t code)
+{
+    bool is_capital = (code >= 'A' && code <= 'Z') || (code >= 0xC0 && code <= 0xDE) ||
+                      (code >= 0x391 && code <= 0x3A9) || (code >= 0x410 && code <= 0x42F);
+    return is_capital ? code + 32 : code;
+}
+
 /* Notes where each spelling of one character ends, if it starts at `at`. */
 static void read_character(readings *set, const char *at, const char *bytes, size_t size,
                            uint32_t code, bool any_case)
 {
-    if (!strncmp(at, bytes, size) ||
-        (size == 1 && any_case && tw_to_lower(*at) == tw_to_lower(*bytes)))
+    uint32_t found = (unsigned char)*at;
+    bool may_differ =
+        any_case && code && (size == 1 || tw_utf8_decode(at, strnlen(at, size), &found) == size);
+    if (!strncmp(at, bytes, size) || (may_differ && small_letter(found) == small_letter(code)))
         note(set, at + size);
     if (tw_is_space(*bytes) && (*at == '+' || tw_is_space(*at)))
         note(set, at + 1);
@@ -201,7 +211,8 @@ bool tw_mask_filter(void *mask, const char *text, tw_buf *out)
         return false;
     for (const tw_mask_rule *rule = rules; rule; rule = rule->next) {
         unsigned char first = rule->value[0];
-        may_start[first] = may_start[tw_is_alpha((char)first) ? first ^ 0x20 : first] = true;
+        /* The other case of a two-byte letter may begin with the neighbouring byte. */
+        may_start[first] = may_start[first ^ (tw_is_alpha((char)first) ? 0x20 : first >> 7)] = true;
     }
     for (const char *at = text, *end; *at; at = end) {
         end = at + 1;

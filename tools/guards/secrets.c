@@ -66,7 +66,9 @@ static tw_status refuse(tw_op *op, const tw_secrets *secrets, const char *name, 
     if (scopes.size)
         tw_op_set_message(op, "the secret \"%s\" is for %s, and this field belongs to %s%s", name,
                           tw_buf_text(&scopes), origin,
-                          is_in_clear ? " (plain http needs a pattern with http://)" : "");
+                          is_in_clear ? " (a pattern with no scheme means https: for plain http, "
+                                        "the user must write http:// before it)"
+                                      : "");
     else if (tw_secrets_loaded(secrets))
         tw_op_set_message(op, "there is no secret \"%.80s\"; the names are %s", name,
                           tw_buf_text(&names));

@@ -12,6 +12,7 @@ enum { TW_HOOK_COUNT = TW_HOOK_BEFORE_PROMPT_BUILD + 1 };
 typedef struct {
     char *run_id;
     char *workspace; /* real and absolute; the folder may not exist yet */
+    char *home;      /* likewise, or NULL if there is none */
     tw_secrets secrets;
     tw_meter *meter;
     tw_browser *browser;

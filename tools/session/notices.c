@@ -121,12 +121,14 @@ static tw_status list_in_result(tw_op *op, tw_session *session, cJSON *result)
 
 tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result)
 {
+    /* The login goes first, so that an interrupted run does not spend its time on a download. */
+    tw_op saving;
+    tw_op_init(&saving, op, SAVE_TIMEOUT_MS);
+    tw_status saved = session->context && !session->parent
+                          ? tw_context_save_storage(&saving, session->context)
+                          : TW_OK;
     session->download_is_slow = false;
     tw_status rc = drain(op, session, LAST_DOWNLOAD_WAIT_MS);
     tw_status listed = list_in_result(op, session, result);
-    if (rc || listed || !session->context || session->parent)
-        return rc ? rc : listed;
-    tw_op fresh;
-    tw_op_init(&fresh, NULL, SAVE_TIMEOUT_MS);
-    return tw_op_adopt(op, &fresh, tw_context_save_storage(&fresh, session->context));
+    return saved ? tw_op_adopt(op, &saving, saved) : rc ? rc : listed;
 }

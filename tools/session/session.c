@@ -46,6 +46,10 @@ static tw_status open_shared(tw_op *op, tw_session *session, tw_browser *browser
     if (!(shared->run_id = new_run_id()) || !(shared->downloads = tw_json("[]")) ||
         !(shared->blocked_hosts = tw_json("[]")))
         return tw_op_nomem(op);
+    if (tw_config_flag(session->config, "save-storage-state") &&
+        !tw_config_text(session->config, "storage-state"))
+        return tw_op_fail(op, TW_EUSAGE,
+                          "--save-storage-state needs a FILE, or --storage-state to write back to");
     tw_status rc = tw_workspace_locate(op, session);
     if (!rc)
         rc = tw_meter_new(op, session->config, &shared->meter);
@@ -64,6 +68,7 @@ static void free_shared(tw_shared *shared)
     cJSON_Delete(shared->blocked_hosts);
     free(shared->run_id);
     free(shared->workspace);
+    free(shared->home);
     pthread_mutex_destroy(&shared->event_lock);
     pthread_mutex_destroy(&shared->file_lock);
     pthread_mutex_destroy(&shared->pause_lock);

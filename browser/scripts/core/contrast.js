@@ -104,7 +104,10 @@ function hasPaintedNeighbour(look, box) {
 function isLegible(look, box) {
   const { style } = look;
   if (style.visibility !== "visible" || parseFloat(style.fontSize) < SMALLEST_TEXT_PX) return false;
-  if (look.element instanceof SVGElement) return style.fill !== "none" || style.stroke !== "none";
+  if (look.element instanceof SVGElement) {
+    const filled = !/^none$|^rgba\(.*, 0\)$/.test(style.fill);
+    return (filled && Number(style.fillOpacity) >= FAINTEST_OPACITY) || style.stroke !== "none";
+  }
   const ink = parseColor(style.webkitTextFillColor);
   const alpha = ink[3] * look.opacity;
   const backdrop = backdropOf(look);

@@ -185,8 +185,9 @@ function clippedArea({ style, box, position }) {
  */
 function ownOpacity(style) {
   const { filter } = style;
-  const filtered = filter === "none" ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
-  return Number(style.opacity) * filtered;
+  if (filter === "none") return Number(style.opacity);
+  if (Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= parseFloat(style.fontSize)) return 0;
+  return Number(style.opacity) * Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
 }
 
 /**

@@ -100,6 +100,8 @@ function describeTarget(element, index) {
     role: roleOf(element),
     name: nameOf(element),
     label: labelOf(element) || undefined,
+    caption: captionOf(element) || undefined,
+    captcha: isPartOfCaptcha(element) || undefined,
     row: rowOf(element) || undefined,
     submit: defaultButtonName(element),
     box: { x, y, width, height },
@@ -151,4 +153,20 @@ function targetAt(x, y) {
 
 function focusedTarget() {
   return describeFound(deepActiveElement());
+}
+
+/**
+ * What a person reads on a control besides its name: its tooltip, and text that a label overrides.
+ * @param {Element} element
+ */
+function captionOf(element) {
+  const overridden = labelOf(element) && /^(button|link|menuitem)$/.test(roleOf(element));
+  const text = overridden && (isInputButton(element) ? element.value : shownTextIn(element));
+  return squeeze(`${text || ""} ${attributeOf(element, "title") ?? ""}`);
+}
+
+/** @param {Element} element */
+function isPartOfCaptcha(element) {
+  if (window !== top && CAPTCHA_FRAME.test(location.host + location.pathname)) return true;
+  return !!flatClosest(element, isCaptcha);
 }

@@ -139,7 +139,7 @@ function hintSelector() {
 const CAPTCHA_FRAME =
   /recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha|challenges\.cloudflare\.com|arkoselabs|captcha/i;
 const CAPTCHA_TEXT =
-  /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?human|\bI(('|’)m| am) not a robot\b/i;
+  /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?human|\bI(('|’)m| am) not a robot\b|\b(complete|solve) (the|this) captcha\b/i;
 
 /**
  * Whether a shown element is a captcha.
@@ -152,6 +152,7 @@ function isCaptcha(element) {
     names.map((name) => attributeOf(element, name)?.slice(0, 500)).join(" ");
   if (tag === "iframe")
     return CAPTCHA_FRAME.test(values("src", "title")) && !values("src").includes("size=invisible");
+  if (tag === "input" && roleOf(element) === "checkbox" && CAPTCHA_TEXT.test(labelOf(element))) return true;
   if (tag === "img" || tag === "input")
     return (
       /captcha/i.test(values("id", "name", "alt", "placeholder")) && roleOf(element) !== "button"
