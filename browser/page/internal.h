@@ -200,6 +200,7 @@ void tw_input_insert(tw_input *input, const char *text, size_t size);
 
 /* Presses an element and does not settle. *watch starts just before the press. */
 tw_status tw_page_press(tw_op *op, tw_page *page, int index, tw_watch *watch);
+tw_status tw_page_press_twice(tw_op *op, tw_page *page, int index, tw_watch *watch);
 /* While on, a file chooser opens no window and is counted in page->happenings. */
 void tw_world_intercept_choosers(tw_world *world, bool on);
 

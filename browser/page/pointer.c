@@ -88,6 +88,27 @@ tw_status tw_page_press(tw_op *op, tw_page *page, int index, tw_watch *watch)
     return press(op, page, index, watch, NULL);
 }
 
+tw_status tw_page_press_twice(tw_op *op, tw_page *page, int index, tw_watch *watch)
+{
+    tw_aim aim;
+    tw_status rc = tw_page_aim(op, page, index, (tw_aim_options){.guard = true}, &aim);
+    if (rc)
+        return rc;
+    cJSON_Delete(aim.answer);
+    bool missed = false;
+    *watch = tw_watch_world(aim.world);
+    if ((rc = press_aimed(op, &aim, &missed)) || page->last_end)
+        return rc;
+    if (missed)
+        return tw_element_fail(op, page, index, "moves away when the pointer comes near");
+    tw_input input = {.tab = aim.world->tab};
+    for (int down = 1; down >= 0; down--)
+        tw_input_add(&input, "Input.dispatchMouseEvent",
+                     tw_json("{type:%s, x:%f, y:%f, button:'left', buttons:%d, clickCount:2}",
+                             down ? "mousePressed" : "mouseReleased", aim.x, aim.y, down));
+    return tw_input_flush(op, page, &input);
+}
+
 void tw_world_intercept_choosers(tw_world *world, bool on)
 {
     tw_tab_post(world->tab, world->session, "Page.setInterceptFileChooserDialog",

@@ -207,12 +207,29 @@ static tw_status settle_action(tw_op *op, const tw_watch *watch, tw_world *top, 
     return rc;
 }
 
+/* A page may open a blank tab at the click, and tell it where to go once its server has answered.
+ */
+static tw_status await_opener(tw_op *op, const tw_watch *watch, tw_tab *tab)
+{
+    tw_world *opener = watch->world;
+    if (tab == watch->tab || !opener || opener->gone || tw_tab_get_state(tab).http_status ||
+        tw_tab_get_state(watch->tab).closed)
+        return TW_OK;
+    int64_t deadline_ms = tw_now_ms() + TW_SETTLE_MS;
+    tw_status rc = hear_settled(op, ask_to_settle(watch, opener, deadline_ms, false), deadline_ms,
+                                &(findings){0});
+    return rc && rc != TW_EFAILED ? rc
+                                  : tw_tab_await_arrival(op, watch->page, tab, TW_NAVIGATION_MS);
+}
+
 /* Waits in the tab's present document, or in the one that it is on its way to. */
 static tw_status settle_tab(tw_op *op, const tw_watch *watch, tw_tab *tab, bool *busy, bool *moved)
 {
     tw_page *page = watch->page;
     tw_world *top = NULL;
     tw_status rc = tw_tab_await_arrival(op, page, tab, TW_NAVIGATION_MS);
+    if (!rc)
+        rc = await_opener(op, watch, tab);
     tw_tab_state state = tw_tab_get_state(tab);
     bool is_new = tab != watch->tab || state.document != watch->before.document;
     if (!rc && is_new)

@@ -7,7 +7,7 @@
 #include "browser/page/internal.h"
 
 /* Of a longer text only the end is typed key by key. */
-enum { MAX_KEYED_SIZE = 120, KEYED_TAIL = 1, MAX_QUOTED_VALUE = 200 };
+enum { MAX_KEYED_SIZE = 120, KEYED_TAIL = 1, MAX_QUOTED_VALUE = 200, MAX_STEP_ROUNDS = 30 };
 
 typedef struct {
     tw_world *world;
@@ -199,11 +199,14 @@ static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool
 
 static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_buf *note)
 {
-    bool press = tw_json_is(plan, "method", "press");
+    bool twice = tw_json_is(plan, "method", "double");
+    bool press = twice || tw_json_is(plan, "method", "press");
     cJSON *reading = NULL;
     tw_watch watch = tw_watch_world(job->world);
     tw_status rc = TW_OK;
-    if (press)
+    if (twice)
+        rc = tw_page_press_twice(op, job->world->page, job->index, &watch);
+    else if (press)
         rc = tw_page_press(op, job->world->page, job->index, &watch);
     else if (tw_json_is(plan, "method", "focus"))
         rc = tw_page_check(op, job->world->page, job->index, true, NULL);
@@ -233,6 +236,29 @@ static tw_status set_by_script(tw_op *op, const typing_job *job, tw_buf *note)
     return rc;
 }
 
+static tw_status step_by_keys(tw_op *op, const typing_job *job, tw_buf *note)
+{
+    tw_page *page = job->world->page;
+    tw_status rc = tw_page_check(op, page, job->index, true, NULL);
+    for (int round = 0; !rc && round < MAX_STEP_ROUNDS; round++) {
+        cJSON *answer = NULL;
+        rc = tw_element_run(op, job->world, job->index, "stepsTo",
+                            tw_json("[%d, %s, %b]", job->index, job->typing->text, round == 0),
+                            &answer);
+        int presses = cJSON_IsNumber(answer) ? answer->valueint : 0;
+        cJSON_Delete(answer);
+        if (rc || !presses)
+            return rc;
+        tw_watch watch = tw_watch_world(job->world);
+        tw_input input = {.tab = job->world->tab};
+        for (int i = 0; i < abs(presses); i++)
+            tw_input_key(&input, presses > 0 ? "ArrowUp" : "ArrowDown", 0, NULL);
+        if (!(rc = tw_input_flush(op, page, &input)))
+            rc = tw_watch_settle(op, &watch, note);
+    }
+    return rc ? rc : tw_element_fail(op, page, job->index, "stopped short of that value");
+}
+
 static tw_status focused_index(tw_op *op, tw_page *page, int *index)
 {
     cJSON *target = NULL;
@@ -259,6 +285,8 @@ tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typ
             rc = tw_page_select(op, page, job.index, typing->text, note);
         else if (tw_json_is(plan, "method", "set"))
             rc = set_by_script(op, &job, note);
+        else if (tw_json_is(plan, "method", "step"))
+            rc = step_by_keys(op, &job, note);
         else
             rc = type_by_keys(op, &job, plan, note);
     }

@@ -160,6 +160,9 @@ void tw_navigation_on_event(const tw_cdp_event *event)
     } else if (tw_str_equal(method, "Page.frameNavigated")) {
         if (tw_json_is(tw_json_get(params, "frame"), "id", tab->state.main_frame))
             on_committed(tab, params);
+    } else if (tw_str_equal(method, "Page.documentOpened")) {
+        tab->state.rewrites +=
+            tw_json_is(tw_json_get(params, "frame"), "id", tab->state.main_frame);
     } else if (tw_str_equal(method, "Page.domContentEventFired")) {
         tab->state.dom_ready = true;
     } else if (tw_str_equal(method, "Page.loadEventFired")) {

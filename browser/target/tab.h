@@ -41,6 +41,7 @@ typedef struct {
     char session[TW_ID_SIZE];
     char main_frame[TW_ID_SIZE];
     uint64_t document; /* the main frame's */
+    uint32_t rewrites; /* by document.open(), which keeps the document and its scripts' worlds */
     /* Navigations of the main frame to another document, counted when they are asked for. */
     uint64_t navigations;
     bool navigating; /* one of them has neither committed nor been given up */

@@ -256,7 +256,7 @@ tw_position tw_context_position(tw_context *context)
     if (tab) {
         const char *url = tw_tab_address(tab);
         memcpy(position.tab_id, tab->state.id, sizeof position.tab_id);
-        position.document = tab->state.document;
+        position.document = tab->state.document + ((uint64_t)tab->state.rewrites << 32);
         position.url_hash = tw_hash(url, strlen(url));
         position.navigating = tab->state.navigating;
         position.dialog_open = tab->state.dialog_open;

@@ -31,6 +31,8 @@ const attributeOf = (element, name) => Element.prototype.getAttribute.call(eleme
 const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
 /** @type {(element: Element, selector: string) => boolean} */
 const matchesSelector = (element, selector) => Element.prototype.matches.call(element, selector);
+/** @type {(element: Element, selector: string) => Element | null} */
+const closestMatch = (element, selector) => Element.prototype.closest.call(element, selector);
 
 /** @type {WeakMap<Element, ShadowRoot>} Found by the browser: see discovery.js. */
 const closedRoots = new WeakMap();

@@ -180,6 +180,21 @@ function pictureNameOf(element) {
   return "";
 }
 
+/**
+ * The text that a style sheet puts before and after an element's content, but for an icon font's.
+ * @param {Element} element
+ */
+function drawnTextOf(element) {
+  const look = lookOf(element);
+  const parts = ["::before", "::after"].map((pseudo) => {
+    const style = getComputedStyle(element, pseudo);
+    const text = /^"([^"\uE000-\uF8FF]+)"$/.exec(style.content)?.[1];
+    const shown = text && look && style.display !== "none" && style.opacity !== "0";
+    return shown && isLegible({ ...look, style, backdrop: undefined }, look.box) ? text : "";
+  });
+  return squeeze(parts.join(" "));
+}
+
 /** @type {(element: Element) => element is HTMLInputElement} */
 const isInputButton = (element) =>
   element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
@@ -214,7 +229,8 @@ function readName(element, read) {
       ["placeholder", "aria-placeholder", "title", "alt", "name"]
         .map((name) => attributeOf(element, name))
         .find(Boolean),
-    )
+    ) ||
+    (holdsValue ? "" : drawnTextOf(element))
   );
 }
 
@@ -289,7 +305,7 @@ function isDisabled(element) {
   if (matchesSelector(element, ":disabled")) return true;
   if (element instanceof HTMLLabelElement && element.control)
     return matchesSelector(element.control, ":disabled");
-  return !!element.closest('[aria-disabled="true"]');
+  return !!closestMatch(element, '[aria-disabled="true"]');
 }
 
 /** @type {WeakSet<Element>} Fields that a secret was typed into. */

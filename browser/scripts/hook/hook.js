@@ -22,9 +22,10 @@
  */
 function installHook(channel, listenersOf) {
   "use strict";
-  const { apply, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
+  const { apply, construct, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } =
     window;
+  const { queueMicrotask } = window;
   const { now } = Date;
   const { parse } = JSON;
   /** @type {(method: any) => (self: unknown, ...args: unknown[]) => any} */
@@ -35,6 +36,7 @@ function installHook(channel, listenersOf) {
   /** @type {(owner: object, name: string) => (self: unknown) => any} */
   const getter = (owner, name) => unbind(getOwnPropertyDescriptor(owner, name)?.get);
   const listen = unbind(EventTarget.prototype.addEventListener);
+  const unlisten = unbind(EventTarget.prototype.removeEventListener);
   const dispatch = unbind(EventTarget.prototype.dispatchEvent);
   const then = unbind(Promise.prototype.then);
   const recall = unbind(WeakMap.prototype.get);
@@ -122,11 +124,12 @@ function installHook(channel, listenersOf) {
    * @param {any} owner
    * @param {string[]} names
    * @param {Trap} trap
+   * @param {"get" | "set"} [accessor]
    */
-  function wrap(owner, names, trap) {
+  function wrap(owner, names, trap, accessor = "get") {
     for (const name of owner ? names : []) {
       const property = getOwnPropertyDescriptor(owner, name);
-      const slot = property?.get ? "get" : "value";
+      const slot = property?.get ? accessor : "value";
       const handler = table();
       handler.apply = trap;
       if (property?.[slot])
@@ -144,6 +147,13 @@ function installHook(channel, listenersOf) {
     const repeats = start === "setInterval";
     wrap(window, [start], (original, self, args) => {
       const callback = args[0];
+      if (typeof callback === "string" && start === "setTimeout") {
+        // Code in a string cannot be wrapped, so a second timer follows it.
+        const handle = apply(original, self, args);
+        const follower = (byHandle[handle] = begin("timer", 1, delayOf(args)));
+        apply(original, self, [() => end(follower), follower.delay]);
+        return handle;
+      }
       if (typeof callback !== "function") return apply(original, self, args);
       args[0] = function (/** @type {unknown[]} */ ...values) {
         enter({ origin: job.origin, rounds: job.rounds });
@@ -207,7 +217,12 @@ function installHook(channel, listenersOf) {
   /** @type {Trap} */
   function trackMessage(original, self, args) {
     const result = apply(original, self, args);
-    const receiver = recall(peers, self) ?? self;
+    expectReply(recall(peers, self) ?? self);
+    return result;
+  }
+
+  /** @param {object} receiver */
+  function expectReply(receiver) {
     let inbox = recall(inboxes, receiver);
     if (!inbox) {
       remember(inboxes, receiver, (inbox = { jobs: table(), first: 0, next: 0 }));
@@ -216,7 +231,52 @@ function installHook(channel, listenersOf) {
     while (inbox.first < inbox.next && inbox.jobs[inbox.first].expires < now()) takeOldest(inbox);
     const job = (inbox.jobs[inbox.next++] = begin("message"));
     job.expires = now() + REPLY_MS;
-    return result;
+  }
+
+  /**
+   * A connection is a request until it opens, and is then expected to say something.
+   * @param {"WebSocket" | "EventSource"} name
+   */
+  function trackConnections(name) {
+    const handler = table();
+    /** @type {(original: Function, args: unknown[], derived: Function) => object} */
+    handler.construct = (original, args, derived) => {
+      const connection = construct(original, args, derived);
+      const job = begin("request");
+      remember(causes, connection, job);
+      listen(connection, "error", () => end(job), { once: true });
+      const opened = () => {
+        end(job);
+        expectReply(connection);
+      };
+      listen(connection, "open", opened, { once: true });
+      return connection;
+    };
+    const proxy = new Proxy(window[name], handler);
+    proxy.prototype.constructor = /** @type {any} */ (window)[name] = proxy;
+  }
+
+  /**
+   * A picture that a script loads outside the document, and waits for.
+   * @type {Trap}
+   */
+  function trackPreload(original, image, args) {
+    apply(original, image, args);
+    const job = begin("request");
+    remember(causes, image, job);
+    listen(image, "load", finish, { once: true });
+    listen(image, "error", finish, { once: true });
+    apply(queueMicrotask, window, [
+      () => {
+        const awaited = /** @type {any} */ (listenersOf?.(image))?.load?.length > 1;
+        if (!awaited || image.isConnected) finish();
+      },
+    ]);
+    function finish() {
+      end(job);
+      unlisten(image, "load", finish);
+      unlisten(image, "error", finish);
+    }
   }
 
   /**
@@ -284,6 +344,15 @@ function installHook(channel, listenersOf) {
     wrap(ReadableStreamDefaultReader.prototype, ["read"], trackPromise("request"));
     wrap(Blob.prototype, ["text", "arrayBuffer"], trackPromise("storage"));
     wrap(/** @type {any} */ (window).Scheduler?.prototype, ["postTask"], trackPromise("task"));
+    wrap(
+      window.SubtleCrypto?.prototype,
+      ["digest", "deriveBits", "deriveKey", "generateKey", "importKey", "encrypt", "decrypt", "sign", "verify"],
+      trackPromise("task"),
+    );
+    wrap(window.Clipboard?.prototype, ["writeText"], trackPromise("task"));
+    wrap(HTMLImageElement.prototype, ["src"], trackPreload, "set");
+    trackConnections("WebSocket");
+    trackConnections("EventSource");
     wrap(XMLHttpRequest.prototype, ["send"], trackEvents("request", ["loadend"]));
     wrap(
       FileReader.prototype,

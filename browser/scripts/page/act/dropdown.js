@@ -126,7 +126,10 @@ function inspectDropdown(index) {
   const likely = /select|dropdown|combo|picker/i.test(
     `${attributeOf(element, "class")} ${attributeOf(element, "id")} ${attributeOf(flatParent(element) ?? element, "class")}`,
   );
-  if (!options.length && !declared && !likely && !element.querySelector('[role="combobox"]'))
+  const standsIn = [element, flatParent(element)].some(
+    (at) => at?.previousElementSibling instanceof HTMLSelectElement && !isFieldDrawn(at.previousElementSibling),
+  );
+  if (!options.length && !declared && !likely && !standsIn && !element.querySelector('[role="combobox"]'))
     throw new Error("is not a dropdown: click it instead");
   const open = options.some(isShown) || attributeOf(element, "aria-expanded") === "true";
   shownBeforeOpening = new WeakSet(

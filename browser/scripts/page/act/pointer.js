@@ -22,7 +22,7 @@ function visibleAreaOf(look) {
  */
 function takesHit(element, hit) {
   if (!hit) return false;
-  if (flatContains(element, hit)) return true;
+  if (flatContains(isThumb(element) ? surfaceOf(element) : element, hit)) return true;
   const control = flatClosest(hit, (at) => CONTROL_ROLES.test(roleOf(at)));
   // Text that is slotted into an element counts as a hit on the shadow host.
   if (shadowOf(hit) && flatContains(hit, element) && element.querySelector("slot")) return true;
@@ -55,6 +55,10 @@ function* pointsOn(surface) {
     [...boxes].map((box) => intersection(box, visible)).filter((area) => overlaps(area, area, 0.5));
   let areas = seen(surface.getClientRects());
   if (!areas.length) areas = seen(flatElements(surface).slice(1, 30).map(boxOf));
+  if (!areas.length) {
+    textRange.selectNodeContents(surface);
+    areas = seen(textRange.getClientRects());
+  }
   const shares = [0.5, 0.2, 0.8, 0.04, 0.96];
   for (const down of shares) {
     for (const across of shares) {
@@ -160,7 +164,7 @@ async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
   const surface = surfaceOf(element);
   if (!disabledOk && isDisabled(element)) throw new Error("is disabled");
   if (attempt > 0)
-    surface.scrollIntoView({
+    (flatClosest(surface, (at) => lookOf(at)?.display !== "contents") ?? surface).scrollIntoView({
       block: ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length],
       inline: attempt > 1 ? "center" : "nearest",
       behavior: "instant",
@@ -171,6 +175,8 @@ async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
   }
   const look = lookOf(surfaceOf(element));
   if (!look || (look.style.visibility !== "visible" && !isShown(element)))
+    throw new Error("is hidden now");
+  if (!disabledOk && look.opacity < FAINTEST_OPACITY && !isFieldDrawn(look.element) && !isInTransit(look.element))
     throw new Error("is hidden now");
   const found = findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
   const point = found.point ?? (coveredOk ? pointsOn(surfaceOf(element)).next().value : undefined);

@@ -37,8 +37,8 @@ function fieldOf(element) {
 }
 
 /**
- * How text gets into an element: "set" by script, "select", by "keys", or by keys after a "press";
- * where no listener could tell, "focus" stands in for the press.
+ * How text gets into an element: "set" by script, "select", "step" by arrow keys, by "keys", or by
+ * keys after a "press" or a "double" one; where no listener could tell, "focus" stands in for the press.
  * @param {number} index
  */
 function planTyping(index) {
@@ -47,6 +47,8 @@ function planTyping(index) {
   if (isDisabled(field ?? element)) throw new Error("is disabled");
   if (element instanceof HTMLSelectElement) return "select";
   if (isFileInput(element)) throw new Error("takes a file, not text: use upload_file");
+  if (!field && /^(slider|spinbutton)$/.test(roleOf(element)) && attributeOf(element, "aria-valuenow"))
+    return "step";
   // A press may make a box editable, but must not work a button or a link.
   if (
     !field &&
@@ -55,6 +57,8 @@ function planTyping(index) {
     throw new Error(`is a ${roleOf(element)}, which takes no text`);
   }
   if (field && isPicker(field)) return "set";
+  if (!field && [element, flatParent(element)].some((at) => at && /\b(dbl|double)click /.test(listenedEvents(at))))
+    return "double";
   if (field && field === deepActiveElement()) return "keys";
   return isTextField(field) && !pageHears(field, /\b(mouse|pointer|touch|click|focus)/)
     ? "focus"
@@ -287,4 +291,36 @@ function setPicker(index, text, secret) {
   return field.value === trial.value
     ? { verdict: "exact" }
     : { verdict: "refused", value: secret ? undefined : field.value };
+}
+
+/** @type {{value: number, presses: number} | null} Where a slider was, and the keys sent since. */
+let lastStep = null;
+
+/**
+ * How often to press the up key, or if negative the down key, to bring a page's own slider to a
+ * value. The first press measures its step.
+ * @param {number} index
+ * @param {string} text
+ * @param {boolean} first
+ */
+function stepsTo(index, text, first) {
+  const slider = /** @type {HTMLElement} */ (resolveIndex(index));
+  const [value, min, max] = ["now", "min", "max"].map((name) =>
+    parseFloat(attributeOf(slider, `aria-value${name}`) ?? ""),
+  );
+  const wanted = Number(text.trim() || NaN);
+  if (Number.isNaN(wanted) || wanted < min || wanted > max)
+    throw new Error(`takes a number${min <= max ? ` from ${min} to ${max}` : ""}`);
+  if (Math.abs(wanted - value) < 1e-9) return 0;
+  if (attributeOf(slider, "aria-readonly") === "true") throw new Error("is read-only");
+  slider.focus();
+  if (deepActiveElement() !== slider) throw new Error("does not take the keyboard's focus");
+  const presses =
+    first || !lastStep
+      ? Math.sign(wanted - value)
+      : Math.round(((wanted - value) * lastStep.presses) / (value - lastStep.value));
+  if (!presses || !Number.isFinite(presses))
+    throw new Error(`cannot be brought to that value by the arrow keys: it is at ${value}`);
+  lastStep = { value, presses: Math.max(-100, Math.min(100, presses)) };
+  return lastStep.presses;
 }

@@ -14,24 +14,29 @@ const INPUT_FORMATS = new Map(
   }),
 );
 
+/** Leaves room for the number of those left out, before the engine cuts the value. */
+const LONGEST_OPTION_LIST = 360;
+
 /**
  * @param {HTMLSelectElement} select
  * @returns {Attributes}
  */
 function selectAttributes(select) {
-  const shown = select.multiple || select.size > 1 ? 20 : 5;
-  const options = [...select.options].filter((option) => !option.hidden);
-  const more = options.length > shown ? `|+${options.length - shown} more` : "";
+  /** @type {(options: Iterable<HTMLOptionElement>, most: number) => string} */
+  const list = (options, most) => {
+    const texts = [...options].filter(({ hidden }) => !hidden).map(({ label }) => squeeze(label));
+    let size = 0;
+    const shown = texts
+      .slice(0, most)
+      .filter((text, i) => (size += text.length + 2) <= LONGEST_OPTION_LIST || i === 0);
+    if (shown.length < texts.length) shown.push(`+${texts.length - shown.length} more`);
+    return shown.join(shown.some((text) => text.includes("|")) ? "; " : "|");
+  };
+  const chosen = select.multiple ? list(select.selectedOptions, 20) : select.selectedOptions[0]?.label;
   return [
-    ["value", [...select.selectedOptions].map((option) => squeeze(option.label)).join("|")],
+    ["value", squeeze(chosen)],
     ["multiple", select.multiple && "true"],
-    [
-      "options",
-      options
-        .slice(0, shown)
-        .map((option) => squeeze(option.label))
-        .join("|") + more,
-    ],
+    ["options", list(select.options, select.multiple || select.size > 1 ? 20 : 5)],
   ];
 }
 
@@ -60,6 +65,18 @@ function fieldAttributes(field) {
 }
 
 /**
+ * The word by which a page with no ARIA marks its current tab, page or filter.
+ * @param {Element} element
+ */
+function stateClassOf(element) {
+  if (matchesSelector(element, "input, select, textarea, [aria-selected], [aria-current], [aria-pressed], [aria-checked], [aria-expanded]"))
+    return null;
+  const parent = flatParent(element);
+  const item = parent && tagOf(parent) === "li" ? attributeOf(parent, "class") : "";
+  return /(?:^|\s|\bis-|--)(active|selected|current)(?:\s|$)/.exec(`${attributeOf(element, "class")} ${item}`)?.[1];
+}
+
+/**
  * @param {Element} element
  * @returns {Attributes}
  */
@@ -68,6 +85,7 @@ function stateAttributes(element) {
   const aria = (name) => attributeOf(element, `aria-${name}`);
   /** @type {(name: string) => string | null | false} */
   const unlessFalse = (name) => aria(name) !== "false" && aria(name);
+  const sort = attributeOf(closestMatch(element, "[aria-sort]") ?? element, "aria-sort");
   const details = tagOf(element) === "summary" && parentNodeOf(element);
   const field = /** @type {HTMLInputElement} */ (element);
   const refused =
@@ -81,7 +99,8 @@ function stateAttributes(element) {
     ["pressed", aria("pressed")],
     ["selected", unlessFalse("selected")],
     ["current", unlessFalse("current")],
-    ["sort", aria("sort") !== "none" && aria("sort")],
+    ["class", stateClassOf(element)],
+    ["sort", sort !== "none" && sort],
     ["expanded", details instanceof HTMLDetailsElement ? String(details.open) : aria("expanded")],
     [
       "required",
@@ -102,11 +121,6 @@ function stateAttributes(element) {
  */
 function cluesAbout(element) {
   const inner = flatElements(element).slice(0, 6);
-  const drawn = inner.flatMap((part) =>
-    ["::before", "::after"].map(
-      (pseudo) => /^"([^\uE000-\uF8FF]+)"$/.exec(getComputedStyle(part, pseudo).content)?.[1],
-    ),
-  );
   const icon = inner.map(
     (part) =>
       attributeOf(part, "data-testid") ??
@@ -119,7 +133,7 @@ function cluesAbout(element) {
       "label",
       /^(input|select|textarea)$/.test(tagOf(element))
         ? ""
-        : pictureNameOf(element) || squeeze(drawn.join("")),
+        : pictureNameOf(element) || squeeze(inner.map(drawnTextOf).join("")),
     ],
     ["name", attributeOf(element, "name")],
     ["id", attributeOf(element, "id")],
@@ -129,6 +143,7 @@ function cluesAbout(element) {
       "class",
       squeeze(inner.map((part) => attributeOf(part, "class")).join(" "))
         .split(" ")
+        .filter((name) => !/^(css|sc|jsx|svelte)-|-root$/.test(name))
         .slice(0, 3)
         .join(" "),
     ],
@@ -162,10 +177,11 @@ function attributesToShow(element, text, hasContent) {
     ([, value], i) =>
       value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i,
   );
+  const role = attributeOf(element, "role");
   /** @type {Attributes} */
   const all = [
     ["type", element instanceof HTMLInputElement && element.type !== "text" && element.type],
-    ["role", attributeOf(element, "role") !== tagOf(element) && attributeOf(element, "role")],
+    ["role", role !== tagOf(element) && role !== "presentation" && role !== "none" && role],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
     ...(isField
       ? fieldAttributes(element)

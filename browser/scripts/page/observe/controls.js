@@ -57,9 +57,37 @@ function isFieldDrawn(field) {
 function surfaceOf(element) {
   if (element instanceof HTMLAreaElement)
     return [...document.images].find((image) => areasOf(image).includes(element)) ?? element;
+  if (isThumb(element)) return flatParent(element) ?? element;
   const labels = labelElementsOf(element);
   return labels.length && !isFieldDrawn(element) ? (labels.find(isShown) ?? element) : element;
 }
+
+/**
+ * Whether an element is a range input that is kept for the keyboard, in a thumb that the page draws.
+ * @param {Element} element
+ */
+function isThumb(element) {
+  if (!(element instanceof HTMLInputElement) || element.type !== "range") return false;
+  const look = lookOf(element);
+  return !!look?.parent && !isFieldDrawn(element) && looksShown(look.parent) && look.parent.box.height < 60;
+}
+
+/**
+ * Whether an element is the caption of a control beside it, whose line then carries its text.
+ * @param {Element} element
+ */
+function isCaption(element) {
+  const id = attributeOf(element, "id");
+  if (!id || !/^(label|p|span)$/.test(tagOf(element))) return false;
+  const control = element.parentElement?.querySelector(`[aria-labelledby~="${CSS.escape(id)}"]`);
+  if (!control || control === element || !CONTROL_ROLES.test(roleOf(control))) return false;
+  return isShown(control) && labelOf(control).length <= 100;
+}
+
+/** @type {(cell: Element) => boolean} */
+const isEditableCell = (cell) =>
+  attributeOf(cell, "aria-readonly") === "false" ||
+  /(?<!(non|not)[-_]?|un)editable/i.test(attributeOf(cell, "class") ?? "");
 
 /**
  * The like items of a list whose container listens for them all; none if it is no such list.

@@ -124,6 +124,10 @@ function reportLine(line, fresh) {
   const common = { depth, text, shadow, top: Math.round(box.top), bottom: Math.round(box.bottom) };
   if (other && isFrame(other))
     return { ...common, frame: frameToObserve(look), text: squeeze(attributeOf(other, "title")) };
+  if (other && isDialog(other)) {
+    const label = labelOf(other);
+    return { ...common, tag: "dialog", attributes: label ? ["label", label] : [] };
+  }
   if (other) {
     const value =
       other instanceof HTMLProgressElement || other instanceof HTMLMeterElement

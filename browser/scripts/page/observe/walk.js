@@ -154,6 +154,7 @@ class Walk {
         setting,
       );
     if (!look) return;
+    if (parent && isThumb(element)) this.addLeaf(element, parent, setting);
     considerForDiscovery(element);
     if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea()))
       this.layers.push(look);
@@ -179,6 +180,10 @@ class Walk {
     if (/^(input|select|textarea)$/.test(tag))
       return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
     const kind = isFrame(element) ? null : this.kindWithin(look, setting);
+    if (kind === "hint" && isCaption(element))
+      return this.visitChildren(look, { ...setting, muted: true });
+    if (kind !== "control" && !look.scrolls && isDialog(element)) return this.visitDialog(look, setting);
+    if (!kind && !firstChildOf(element)) this.addDrawnText(look, setting);
     const start = this.lines.length;
     if (kind) this.breakLine();
     const inner = kind ? settingInside(look, kind, setting) : setting;
@@ -210,7 +215,7 @@ class Walk {
       for (const item of delegatedItems(element, 2)) this.items.set(item, "area");
     }
     if (kind !== "clickable" && kind !== "hint") return kind;
-    if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell") return null;
+    if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell") return isEditableCell(element) ? kind : null;
     const fills =
       holder &&
       !holder.scrolls &&
@@ -250,7 +255,9 @@ class Walk {
     const small =
       look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
     const card = kind === "hint" && hasText && small && /\bclick /.test(listenedEvents(element));
-    if ((redundant && !card) || (!content.length && !looksShown(look))) {
+    // A grid may draw its scroll bar as a second, empty scroller.
+    const idle = !looksShown(look) || (look.scrolls && attributeOf(element, "aria-hidden") === "true");
+    if ((redundant && !card) || (!content.length && idle)) {
       for (const line of content) line.depth--;
       return;
     }
@@ -319,6 +326,31 @@ class Walk {
   }
 
   /**
+   * Only empty elements are asked, since the style of a pseudo-element is slow to come by.
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  addDrawnText(look, { depth, muted, sealed }) {
+    if (muted || sealed || LEAVES.test(tagOf(look.element)) || !looksShown(look)) return;
+    const text = drawnTextOf(look.element);
+    if (text) this.addText(text, look.box, look, depth);
+  }
+
+  /**
+   * Sets a dialog's content apart from the page behind it.
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  visitDialog(look, setting) {
+    this.breakLine();
+    const { depth } = setting;
+    const end = this.lines.push({ depth, box: look.box, look, other: look.element, text: "" });
+    this.visitChildren(look, { ...setting, depth: depth + 1 });
+    if (this.lines.length === end) this.lines.pop();
+    this.breakLine();
+  }
+
+  /**
    * @param {Look} look
    * @param {HTMLElement} control
    * @param {Setting} setting
@@ -375,6 +407,9 @@ const union = (a, b) => ({
   right: Math.max(a.right, b.right),
   bottom: Math.max(a.bottom, b.bottom),
 });
+
+/** @type {(element: Element) => boolean} */
+const isDialog = (element) => roleOf(element).endsWith("dialog");
 
 /** @type {(look: Look) => boolean} */
 const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";
