@@ -109,8 +109,10 @@ static tw_status split(tw_op *op, const char *text, char separator, extent how, 
     while (*text && sound && !s.status && (how != SAMPLE || s.line < LINES_SEARCHED)) {
         size_t size = strcspn(text, "\n");
         size += text[size] == '\n';
+        /* Text that was pasted from Markdown may still have its fence. */
+        bool is_fence = tw_str_starts(text, "```") && !parser.quoted;
         s.line++;
-        sound = feed(&parser, &s, text, size);
+        sound = is_fence ? feed(&parser, &s, "\n", 1) : feed(&parser, &s, text, size);
         text += size;
     }
     if (sound && csv_fini(&parser, on_cell, on_line, &s) != 0)

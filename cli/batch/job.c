@@ -91,6 +91,7 @@ static tw_status fill_in(tw_op *op, const char *text, bool is_own, const cJSON *
                          const cJSON *vars, cJSON *job)
 {
     tw_buf task = {0};
+    int values = 0, blanks = 0;
     tw_status rc = TW_OK;
     while (*text && !rc) {
         tw_column name;
@@ -99,6 +100,8 @@ static tw_status fill_in(tw_op *op, const char *text, bool is_own, const cJSON *
             value = cell_of(vars, name.text);
         if (value) {
             tw_buf_puts(&task, value);
+            values++;
+            blanks += tw_str_blank(value);
             text = end;
         } else if (end && !is_own) {
             rc = no_such_column(op, input, name.text);
@@ -107,6 +110,11 @@ static tw_status fill_in(tw_op *op, const char *text, bool is_own, const cJSON *
             text += !is_own && tw_str_starts(text, "$$") ? 2 : 1;
         }
     }
+    if (!rc && blanks && blanks == values)
+        rc = tw_op_fail(op, TW_EUSAGE,
+                        "every cell that the task uses is empty; fill or remove the row");
+    if (!rc && blanks)
+        rc = tw_json_set(op, job, "has_blanks", tw_json("true"));
     if (!rc && !(rc = tw_buf_check(op, &task)))
         rc = tw_json_set(op, job, "task", tw_json("%s", tw_buf_text(&task)));
     tw_buf_clear(&task);

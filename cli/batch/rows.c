@@ -10,6 +10,7 @@
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "cli/batch/csv.h"
+#include "cli/command.h"
 
 enum { MAX_FILE_SIZE = 32 << 20, MAX_FIELDS = 1000 };
 static const double LARGEST_EXACT_NUMBER = 9007199254740991.0;
@@ -143,6 +144,40 @@ static void index_rows(tw_rows *rows)
     qsort((void *)rows->by_key, rows->count, sizeof(tw_row *), by_key);
 }
 
+static bool sums_up(const cJSON *input)
+{
+    static const char *const words[] = {"total", "totals", "grand_total", "sum"};
+    const cJSON *cell;
+    bool has_word = false, has_blank = false;
+    cJSON_ArrayForEach(cell, input) {
+        has_blank |= !*cell->valuestring;
+        for (size_t i = 0; cell == input->child && i < TW_COUNT(words); i++)
+            has_word |= tw_str_equal(tw_column_of(cell->valuestring, SIZE_MAX).text, words[i]);
+    }
+    return has_word && has_blank;
+}
+
+/* A spreadsheet may have rows that are no work, such as units or totals. */
+static tw_status look_for_strays(tw_op *op, const char *path, const tw_rows *rows)
+{
+    const tw_row *last = &rows->items[rows->count - 1];
+    int count = 0, first_line = 0;
+    if (rows->count > 1 && sums_up(last->input))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "%s:%d: this looks like a row of totals; remove it, or move it up if it is work", path,
+            last->line);
+    for (size_t i = 0; i < rows->count; i++)
+        if (tw_json_get(rows->items[i].job, "has_blanks")) {
+            cJSON_DeleteItemFromObjectCaseSensitive(rows->items[i].job, "has_blanks");
+            first_line = count++ ? first_line : rows->items[i].line;
+        }
+    if (count)
+        tw_cli_warn("%s:%d: the task uses a cell that is empty (in %d of the rows).\n", path,
+                    first_line, count);
+    return TW_OK;
+}
+
 tw_status tw_rows_read(tw_op *op, const char *path, const tw_row_defaults *defaults, tw_rows *out)
 {
     cJSON *records = NULL;
@@ -161,7 +196,7 @@ tw_status tw_rows_read(tw_op *op, const char *path, const tw_row_defaults *defau
         if ((rc = tw_job_make(op, row->input, defaults, &row->job)))
             tw_op_prefix_message(op, "%s:%d", path, row->line);
     }
-    if (!rc)
+    if (!rc && !(rc = look_for_strays(op, path, out)))
         index_rows(out);
     cJSON_Delete(records);
     return rc;

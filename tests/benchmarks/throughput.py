@@ -4,13 +4,14 @@
     throughput.py build/tabwright --peer PYTHON    # a Python that has browser-use
 
 A task opens a catalogue, searches it, opens the product and reports its price: three model calls.
-It counts only if the answer is the price that the product's page showed. Each side works for a
-set time from its first model call; tasks still under way at the end do not count. Memory is the summed PSS of the
-program and all that it started.
+It counts only if the answer is the price that the product's page showed. Both sides get the same
+tasks, and are timed from their first request for a page to their last result, so start-up is left
+out. Memory is the summed PSS of the program and all that it started, and CPU time covers them too.
 """
 
 import argparse
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -21,9 +22,8 @@ import sys
 import tempfile
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from urllib.parse import parse_qsl, urlsplit
 
 sys.dont_write_bytecode = True
@@ -34,7 +34,7 @@ from kit.state import NotShown, browser_state  # noqa: E402
 
 REPLY_SECONDS = 1
 START_SECONDS = 90
-ROWS = 20_000
+PR_SET_CHILD_SUBREAPER = 36
 PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><title>Catalogue</title>
 <form action="/search"><input name="q" placeholder="Search"><button>Search</button></form>{}"""
 
@@ -52,6 +52,7 @@ class World(Loopback):
         self.asked = threading.Event()
 
     def serve(self, http: Handler, body: bytes) -> None:
+        self.asked.set()
         url = urlsplit(http.path)
         number = int(dict(parse_qsl(url.query)).get("q", 0))
         if url.path.startswith("/v1"):
@@ -63,7 +64,6 @@ class World(Loopback):
             http.reply(200, PAGE.format(f"<h1>{'Results' if number else 'New this week'}</h1><ul>{''.join(items)}</ul>"))
 
     def think(self, http: Handler, request: dict) -> None:
-        self.asked.set()
         self.closing.wait(REPLY_SECONDS)
         message = text_of(request, system=False)
         state = browser_state(message) or ""
@@ -82,67 +82,90 @@ class World(Loopback):
         Model.complete(http, request, content)
 
 
-def family(root: int) -> list[int]:
-    """The process and its descendants."""
+def descendants() -> dict[int, float]:
+    """Each with the CPU seconds that it and its dead children used."""
     stats = {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             stats[int(path.parent.name)] = path.read_text().rpartition(")")[2].split()
-    members = [root] if root in stats else []
+    members = [os.getpid()]
     for member in members:
         members += [pid for pid, stat in stats.items() if int(stat[1]) == member]
-    return members
+    return {pid: sum(map(int, stats[pid][11:15])) / os.sysconf("SC_CLK_TCK") for pid in members[1:]}
 
 
-def memory_mb(root: int) -> float:
+def memory_mb() -> float:
     total = 0
-    for pid in family(root):
+    for pid in descendants():
         with contextlib.suppress(OSError, IndexError):
             total += int(re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)[0])
     return total / 1024
 
 
+def cpu_seconds() -> float:
+    return sum(descendants().values()) + os.times().children_user + os.times().children_system
+
+
+def end_descendants() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            for pid in descendants():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            os.wait()
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
 @dataclass
 class Figures:
     right: int = 0
-    wrong: int = 0
-    memory: list[float] = field(default_factory=list)
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_mb: float = 0
+
+    @property
+    def per_minute(self) -> float:
+        return self.right * 60 / self.seconds
 
 
-def count(lines: list[str], figures: Figures) -> None:
-    for result in (json.loads(line) for line in lines if line.endswith("\n")):
-        is_right = result["success"] and result["text"] == price_of(result["row"])
-        figures.right += is_right
-        figures.wrong += not is_right
-
-
-def measure(command: list[str], seconds: float, browser: str) -> Figures:
+def watch(results: Path, tasks: int, limit: float) -> Figures:
     figures = Figures()
+    started, cpu_before = time.monotonic(), cpu_seconds()
+    sample_at = started
+    while (now := time.monotonic()) < started + limit and results.read_text().count("\n") < tasks:
+        if now >= sample_at:
+            before = time.thread_time()
+            figures.peak_mb = max(figures.peak_mb, memory_mb())
+            # Sampling many processes is costly, and must not slow the side that has more of them.
+            sample_at = now + max(2, 50 * (time.thread_time() - before))
+        time.sleep(0.1)
+    figures.seconds = now - started
+    answers = [json.loads(line) for line in results.read_text().split("\n")[:-1]]
+    figures.right = sum(answer["success"] and answer["text"] == price_of(answer["row"]) for answer in answers)
+    end_descendants()
+    figures.cpu_seconds = cpu_seconds() - cpu_before
+    return figures
+
+
+def measure(command: list[str], options: argparse.Namespace) -> Figures:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, World() as world:
         rows, results, log = (Path(folder, name) for name in ("rows.jsonl", "results.jsonl", "log"))
-        tasks = ({"task": f"Find the price of article {n}", "url": world.url} for n in range(1, ROWS + 1))
+        tasks = ({"task": f"Find the price of article {n + 1}", "url": world.url} for n in range(options.tasks))
         rows.write_text("".join(json.dumps(task) + "\n" for task in tasks))
-        env = {"PATH": os.environ["PATH"], "OPENAI_API_KEY": "none", "TABWRIGHT_BROWSER": browser}
+        env = {"PATH": os.environ["PATH"], "OPENAI_API_KEY": "none", "TABWRIGHT_BROWSER": options.browser}
         env |= dict.fromkeys(("HOME", "TMPDIR", "TABWRIGHT_HOME"), folder)
         with results.open("w") as stdout, log.open("w") as stderr:
-            flags = [str(rows), "--base-url", f"{world.url}/v1"]
-            process = subprocess.Popen([*command, *flags], env=env, stdout=stdout, stderr=stderr, cwd=folder)
+            flags = [str(rows), "--jobs", str(options.jobs), "--base-url", f"{world.url}/v1"]
+            subprocess.Popen([*command, *flags], env=env, stdout=stdout, stderr=stderr, cwd=folder)
         try:
             if not world.asked.wait(START_SECONDS):
-                sys.exit(f"{command[0]} never called the model:\n{log.read_text()[-3000:]}")
-            end = time.monotonic() + seconds
-            while (left := end - time.monotonic()) > 0:
-                time.sleep(min(left, 3))
-                if left > 3:
-                    figures.memory.append(memory_mb(process.pid))
-            count(results.read_text().splitlines(keepends=True), figures)
-            if process.poll() is not None or not figures.right:
-                print(log.read_text()[-3000:], file=sys.stderr)
+                sys.exit(f"{command[0]} never opened a page:\n{log.read_text()[-3000:]}")
+            figures = watch(results, options.tasks, options.limit)
         finally:
-            for pid in family(process.pid):
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-            process.wait()
+            end_descendants()
+        if figures.right < options.tasks:
+            print(f"Not every task was answered, or not rightly:\n{log.read_text()[-2000:]}", file=sys.stderr)
     return figures
 
 
@@ -151,27 +174,26 @@ def main() -> None:
     parser.add_argument("program")
     parser.add_argument("--peer", help="a Python that has browser-use")
     parser.add_argument("--jobs", type=int, default=32)
-    parser.add_argument("--seconds", type=float, default=60, help="how long tabwright works")
-    parser.add_argument("--peer-seconds", type=float, default=150, help="how long browser-use works")
+    parser.add_argument("--tasks", type=int, default=96)
+    parser.add_argument("--limit", type=float, default=220, help="the most seconds for one side")
     parser.add_argument("--browser", default=shutil.which("chromium-headless-shell") or shutil.which("chromium"))
     options, more = parser.parse_known_args()
-    jobs = ["--jobs", str(options.jobs)]
-    ours = [os.path.abspath(options.program), "batch", "--provider", "openai", "--model", "scripted", *jobs, *more]
-    sides = {"tabwright": (ours, options.seconds)}
+    # Orphans come to us, so that every process of a browser is counted and ended.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    sides = {"tabwright": [os.path.abspath(options.program), "batch", "--provider=openai", "--model=scripted", *more]}
     if options.peer:
-        adapter = str(Path(__file__).resolve().with_name("throughput_peer.py"))
-        sides["browser-use"] = ([os.path.abspath(options.peer), adapter, *jobs], options.peer_seconds)
+        sides["browser-use"] = [os.path.abspath(options.peer), str(Path(__file__).resolve().with_name("throughput_peer.py"))]
     print(f"{options.jobs} at once, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {options.browser}\n")
-    print("| | Seconds | Right | Wrong | Tasks a minute | Memory, median | Peak |\n|---|---|---|---|---|---|---|")
-    rates, memories = [], []
-    for name, (command, seconds) in sides.items():
-        figures = measure(command, seconds, options.browser)
-        rates.append(figures.right * 60 / seconds)
-        memories.append(median(figures.memory))
-        cells = f"{figures.right} | {figures.wrong} | {rates[-1]:.0f} | {memories[-1]:.0f} MB"
-        print(f"| {name} | {seconds:.0f} | {cells} | {max(figures.memory):.0f} MB |", flush=True)
-    if options.peer and rates[1]:
-        print(f"\n{rates[0] / rates[1]:.1f}x the throughput (target 5), on {memories[0] / memories[1]:.2f} of the memory (0.33)")
+    print("| | Right | Seconds | Tasks a minute | Peak memory | CPU for a task |\n|---|---|---|---|---|---|")
+    measured = []
+    for name, command in sides.items():
+        measured.append(side := measure(command, options))
+        work = f"{side.right} of {options.tasks} | {side.seconds:.0f} | {side.per_minute:.0f}"
+        print(f"| {name} | {work} | {side.peak_mb:.0f} MB | {side.cpu_seconds / max(side.right, 1):.2f} s |", flush=True)
+    ours, theirs = measured[0], measured[-1]
+    if options.peer and theirs.right:
+        speed, memory = ours.per_minute / theirs.per_minute, ours.peak_mb / theirs.peak_mb
+        print(f"\n{speed:.1f}x the throughput (target 5), on {memory:.2f} of the memory (target 0.33)")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """browser-use's side of throughput.py: JOBS agents at once in one process.
 
-It has no contexts, so tasks that must not share cookies need a browser each. Each job keeps its
+It shares one context in a browser, so tasks that must not share cookies need a browser each. Each job keeps its
 browser from task to task, which spares it the start-up, and only its cookies are cleared. Vision,
 the judge, highlighting and all that would call out are off.
 """
@@ -22,12 +22,15 @@ os.environ.update(
     BROWSER_USE_LOGGING_LEVEL="warning",
     BROWSER_USE_CONFIG_DIR=os.environ["TABWRIGHT_HOME"],
 )
+# On a busy machine its own limits would make it fail steps that were only slow.
+for event in ("BrowserStart", "BrowserLaunch", "BrowserStateRequest", "NavigateToUrl", "ClickElement", "Screenshot"):
+    os.environ[f"TIMEOUT_{event}Event"] = "120"
 STDOUT, sys.stdout = sys.stdout, sys.stderr
 
 from browser_use import Agent, BrowserSession, ChatOpenAI  # noqa: E402
 
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-STARTS_AT_ONCE = 4  # with more, its start-up times out on a small machine
+STARTS_AT_ONCE = 4  # so that no start times out on a small machine
 
 
 async def start_browser(starting: asyncio.Semaphore) -> BrowserSession:

@@ -54,6 +54,7 @@ def test_rows_run_apart_in_one_browser_each_with_its_own_url_flow_and_login(cli,
 SAVED = {
     "title and semicolons": 'Prices, May;\n;\nCity;Item name\n\nKöln;"tea; green"\n;\nRom;5" pot\n'.encode("cp1252"),
     "utf-16 with tabs": 'city\titem name\r\nKöln\ttea; green\r\nRom\t"5"" pot"\r\n'.encode("utf-16"),
+    "fenced": '```csv\ncity,item name\nKöln,tea; green\nRom,5" pot\n```\n'.encode(),
     "bom and sep": '\ufeffsep=,\r\nITEM_NAME , City,,\r\ntea; green,Köln,,\r\n"5"" pot",Rom'.encode(),
 }
 
@@ -74,6 +75,8 @@ def test_csv_reads_as_spreadsheets_save_it(cli, shop, content):
         ("a.csv", "item\ntea\n", ["--task", "Buy $itme"], "$itme, but the row has only item"),
         ("a.csv", "item\n<secret>pin</secret>\n", ["--task", "Buy $item"], "names a secret"),
         ("a.csv", "task,safe_to_retry\nOne,maybe\n", [], "write yes or no"),
+        ("a.csv", "item,n\n,kg\ntea,1\n", ["--task", "Buy $item"], "a.csv:2: every cell that the task uses is empty"),
+        ("a.csv", "item,shop,n\ntea,a,1\nTotal,,1\n", ["--task", "Buy $item"], "a.csv:3: this looks like a row of"),
         ("a.csv", "task\n", [], "has no rows"),
         ("a.jsonl", '{"task": "One"}\n{"task"\n', [], "a.jsonl:2"),
         ("a.jsonl", '{"task": "One", "id": 12345678901234567890}', [], "put it in quotes"),
