@@ -9,7 +9,7 @@ class SharedBrowser {
   /** @type {Set<{close(): Promise<void>}>} */
   agents = new Set();
   #worker;
-  /** @type {Promise<Worker> | undefined} */
+  /** @type {Promise<InstanceType<typeof Worker>> | undefined} */
   #launch;
   /** @type {Promise<void> | undefined} */
   #closing;

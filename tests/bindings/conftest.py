@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 import tabwright
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))

@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
+import tabwright
 from harness import ScriptedModel, wait_until
 from pydantic import BaseModel, Field, field_validator
-
-import tabwright
 from tabwright import ActionError, Agent, AsyncAgent, Browser, TabwrightError
 
 DONE = {"done": {"text": "It costs 24.50"}}

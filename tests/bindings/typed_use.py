@@ -3,7 +3,6 @@
 from typing import Any, assert_type
 
 from pydantic import BaseModel
-
 from tabwright import Agent, AsyncAgent, Browser
 
 
