@@ -33,8 +33,6 @@ tw_status tw_session_llm(tw_op *op, tw_session *session, tw_llm **out);
 tw_status tw_session_new_llm(tw_op *op, tw_session *session, const char *model, tw_llm **out);
 /* The workspace's absolute path: option "workspace", or a folder for this run under the home. */
 tw_status tw_session_workspace(tw_op *op, tw_session *session, const char **out);
-/* The same path, whether or not the folder has been made. */
-const char *tw_session_workspace_path(const tw_session *session);
 /* NULL until the browser has been started. */
 tw_page *tw_session_started_page(tw_session *session);
 
@@ -79,9 +77,6 @@ tw_status tw_session_step_image(tw_op *op, tw_session *session, tw_buf *jpeg);
 /* Holds tw_session_await_unpaused(), and so each action, a subagent's too. Safe from any thread. */
 void tw_session_pause(tw_session *session, bool paused);
 tw_status tw_session_await_unpaused(tw_op *op, tw_session *session);
-
-/* Option "output-schema", as read and checked, or NULL. */
-const cJSON *tw_session_output_schema(const tw_session *session);
 
 /* ---- Secrets ---- */
 

@@ -95,11 +95,6 @@ tw_status tw_workspace_locate(tw_op *op, tw_session *session)
     return TW_OK;
 }
 
-const char *tw_session_workspace_path(const tw_session *session)
-{
-    return session->shared->workspace;
-}
-
 tw_status tw_session_workspace(tw_op *op, tw_session *session, const char **out)
 {
     *out = session->shared->workspace;

@@ -142,12 +142,6 @@ bool tw_link_find(const char *text, tw_link *link)
     return false;
 }
 
-static int hex_value(char c)
-{
-    c = tw_to_lower(c);
-    return tw_is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
 static const char *write_host(tw_buf *out, const char *at, const char *end)
 {
     size_t before = out->size;
@@ -177,8 +171,9 @@ void tw_link_normalise(tw_buf *out, const char *start, const char *end)
     while (at < end) {
         if (*at == '/' && (at + 1 == end || at[1] == '?')) {
             at++;
-        } else if (end - at >= 3 && *at == '%' && hex_value(at[1]) >= 2 && hex_value(at[2]) >= 0) {
-            tw_buf_putc(out, (char)(hex_value(at[1]) * 16 + hex_value(at[2])));
+        } else if (end - at >= 3 && *at == '%' && tw_hex_value(at[1]) >= 2 &&
+                   tw_hex_value(at[2]) >= 0) {
+            tw_buf_putc(out, (char)(tw_hex_value(at[1]) * 16 + tw_hex_value(at[2])));
             at += 3;
         } else {
             tw_buf_putc(out, *at);

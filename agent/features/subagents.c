@@ -43,6 +43,7 @@ static tw_status wait_agents(tw_op *op, tw_session *session, const cJSON *args, 
                              tw_outcome *outcome)
 {
     (void)session;
+    tw_buf_puts(&outcome->text, "Read the subagents' reports");
     return tw_crew_wait(op, crew, tw_json_get(args, "names"),
                         tw_json_int64(args, "seconds", 1) * 1000, &outcome->content);
 }

@@ -4,6 +4,7 @@
 #include "agent/mcp/client.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
+#include "llm/llm.h"
 
 enum { MAX_FILE_SIZE = 1 << 20 };
 
@@ -88,10 +89,23 @@ static tw_status read_server(tw_op *op, const cJSON *entry, cJSON *servers)
     return rc;
 }
 
+/* Editors allow comments and trailing commas in these files. */
+static tw_status read_document(tw_op *op, const char *path, cJSON **out)
+{
+    char *text;
+    *out = NULL;
+    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
+    if (!rc && !(rc = tw_llm_unquote(op, text, out)) && !*out &&
+        (rc = tw_json_parse_text(op, text, out)))
+        tw_op_prefix_message(op, "%s", path);
+    free(text);
+    return rc;
+}
+
 tw_status tw_mcp_read_servers(tw_op *op, const char *path, cJSON **out)
 {
     cJSON *document, *servers = NULL;
-    tw_status rc = tw_file_read_json(op, path, MAX_FILE_SIZE, &document);
+    tw_status rc = read_document(op, path, &document);
     const cJSON *entries = cJSON_GetObjectItem(document, "mcpServers");
     if (!entries)
         entries = cJSON_GetObjectItem(document, "servers");

@@ -95,11 +95,24 @@ static void run_call(server *self)
         send_result(self->running, result, false);
 }
 
+/* After the input has ended: a script that pipes its requests in still reads the replies, but
+ * nothing goes on for a client that is gone, nor for as long as a task or a flow takes. */
+static bool is_worth_finishing(const server *self, const cJSON *call)
+{
+    const cJSON *params = tw_json_get(call, "params");
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    tw_op probe;
+    tw_op_init(&probe, self->op, 0);
+    return call && !tw_json_is(params, "name", "run_task") &&
+           !tw_json_is(params, "name", "replay") && poll(&output, 1, 0) == 0 &&
+           !tw_op_check(&probe);
+}
+
 static void *run_calls(void *user)
 {
     server *self = user;
     pthread_mutex_lock(&self->lock);
-    while (!self->closing) {
+    while (!self->closing || is_worth_finishing(self, self->waiting->child)) {
         if (!(self->running = cJSON_DetachItemFromArray(self->waiting, 0))) {
             pthread_cond_wait(&self->changed, &self->lock);
             continue;
@@ -225,7 +238,11 @@ tw_status tw_mcp_serve(tw_op *op, const tw_config *config, const char *flows)
         rc = read_requests(&self);
         pthread_mutex_lock(&self.lock);
         self.closing = true;
-        tw_op_cancel(&self.running_op);
+        if (rc || (self.running && !is_worth_finishing(&self, self.running))) {
+            tw_op_cancel(&self.running_op);
+            while (self.waiting->child)
+                cJSON_DeleteItemFromArray(self.waiting, 0);
+        }
         pthread_cond_signal(&self.changed);
         pthread_mutex_unlock(&self.lock);
         pthread_join(worker, NULL);

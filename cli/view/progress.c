@@ -174,7 +174,7 @@ static void show_run_end(tw_buf *out, const cJSON *event)
     add_usage(out, usage);
     if (tw_json_int64(usage, "input_tokens", 0) && cJSON_IsNull(tw_json_get(usage, "cost")))
         tw_buf_puts(out, ", cost unknown");
-    if (tw_json_string(result, "run_id", NULL))
+    if (tw_json_is(event, "agent", "main") && tw_json_string(result, "run_id", NULL))
         tw_buf_printf(out, " (run %s)", tw_json_string(result, "run_id", ""));
 }
 

@@ -91,3 +91,20 @@ def test_bad_requests_get_errors_and_the_server_goes_on(cli):
     ]
     replies = map(json.loads, cli.run("mcp", input="\r\n".join(["{", "", *lines]), status=0).stdout.splitlines())
     assert [reply.get("error", {}).get("code") for reply in replies] == [-32700, -32601, -32602, -32022, None]
+
+
+def test_piped_browser_tools_reply_after_the_input_ends_but_a_task_is_cancelled(cli, model):
+    server = model([{"think_ms": 600_000}])
+    calls = [
+        ("wait", {"seconds": 0.2}),
+        ("write_file", {"file_name": "before.txt", "content": "x"}),
+        ("run_task", {"task": "Think"}),
+        ("write_file", {"file_name": "after.txt", "content": "x"}),
+    ]
+    lines = [
+        json.dumps({"jsonrpc": "2.0", "id": n, "method": "tools/call", "params": {"name": name, "arguments": given}})
+        for n, (name, given) in enumerate(calls)
+    ]
+    output = cli.run("mcp", "--workspace", "files", *server.flags, input="\n".join(lines), status=0).stdout
+    assert [json.loads(line)["id"] for line in output.splitlines()] == [0, 1]
+    assert [path.name for path in (cli.folder / "files").iterdir()] == ["before.txt"]

@@ -73,3 +73,10 @@ def test_a_read_only_run_is_offered_only_read_only_tools(cli):
 def test_a_mistake_in_the_file_names_its_server(cli, entry, message):
     stderr = cli.run("prompt", *flags_for(cli, depot=entry), status=2).stderr
     assert 'server "depot"' in stderr and message in stderr
+
+
+def test_the_file_may_have_comments_and_trailing_commas(cli):
+    path = cli.write("mcp.json", '// mine\n{"servers": {\n"depot": {"url": "http://x//y", "command": "z",}, /* end */}}')
+    assert 'server "depot": give either' in cli.run("prompt", "--mcp-config", path, status=2).stderr
+    path = cli.write("mcp.json", '{"servers":\n{"depot"}}')
+    assert "line 2" in cli.run("prompt", "--mcp-config", path, status=2).stderr

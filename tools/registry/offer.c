@@ -12,9 +12,12 @@ static void drop_annotations(cJSON *schema)
 {
     static const char *const dropped[] = {"description", "default"};
     cJSON *property;
-    cJSON_ArrayForEach(property, tw_json_get(schema, "properties"))
+    cJSON_ArrayForEach(property, tw_json_get(schema, "properties")) {
         for (size_t i = 0; i < TW_COUNT(dropped); i++)
             cJSON_DeleteItemFromObjectCaseSensitive(property, dropped[i]);
+        if (tw_json_number(property, "maximum", 0) >= INT32_MAX) /* tells a model nothing */
+            cJSON_DeleteItemFromObjectCaseSensitive(property, "maximum");
+    }
 }
 
 static tw_status add_form(tw_op *op, const tw_registry_entry *entry, cJSON *forms, cJSON *defs)

@@ -211,11 +211,6 @@ tw_meter *tw_session_meter(tw_session *session)
     return session->shared->meter;
 }
 
-const cJSON *tw_session_output_schema(const tw_session *session)
-{
-    return session->output_schema;
-}
-
 const char *tw_session_run_id(const tw_session *session)
 {
     return session->shared->run_id;

@@ -1,6 +1,7 @@
 /* The public API, as an embedder uses it. */
 #include <unistd.h>
 
+#include "agent/agent.h"
 #include "tests/unit/agent/script.h"
 
 static const char *counter_page(void)
@@ -370,11 +371,33 @@ static void agents_on_many_threads_share_a_browser_but_no_cookies(void **state)
     }
 }
 
+static void a_task_within_a_flow_has_the_page_its_own_budget_and_no_history(void **state)
+{
+    script s = {{CLICK, DONE("Count 1"), CLICK}};
+    tw_agent *agent = agent_with(test_config("url", counter_page(), NULL), play, &s);
+    tw_op *op = test_op();
+    cJSON *fields;
+
+    (void)state;
+    cJSON_Delete(run_expecting(op, agent, "The earlier errand", TW_OK));
+    assert_ok(op, tw_agent_run_within(op, agent, "Add more", 2, &fields));
+    assert_contains(s.messages[2], "Count 1");
+    assert_null(strstr(s.messages[2], "errand"));
+    assert_null(strstr(s.messages[2], "note a"));
+    assert_json(tw_json_get(fields, "stop_reason"), "\"max_steps\"");
+    assert_int_equal(s.calls, 4);
+    test_site_take_events(site);
+    cJSON_Delete(fields);
+    tw_agent_free(agent);
+    script_clear(&s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_can_be_stepped_and_its_history_read),
         cmocka_unit_test(a_follow_up_keeps_history_and_tabs_and_gets_fresh_budgets),
+        cmocka_unit_test(a_task_within_a_flow_has_the_page_its_own_budget_and_no_history),
         cmocka_unit_test(an_address_is_opened_only_if_the_task_names_one_and_wants_it),
         cmocka_unit_test(an_instruction_is_read_even_if_the_model_was_just_finishing),
         cmocka_unit_test(another_thread_can_pause_a_run_and_let_it_go_on),

@@ -1,0 +1,50 @@
+"""Proxies and certificates on the way to a model."""
+
+import ssl
+
+import pytest
+from browsers import make_certificate
+from harness import ScriptedModel
+
+UNSET = dict.fromkeys(["no_proxy", "NO_PROXY", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"])
+
+
+class Proxy(ScriptedModel):
+    """Answers in the place of any host."""
+
+    def __init__(self):
+        super().__init__([], {})
+        self.asked = []
+
+    def serve(self, http, body):
+        self.asked.append(http.path)
+        http.path = "/v1/chat/completions"
+        super().serve(http, body)
+
+
+def check_model(cli, url, **env):
+    flags = ["--browser", "/nonexistent", "--provider", "openai", "--model", "scripted", "--base-url", url]
+    report = cli.json("doctor", *flags, env={**UNSET, **env}, status=3)
+    return next(check for check in report["checks"] if check["name"] == "model")
+
+
+def test_a_proxy_carries_every_call_but_those_to_this_machine(cli, model):
+    with Proxy() as proxy:
+        address = proxy.url.removesuffix("/v1")
+        assert check_model(cli, "http://model.invalid/v1", http_proxy=address)["status"] == "ok"
+        assert check_model(cli, model([]).url, http_proxy=address)["status"] == "ok"
+    assert proxy.asked == ["http://model.invalid/v1/chat/completions"]
+
+
+@pytest.mark.parametrize("variable", ["CURL_CA_BUNDLE", "SSL_CERT_FILE"])
+def test_a_private_certificate_is_trusted_only_when_it_is_named(cli, variable):
+    certificate = make_certificate(cli.folder)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    server = ScriptedModel([], {})
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    url = f"https://localhost:{server.server_port}/v1"
+    with server:
+        assert "CURL_CA_BUNDLE" in check_model(cli, url)["text"]
+        assert server.received == []
+        assert check_model(cli, url, **{variable: certificate})["status"] == "ok"
