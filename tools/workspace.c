@@ -146,7 +146,8 @@ static bool holds_credentials(const tw_session *session, const char *path)
     }
     /* Stored runs have their cookies. A workspace inside the home is another matter. */
     const char *home = session->shared->home;
-    return home && is_within(path, home) && !is_within(session->shared->workspace, home);
+    return home && tw_path_is_within(path, home) &&
+           !tw_path_is_within(session->shared->workspace, home);
 }
 
 static tw_status check_readable(tw_op *op, const char *name, const char *path)
