@@ -8,8 +8,8 @@
 #include "base/system/file.h"
 
 static const char *const private_options[] = {
-    "secrets",      "storage-state", "save-storage-state", "profile", "http-credentials",
-    "extra-header", "memory",
+    "secrets",      "storage-state", "save-storage-state", "profile",    "http-credentials",
+    "extra-header", "memory",        "mcp-config",         "allow-file", "allow-scheme",
 };
 
 static bool is_inside(const char *path, const char *folder)
@@ -22,8 +22,8 @@ static bool is_inside(const char *path, const char *folder)
 /* Whether read_file could reach what the stranger is not given. */
 static tw_status exposes(tw_op *op, const tw_config *config, const char *folder, bool *exposed)
 {
-    static const char *const paths[] = {"context", "secrets", "storage-state", "save-storage-state",
-                                        "profile"};
+    static const char *const paths[] = {
+        "context", "secrets", "storage-state", "save-storage-state", "profile", "mcp-config"};
     char *home = NULL;
     if (tw_config_home_path(op, config, ".", &home) == TW_ENOMEM)
         return TW_ENOMEM;

@@ -16,7 +16,7 @@ static int split_fields(char *line, char *fields[FIELD_COUNT])
     int count = 0;
     while (line && count < FIELD_COUNT) {
         line += tabs ? 0 : strspn(line, " ");
-        fields[count] = count == VALUE ? line : strsep(&line, tabs ? "\t" : " ");
+        fields[count] = count == VALUE && !tabs ? line : strsep(&line, tabs ? "\t" : " ");
         count++;
     }
     return count;
@@ -31,6 +31,7 @@ static tw_status add_line(tw_op *op, cJSON *cookies, char *line)
     char *fields[FIELD_COUNT] = {0};
     double expires = 0;
     if (split_fields(line + (http_only ? strlen(http_only_mark) : 0), fields) < VALUE ||
+        tw_str_blank(fields[SUBDOMAINS]) ||
         (*fields[EXPIRES] && !tw_str_number(fields[EXPIRES], &expires)))
         return tw_op_fail(op, TW_EUSAGE,
                           "expected a storage state in JSON, or the fields of a cookies.txt: "
@@ -121,8 +122,9 @@ static tw_status add_for_cdp(tw_op *op, cJSON *list, const cJSON *cookie)
     const char *partition = tw_json_string(cookie, "partitionKey", NULL);
     if (!name || !value || !(domain || url))
         return tw_op_fail(op, TW_EUSAGE, "each cookie needs a name, a value and a domain, as text");
-    double expires =
-        tw_json_number(cookie, "expires", tw_json_number(cookie, "expirationDate", -1));
+    double expires;
+    if (!tw_str_number(tw_json_string(cookie, "expires", ""), &expires))
+        expires = tw_json_number(cookie, "expires", tw_json_number(cookie, "expirationDate", -1));
     if (expires > 0 && expires * 1000 < (double)tw_wall_ms())
         return TW_OK;
     cJSON *param =

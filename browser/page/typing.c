@@ -106,6 +106,17 @@ static tw_status type_at_once(tw_op *op, const typing_job *job)
     return tw_input_flush(op, job->world->page, &input);
 }
 
+/* The browser's input goes to whichever frame has the focus by then, which a secret must not. */
+static tw_status insert_in_frame(tw_op *op, const typing_job *job)
+{
+    cJSON *inserted = NULL;
+    tw_status rc =
+        tw_element_run(op, job->world, job->index, "insertInField",
+                       tw_json("[%s, %b]", tw_buf_text(&job->text), job->typing->clear), &inserted);
+    cJSON_Delete(inserted);
+    return rc;
+}
+
 /* Lets the page react to each key before the next, and stops if the focus leaves its fields. */
 static tw_status type_stepwise(tw_op *op, const typing_job *job, bool patient)
 {
@@ -185,9 +196,10 @@ static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool
 {
     bool heard = tw_json_bool(job->field, "heard", true);
     bool boxed = tw_json_bool(job->field, "boxed", false);
-    tw_status rc = slowly || (heard && (boxed || job->typing->secret_origin))
-                       ? type_stepwise(op, job, slowly || boxed)
-                       : type_at_once(op, job);
+    bool secret = job->typing->secret_origin != NULL;
+    tw_status rc = slowly || (heard && (boxed || secret)) ? type_stepwise(op, job, slowly || boxed)
+                   : secret                               ? insert_in_frame(op, job)
+                                                          : type_at_once(op, job);
     watch->skips_frame = !heard;
     /* Once now, since a page that moves on by itself takes the field away. */
     if (!rc && heard)

@@ -276,7 +276,7 @@ def test_a_cookies_txt_loads_as_people_save_it(cli, site):
     lines = [
         "\ufeff# Netscape HTTP Cookie File",
         "",
-        "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\thidden\th1",
+        "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\thidden\th1\t",
         "127.0.0.1  false  /  false  4102444800  spaced  a b",
         "127.0.0.1\tFALSE\t/\tFALSE\t1\texpired\tx",
         ".shop.test\tTRUE\t/\tTRUE\t0\tempty\t",

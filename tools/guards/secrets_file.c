@@ -157,7 +157,7 @@ static tw_status parse_file(tw_op *op, const char *path, cJSON **out)
     char *text = NULL;
     tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
     if (!rc)
-        rc = is_yaml ? tw_yaml_parse(op, "line", text, TW_YAML_TEXT_SCALARS, out)
+        rc = is_yaml ? tw_yaml_parse(op, tw_path_name(path), text, TW_YAML_TEXT_SCALARS, out)
                      : tw_json_parse_text(op, text, out);
     free(text);
     if (!rc && !cJSON_IsObject(*out))

@@ -196,7 +196,7 @@ function readElement(look, passage) {
   if (/^(script|style|noscript|canvas|video|audio|title|desc|defs|datalist)$/.test(tagOf(element))) return;
   if (isFrame(element)) {
     const frame = frameIdOf(element);
-    if (frame && looksShown(look)) reading.frames.push({ frame, whole: true });
+    if (frame && looksShown(look) && Math.min(element.clientWidth, element.clientHeight) >= SMALLEST_TEXT_PX) reading.frames.push({ frame, whole: true });
     return endBlock(passage);
   }
   const role = roleOf(element);

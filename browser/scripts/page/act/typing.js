@@ -156,6 +156,20 @@ async function keepsFocus(patient) {
   return takesText(deepActiveElement()) && document.hasFocus();
 }
 
+/**
+ * Edits the field as typing would, in one task, so that no other frame can take the focus first.
+ * @param {string} text
+ * @param {boolean} clear
+ */
+function insertInField(text, clear) {
+  const field = /** @type {TextField} */ (typing?.field);
+  field.focus();
+  if (deepActiveElement() !== field) throw new Error("does not keep the keyboard's focus");
+  if (clear) field.select();
+  else getSelection()?.modify("move", "forward", "documentboundary");
+  return document.execCommand("insertText", false, text);
+}
+
 /** @type {(text: string) => string} */
 const essenceOf = (text) =>
   text
