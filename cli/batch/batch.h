@@ -1,8 +1,8 @@
 /* A batch under way: its rows, their results, and what it takes to resume it after a kill. */
 #pragma once
 
-#include "cli/batch/output.h"
-#include "cli/batch/progress.h"
+#include "cli/batch/results/output.h"
+#include "cli/batch/results/progress.h"
 
 enum { TW_BATCH_ID_SIZE = 17 };
 

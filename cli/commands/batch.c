@@ -78,7 +78,11 @@ static int batch(const tw_invocation *call)
     bool remote = tw_json_get(call->flags, "nats") != NULL;
     tw_rows rows = {0};
     tw_queue *queue = NULL;
-    tw_status rc = read_rows(call, remote, &rows);
+    bool signs_in = tw_json_get(call->flags, "nats-creds") || tw_json_get(call->flags, "nats-ca") ||
+                    tw_json_get(call->flags, "nats-cert");
+    tw_status rc = signs_in && !remote
+                       ? tw_op_fail(call->op, TW_EUSAGE, "give the server too: --nats URL")
+                       : read_rows(call, remote, &rows);
     if (!rc)
         rc = remote ? check_remote_options(call) : tw_batch_check(call->op, &rows, call->config);
     if (!rc && remote)

@@ -61,7 +61,9 @@ class World(Loopback):
             http.reply(200, PAGE.format(f"<h1>Article {number}</h1><p>It costs {price_of(number)} euros.</p>"))
         else:
             items = (f'<li><a href="/product?q={n}">Article {n}</a>, in stock' for n in range(number, number + 30))
-            http.reply(200, PAGE.format(f"<h1>{'Results' if number else 'New this week'}</h1><ul>{''.join(items)}</ul>"))
+            http.reply(
+                200, PAGE.format(f"<h1>{'Results' if number else 'New this week'}</h1><ul>{''.join(items)}</ul>")
+            )
 
     def think(self, http: Handler, request: dict) -> None:
         self.closing.wait(REPLY_SECONDS)
@@ -182,14 +184,19 @@ def main() -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     sides = {"tabwright": [os.path.abspath(options.program), "batch", "--provider=openai", "--model=scripted", *more]}
     if options.peer:
-        sides["browser-use"] = [os.path.abspath(options.peer), str(Path(__file__).resolve().with_name("throughput_peer.py"))]
+        sides["browser-use"] = [
+            os.path.abspath(options.peer),
+            str(Path(__file__).resolve().with_name("throughput_peer.py")),
+        ]
     print(f"{options.jobs} at once, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {options.browser}\n")
     print("| | Right | Seconds | Tasks a minute | Peak memory | CPU for a task |\n|---|---|---|---|---|---|")
     measured = []
     for name, command in sides.items():
         measured.append(side := measure(command, options))
         work = f"{side.right} of {options.tasks} | {side.seconds:.0f} | {side.per_minute:.0f}"
-        print(f"| {name} | {work} | {side.peak_mb:.0f} MB | {side.cpu_seconds / max(side.right, 1):.2f} s |", flush=True)
+        print(
+            f"| {name} | {work} | {side.peak_mb:.0f} MB | {side.cpu_seconds / max(side.right, 1):.2f} s |", flush=True
+        )
     ours, theirs = measured[0], measured[-1]
     if options.peer and theirs.right:
         speed, memory = ours.per_minute / theirs.per_minute, ours.peak_mb / theirs.peak_mb

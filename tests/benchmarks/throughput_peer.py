@@ -53,7 +53,9 @@ async def work(browser: BrowserSession, rows: Iterator[tuple[int, str]], llm: Ch
     for number, line in rows:
         row = json.loads(line)
         first = [{"navigate": {"url": row["url"]}}]
-        agent = Agent(row["task"], llm, browser_session=browser, initial_actions=first, use_vision=False, use_judge=False)
+        agent = Agent(
+            row["task"], llm, browser_session=browser, initial_actions=first, use_vision=False, use_judge=False
+        )
         history = await agent.run()
         result = {"row": number, "success": bool(history.is_successful()), "text": history.final_result()}
         print(json.dumps(result), file=STDOUT, flush=True)

@@ -8,7 +8,7 @@
 #include "base/system/file.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
-#include "cli/batch/rows.h"
+#include "cli/batch/rows/rows.h"
 
 /* The message is the same for a file that is missing and one that is outside. */
 static tw_status confine(tw_op *op, cJSON *job, const char *field, const cJSON *flags,

@@ -4,8 +4,8 @@
 
 #include "base/system/file.h"
 #include "base/text/str.h"
-#include "cli/batch/csv.h"
-#include "cli/batch/rows.h"
+#include "cli/batch/rows/csv.h"
+#include "cli/batch/rows/rows.h"
 #include "flow/format/format.h"
 
 static const char *const reserved[] = {"task", "flow", "login", "safe_to_retry"};

@@ -1,7 +1,7 @@
 /* A batch's progress on standard error: a bar on a terminal, and else a plain line now and then. */
 #pragma once
 
-#include "cli/batch/rows.h"
+#include "cli/batch/rows/rows.h"
 
 typedef struct {
     bool quiet, on_terminal;

@@ -1,4 +1,4 @@
-#include "cli/batch/progress.h"
+#include "cli/batch/results/progress.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,12 +1,13 @@
-#include "cli/batch/sheet.h"
+#include "cli/batch/results/sheet.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
-#include "cli/batch/csv.h"
+#include "cli/batch/rows/csv.h"
 
 enum { MAX_SHEET_SIZE = 1 << 30 };
 
@@ -216,7 +217,7 @@ static void drop_torn_result(cJSON *lines, bool ends_whole)
     const cJSON *line;
     if (!(last = last_of(lines)) || !tw_str_number(tw_json_string(last, "items", ""), &items))
         return;
-    strncat(key, tw_json_string(last, "key", ""), sizeof key - 1);
+    snprintf(key, sizeof key, "%s", tw_json_string(last, "key", ""));
     cJSON_ArrayForEach(line, lines)
         items -= tw_json_is(line, "key", key);
     while (items > 0 && (last = last_of(lines)) && tw_json_is(last, "key", key))

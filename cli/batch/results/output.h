@@ -1,7 +1,7 @@
 /* Where results go as they come: standard output, or a file from which a batch can be resumed. */
 #pragma once
 
-#include "cli/batch/rows.h"
+#include "cli/batch/rows/rows.h"
 
 typedef struct {
     const char *path; /* NULL: standard output */

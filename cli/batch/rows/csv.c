@@ -1,4 +1,4 @@
-#include "cli/batch/csv.h"
+#include "cli/batch/rows/csv.h"
 
 #include <csv.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cli/batch/output.h"
+#include "cli/batch/results/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 #include "base/system/process.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
-#include "cli/batch/csv.h"
-#include "cli/batch/sheet.h"
+#include "cli/batch/results/sheet.h"
+#include "cli/batch/rows/csv.h"
 #include "cli/command.h"
 
 static tw_status cannot_write(tw_op *op, const tw_output *output)

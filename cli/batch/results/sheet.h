@@ -1,7 +1,7 @@
 /* Results as lines of a spreadsheet. A line is {column: text}. */
 #pragma once
 
-#include "cli/batch/rows.h"
+#include "cli/batch/rows/rows.h"
 
 /* The lines for one result: one, or one for each item if it is a list. */
 tw_status tw_sheet_lines(tw_op *op, const tw_row *row, const cJSON *result, cJSON **lines);

@@ -1,4 +1,4 @@
-#include "cli/batch/rows.h"
+#include "cli/batch/rows/rows.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +9,7 @@
 #include "base/system/file.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
-#include "cli/batch/csv.h"
+#include "cli/batch/rows/csv.h"
 #include "cli/command.h"
 
 enum { MAX_FILE_SIZE = 32 << 20, MAX_FIELDS = 1000 };
