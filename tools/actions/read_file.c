@@ -79,16 +79,23 @@ static void show_part(const char *name, const char *text, const char *start, con
                       tw_utf8_length(text) - tw_utf8_length(cut));
 }
 
+static tw_status show_matches(tw_op *op, const char *name, const char *pattern, const char *text,
+                              const char *start, const char *end, tw_outcome *outcome)
+{
+    tw_grep grep = {pattern, TW_REGEX_NOCASE, MATCH_CONTEXT, MAX_MATCHES, true};
+    for (const char *at = text; at < start; at++)
+        grep.lines_before += *at == '\n';
+    char *part = strndup(start, (size_t)(end - start));
+    tw_status rc = part ? tw_grep_text(op, &grep, part, outcome) : tw_op_nomem(op);
+    tw_buf_printf(&outcome->text, " in %s%s", start > text || *end ? "that range of " : "", name);
+    free(part);
+    return rc;
+}
+
 static tw_status show_text(tw_op *op, const char *name, const char *text, const cJSON *args,
                            tw_outcome *outcome)
 {
     const char *pattern = tw_json_string(args, "pattern", "");
-    if (*pattern) {
-        tw_grep grep = {pattern, TW_REGEX_NOCASE, MATCH_CONTEXT, MAX_MATCHES, true};
-        tw_status rc = tw_grep_text(op, &grep, text, outcome);
-        tw_buf_printf(&outcome->text, " in %s", name);
-        return rc;
-    }
     int first = tw_json_int(args, "start_line", 0), last = tw_json_int(args, "end_line", 0);
     const char *start = skip_lines(text, first - 1);
     start += tw_utf8_offset(start, (size_t)tw_json_int(args, "start_from_char", 0));
@@ -96,6 +103,8 @@ static tw_status show_text(tw_op *op, const char *name, const char *text, const 
     if (*text && start >= end)
         return tw_op_fail(op, TW_EFAILED, "that range is empty; %s has %d lines", name,
                           count_lines(text, text + strlen(text)));
+    if (*pattern)
+        return show_matches(op, name, pattern, text, start, end, outcome);
     show_part(name, text, start, end, outcome);
     return TW_OK;
 }

@@ -39,7 +39,8 @@ typedef struct {
     unsigned flags; /* for tw_regex_new() */
     size_t context; /* characters on either side of a match */
     int max_shown;
-    bool by_line; /* one match for each line, within that line and after its number */
+    bool by_line;        /* one match for each line, within that line and after its number */
+    size_t lines_before; /* of the file, when the text is a part of it */
 } tw_grep;
 
 /* The matches go to outcome's content, a line each, and their count to its text. */

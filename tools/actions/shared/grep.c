@@ -42,7 +42,7 @@ static size_t show(const tw_grep *grep, const char *text, const tw_match *match,
 static tw_status find_all(tw_op *op, const tw_grep *grep, const tw_regex *regex, const char *text,
                           tw_buf *out, int *count)
 {
-    size_t size = strlen(text), counted_to = 0, shown_to = 0, line = 1;
+    size_t size = strlen(text), counted_to = 0, shown_to = 0, line = 1 + grep->lines_before;
     for (size_t from = 0; from < size && *count < MAX_COUNTED;) {
         tw_match match;
         tw_status rc;
