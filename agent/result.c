@@ -4,7 +4,7 @@
 #include "agent/internal.h"
 
 /* An interrupt is honoured within a second even if the browser has stopped answering. */
-enum { CLOSING_MS = 30000, HURRIED_CLOSING_MS = 700 };
+enum { CLOSING_MS = 30000, HURRIED_CLOSING_MS = 400 };
 
 struct tw_result {
     cJSON *fields;
