@@ -18,6 +18,9 @@ static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows
         rc = tw_op_fail(call->op, TW_EUSAGE, "give --task or --flow, not both");
     if (!rc)
         rc = tw_rows_read(call->op, path, &defaults, rows);
+    if (!rc && rows->with_blanks)
+        tw_cli_warn("%s:%d: the task uses a cell that is empty (in %d of the rows).\n", path,
+                    rows->first_blank_line, rows->with_blanks);
     cJSON_Delete(vars);
     free(folder);
     return rc;

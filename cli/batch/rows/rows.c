@@ -10,7 +10,6 @@
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "cli/batch/rows/csv.h"
-#include "cli/command.h"
 
 enum { MAX_FILE_SIZE = 32 << 20, MAX_FIELDS = 1000 };
 static const double LARGEST_EXACT_NUMBER = 9007199254740991.0;
@@ -158,10 +157,9 @@ static bool sums_up(const cJSON *input)
 }
 
 /* A spreadsheet may have rows that are no work, such as units or totals. */
-static tw_status look_for_strays(tw_op *op, const char *path, const tw_rows *rows)
+static tw_status look_for_strays(tw_op *op, const char *path, tw_rows *rows)
 {
     const tw_row *last = &rows->items[rows->count - 1];
-    int count = 0, first_line = 0;
     if (rows->count > 1 && sums_up(last->input))
         return tw_op_fail(
             op, TW_EUSAGE,
@@ -170,11 +168,9 @@ static tw_status look_for_strays(tw_op *op, const char *path, const tw_rows *row
     for (size_t i = 0; i < rows->count; i++)
         if (tw_json_get(rows->items[i].job, "has_blanks")) {
             cJSON_DeleteItemFromObjectCaseSensitive(rows->items[i].job, "has_blanks");
-            first_line = count++ ? first_line : rows->items[i].line;
+            if (!rows->with_blanks++)
+                rows->first_blank_line = rows->items[i].line;
         }
-    if (count)
-        tw_cli_warn("%s:%d: the task uses a cell that is empty (in %d of the rows).\n", path,
-                    first_line, count);
     return TW_OK;
 }
 

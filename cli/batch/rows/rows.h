@@ -20,6 +20,7 @@ typedef struct {
     tw_row *items;
     tw_row **by_key;
     size_t count;
+    int with_blanks, first_blank_line; /* rows whose task uses a cell that is empty */
 } tw_rows;
 
 /* What holds for a row that does not say otherwise. */
