@@ -177,6 +177,8 @@ static tw_status judge(tw_op *op, const typing_job *job, const cJSON *reading, t
     if (!rc && tw_json_is(reading, "verdict", "refused"))
         rc = tw_op_fail(op, TW_EFAILED, "element %d refused or cut the text: %s", job->index,
                         held.data);
+    else if (!rc && tw_json_is(reading, "verdict", "moved"))
+        tw_note(note, "The page now shows it outside the field: %s.", held.data);
     else if (!rc)
         tw_note(note, "The page reformatted it: %s.", held.data);
     tw_buf_clear(&held);

@@ -155,6 +155,21 @@ function isInTransit(element) {
 const ALIGNMENTS = /** @type {const} */ (["center", "end", "start"]);
 
 /**
+ * Scrolls an element to just past the bar that covers it: between two tall bars, no alignment may do.
+ * @param {Element} element
+ */
+function scrollPastBar(element) {
+  const { point, cover = null } = findPoint(element);
+  const bar = point ? null : flatClosest(cover, (at) => /^(fixed|sticky)$/.test(lookOf(at)?.position ?? ""));
+  if (!bar) return;
+  const own = boxOf(surfaceOf(element));
+  const { top, bottom } = boxOf(bar);
+  const distance = top < innerHeight - bottom ? own.top - bottom - 2 : own.bottom - top + 2;
+  if (bottom - top < 0.9 * innerHeight)
+    (flatClosest(element, scrollsDown) ?? window).scrollBy({ top: distance, behavior: "instant" });
+}
+
+/**
  * Finds the point to press for an index, and makes sure that the next press goes nowhere else.
  * @param {number} index
  * @param {{attempt: number, guard: boolean, disabledOk: boolean, steady: boolean, coveredOk: boolean}} how
@@ -169,6 +184,10 @@ async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
       inline: attempt > 1 ? "center" : "nearest",
       behavior: "instant",
     });
+  if (attempt === 1) {
+    forgetLooks();
+    scrollPastBar(element);
+  }
   if (attempt > 0 || steady || isInTransit(surface)) {
     await stillness(surface);
     element = resolveIndex(index);

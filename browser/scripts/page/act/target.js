@@ -1,5 +1,7 @@
 // The element guard: whether an index still names what the model saw.
 
+const STEPPER = /^[-+−–]$|^(in|de)cre(ase|ment)\b/i;
+
 /**
  * Whether a row is still about the same thing. What identifies it comes first, up to the first words
  * that its neighbour does not share; a count or a status after them may change.
@@ -24,6 +26,12 @@ function isSameRow(before, element) {
         ),
       )
     : [];
+  // A stepper changes the count beside it, which may be in one piece with the row's name.
+  /** @type {(text: string | undefined) => string | undefined} */
+  const uncounted = (text) => text?.replace(/\d+/g, "");
+  const name = uncounted(before[0]);
+  if (sibling && STEPPER.test(nameOf(element)) && name === uncounted(found.texts[0]) && name !== uncounted(neighbour[0]) && /\p{L}/u.test(name ?? ""))
+    return true;
   for (const [i, text] of before.entries()) {
     if (text !== found.texts[i]) return false;
     if (/\p{L}/u.test(text) && text !== neighbour[i]) return true;

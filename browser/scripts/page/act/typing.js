@@ -67,7 +67,7 @@ function planTyping(index) {
 
 /**
  * What is being typed, and the fields that have received some of it.
- * @type {{field: Element, before: string, secret: boolean, receivers: Set<Element>, stop: AbortController} | null}
+ * @type {{field: Element, before: string, around: string, secret: boolean, receivers: Set<Element>, stop: AbortController} | null}
  */
 let typing = null;
 
@@ -82,6 +82,37 @@ function pageHears(field, events) {
   for (let /** @type {Element | null} */ at = field; at; at = flatParent(at))
     path.push(at, ...(shadowOf(at) ? [/** @type {ShadowRoot} */ (shadowOf(at))] : []));
   return path.some((target) => events.test(listenedEvents(target)));
+}
+
+/**
+ * The text of the widget that a field is the only one in. A tag box or a code editor empties its
+ * field, and draws what was typed there.
+ * @param {Element} field
+ */
+function textAround(field) {
+  let widget = field;
+  for (let level = 0; level < 3; level++) {
+    const parent = flatParent(widget);
+    if (!parent || /^(body|form)$/.test(tagOf(parent)) || parent.getElementsByTagName("*")[500]) break;
+    if (parent.querySelectorAll("input:not([type=hidden]), textarea").length > 1) break;
+    widget = parent;
+  }
+  return widget === field || !isTextField(field) ? "" : widget.textContent;
+}
+
+/**
+ * Whether each word that a field has given up is shown around it, and more often than before.
+ * @param {{field: Element, around: string}} typed
+ * @param {string} text
+ */
+function isDrawnAround({ field, around }, text) {
+  const rest = valueOfField(field);
+  const words = text.endsWith(rest) && text.slice(0, text.length - rest.length).match(/[\p{L}\p{N}]+/gu);
+  if (!words) return false;
+  const now = textAround(field);
+  /** @type {(word: string) => boolean} */
+  const isNew = (word) => now.split(word).length > around.split(word).length;
+  return words.every((word) => now.includes(word)) && words.some(isNew);
 }
 
 /**
@@ -113,6 +144,7 @@ async function beginTyping(index, secret, pressed) {
   const current = (typing = {
     field,
     before: valueOfField(field),
+    around: textAround(field),
     secret,
     receivers: new Set([field]),
     stop: new AbortController(),
@@ -128,7 +160,9 @@ async function beginTyping(index, secret, pressed) {
     addEventListener(type, note, { capture: true, signal: current.stop.signal });
   return {
     origin: self.origin,
+    // A field that cannot be seen only passes keys on, and says nothing of what its editor holds.
     empty:
+      isShown(field) &&
       !current.before.trim() &&
       (!isTextField(field) || (!current.before && !field.validity.badInput)),
     heard: !isTextField(field) || pageHears(field, KEY_EVENTS),
@@ -205,11 +239,11 @@ function isReformatted(held, wanted) {
  * @param {string} text
  * @param {boolean} cleared
  * @param {boolean} last
- * @returns {{verdict: "exact" | "reformatted" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
+ * @returns {{verdict: "exact" | "reformatted" | "moved" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
  */
 function readBack(text, cleared, last) {
   if (!typing) return { verdict: "gone" };
-  const { field, before, secret, receivers, stop } = typing;
+  const { field, before, around, secret, receivers, stop } = typing;
   if (last) {
     stop.abort();
     typing = null;
@@ -237,7 +271,7 @@ function readBack(text, cleared, last) {
       ? "exact"
       : !cut && isReformatted(value, wanted)
         ? "reformatted"
-        : "refused";
+        : isDrawnAround({ field, around }, text) ? "moved" : "refused";
   return {
     verdict,
     value: secret || present.some(holdsSecret) ? undefined : value.slice(0, LONGEST_NAME),
