@@ -11,7 +11,8 @@ const char tw_help_exit_statuses[] =
     "4 waiting for an answer, 130 interrupted.";
 const char tw_help_option_sources[] =
     "An option such as --max-steps is also the variable TABWRIGHT_MAX_STEPS and the key max-steps "
-    "in the config file. Flags beat variables, which beat the file.";
+    "in the config file, which is YAML. Flags beat variables, which beat the file. An option that "
+    "may be repeated is a list in the file, and has one value to a line in a variable.";
 
 static bool comes_before(int order, const char *name, int other_order, const char *other_name)
 {
