@@ -76,7 +76,9 @@ def test_a_mistake_in_the_file_names_its_server(cli, entry, message):
 
 
 def test_the_file_may_have_comments_and_trailing_commas(cli):
-    path = cli.write("mcp.json", '// mine\n{"servers": {\n"depot": {"url": "http://x//y", "command": "z",}, /* end */}}')
+    path = cli.write(
+        "mcp.json", '// mine\n{"servers": {\n"depot": {"url": "http://x//y", "command": "z",}, /* end */}}'
+    )
     assert 'server "depot": give either' in cli.run("prompt", "--mcp-config", path, status=2).stderr
     path = cli.write("mcp.json", '{"servers":\n{"depot"}}')
     assert "line 2" in cli.run("prompt", "--mcp-config", path, status=2).stderr
