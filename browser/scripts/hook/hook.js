@@ -261,7 +261,7 @@ function installHook(channel, listenersOf) {
    * @type {Trap}
    */
   function trackPreload(original, image, args) {
-    apply(original, image, args);
+    const result = apply(original, image, args);
     const job = begin("request");
     remember(causes, image, job);
     listen(image, "load", finish, { once: true });
@@ -277,6 +277,7 @@ function installHook(channel, listenersOf) {
       unlisten(image, "load", finish);
       unlisten(image, "error", finish);
     }
+    return result;
   }
 
   /**

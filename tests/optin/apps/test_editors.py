@@ -7,7 +7,9 @@ EDITOR = "contenteditable"
 
 def test_quill_takes_text_and_formats_from_its_toolbar(app):
     steps = [
-        step(fill(EDITOR, "Dear Kim\nThanks, "), click("bold"), fill(EDITOR, "Zoë 👩‍🔬", clear=False), click("Publish")),
+        step(
+            fill(EDITOR, "Dear Kim\nThanks, "), click("bold"), fill(EDITOR, "Zoë 👩‍🔬", clear=False), click("Publish")
+        ),
         step(fill(EDITOR, "Title"), choose("Normal", "Heading 2"), click("Publish"), sees=["Thanks, Zoë"]),
         step(fill(EDITOR, ""), click("Publish")),
         step(sees=["Write the news"]),

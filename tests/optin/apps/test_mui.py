@@ -21,7 +21,12 @@ def test_autocompletes_and_selects_take_a_choice(app):
 def test_a_dialog_is_filled_in_and_its_notice_is_seen(app):
     steps = [
         step(click("<button.*>Cancel")),
-        step(fill("Reason", "Late"), choose("Refund", "Voucher"), click("Confirm"), sees=["<dialog label=Cancel order 1000"]),
+        step(
+            fill("Reason", "Late"),
+            choose("Refund", "Voucher"),
+            click("Confirm"),
+            sees=["<dialog label=Cancel order 1000"],
+        ),
         step(sees=["Order 1000 is cancelled"], lacks=["Reason", r"Customer 0\b", "covered"]),
     ]
     assert app("mui", steps) == ["refund Voucher", "cancelled 1000 Late"]

@@ -9,7 +9,9 @@ def test_a_search_is_waited_for_and_leads_to_the_answer(docs, play):
         [
             step(fill("<input.*Quick search", "removeprefix"), press("Enter")),
             step(click(r">str\.removeprefix"), sees=["Search finished"]),
-            step({"find_text": {"text": "Return a copy of the string left filled"}}, sees=["If the string starts with"]),
+            step(
+                {"find_text": {"text": "Return a copy of the string left filled"}}, sees=["If the string starts with"]
+            ),
             step(sees=["zfill"], lacks=["Truth value testing for"]),
         ],
     )
