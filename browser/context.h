@@ -25,6 +25,8 @@ void tw_context_free(tw_context *context);
 
 /* [{id, url, title, focused}], oldest first. An id has four characters. Works on a frozen page. */
 tw_status tw_context_tabs(tw_op *op, tw_context *context, cJSON **out);
+/* The same for a caller that has the focused tab's title, or else NULL. */
+tw_status tw_context_tabs_titled(tw_op *op, tw_context *context, const char *title, cJSON **out);
 /* How many are open now. Unlike the others, it never opens one or restarts the browser. */
 size_t tw_context_count_tabs(tw_context *context);
 /* Opens a blank tab and focuses it. */

@@ -12,7 +12,7 @@ enum { CALL_TIMEOUT_MS = 30000, PING_AFTER_MS = 1000 };
 static void finish(tw_cdp_command *command, tw_command_outcome outcome, const char *error)
 {
     command->outcome = outcome;
-    snprintf(command->error, sizeof command->error, "%s", error);
+    snprintf(command->error, sizeof command->error, "%.*s", (int)sizeof command->error - 1, error);
     command->on_done(command);
 }
 

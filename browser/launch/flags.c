@@ -56,7 +56,9 @@ static const char disabled_features[] =
     "CertificateTransparencyComponentUpdater,DestroyProfileOnBrowserClose,DialMediaRouteProvider,"
     "GlobalMediaControls,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,"
     "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,Prerender2,"
-    "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
+    "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    /* For speed: a site's next page reuses the frame, and input does not hold tasks for a frame. */
+    "RenderDocument,ProactivelySwapBrowsingInstance,DeferRendererTasksAfterInput";
 
 /* Without a window, pages are otherwise told that there is no mouse. */
 static const char mouse_flag[] = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,"

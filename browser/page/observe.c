@@ -223,13 +223,13 @@ static tw_status write_tabs(tw_op *op, tw_page *page, const cJSON *view, tw_buf 
 {
     cJSON *tabs = NULL;
     const char *current = "";
-    tw_status rc = tw_context_tabs(op, page->context, &tabs);
+    tw_status rc =
+        tw_context_tabs_titled(op, page->context, tw_json_string(view, "title", NULL), &tabs);
     for (const cJSON *tab = tabs ? tabs->child : NULL; tab && !rc; tab = tab->next) {
         const char *url = tw_json_string(tab, "url", "");
         const char *title = tw_json_string(tab, "title", "");
         if (tw_json_bool(tab, "focused", false)) {
             current = tw_json_string(tab, "id", "");
-            title = tw_json_string(view, "title", title);
             if (!(rc = mask_into(op, page, url, &out->url)))
                 rc = mask_into(op, page, title, &out->title);
         }

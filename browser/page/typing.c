@@ -32,7 +32,7 @@ static tw_status check_origin(tw_op *op, const typing_job *job, const cJSON *ans
 }
 
 /* In a one-line field a line break would be Enter, and send the form unasked. */
-static void fit_text(typing_job *job, tw_buf *note)
+static tw_status fit_text(tw_op *op, typing_job *job, tw_buf *note)
 {
     bool one_line = tw_json_bool(job->field, "oneLine", false);
     const char *text = job->typing->text;
@@ -45,19 +45,18 @@ static void fit_text(typing_job *job, tw_buf *note)
     if (note && one_line && strchr(text, '\n'))
         tw_note(note, "The field has one line, so no line break was typed: to press Enter, use "
                       "send_keys.");
+    return tw_buf_check(op, &job->text);
 }
 
-static tw_status begin(tw_op *op, typing_job *job, bool pressed, tw_buf *note)
+static tw_status begin(tw_op *op, typing_job *job, bool pressed)
 {
     cJSON_Delete(job->field);
-    tw_status rc = tw_element_run(
-        op, job->world, job->index, "beginTyping",
-        tw_json("[%d, %b, %b]", job->index, job->typing->secret_origin != NULL, pressed),
-        &job->field);
-    if (rc || (rc = check_origin(op, job, job->field)))
-        return rc;
-    fit_text(job, note);
-    return tw_buf_check(op, &job->text);
+    tw_status rc =
+        tw_element_run(op, job->world, job->index, "beginTyping",
+                       tw_json("[%d, %b, %b, %b]", job->index, job->typing->secret_origin != NULL,
+                               pressed, job->typing->clear),
+                       &job->field);
+    return rc ? rc : check_origin(op, job, job->field);
 }
 
 static void place_caret(const typing_job *job, tw_input *input)
@@ -68,7 +67,8 @@ static void place_caret(const typing_job *job, tw_input *input)
         tw_input_key(input, "End", TW_KEY_CONTROL, "moveToEndOfDocument");
         return;
     }
-    tw_input_key(input, "a", TW_KEY_CONTROL, "selectAll");
+    if (!tw_json_bool(job->field, "selected", false))
+        tw_input_key(input, "a", TW_KEY_CONTROL, "selectAll");
     if (tw_json_bool(job->field, "heard", true) || !job->text.size)
         tw_input_key(input, "Backspace", 0, NULL);
 }
@@ -211,12 +211,12 @@ static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool
     return rc ? rc : read_back(op, job, true, reading);
 }
 
-static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_buf *note)
+static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_watch watch,
+                              tw_buf *note)
 {
     bool twice = tw_json_is(plan, "method", "double");
     bool press = twice || tw_json_is(plan, "method", "press");
     cJSON *reading = NULL;
-    tw_watch watch = tw_watch_world(job->world);
     tw_status rc = TW_OK;
     if (twice)
         rc = tw_page_press_twice(op, job->world->page, job->index, &watch);
@@ -224,9 +224,12 @@ static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_
         rc = tw_page_press(op, job->world->page, job->index, &watch);
     else if (tw_json_is(plan, "method", "focus"))
         rc = tw_page_check(op, job->world->page, job->index, true, NULL);
-    if (!rc && !(rc = begin(op, job, press, note)))
+    if (!rc && !job->field)
+        rc = begin(op, job, press);
+    if (!rc && !(rc = fit_text(op, job, note)))
         rc = type_and_read(op, job, &watch, false, &reading, note);
-    if (!rc && may_have_been_outrun(job, reading) && !(rc = begin(op, job, false, NULL)))
+    if (!rc && may_have_been_outrun(job, reading) && !(rc = begin(op, job, false)) &&
+        !(rc = fit_text(op, job, NULL)))
         rc = type_and_read(op, job, &watch, true, &reading, note);
     if (!rc)
         rc = judge(op, job, reading, note);
@@ -291,9 +294,13 @@ tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typ
     tw_status rc = index ? TW_OK : focused_index(op, page, &job.index);
     if (!rc)
         rc = tw_page_world_of(op, page, job.index, &job.world);
-    if (!rc)
-        rc = tw_element_run(op, job.world, job.index, "prepareTyping", tw_json("[%d]", job.index),
-                            &plan);
+    if (rc)
+        return rc;
+    tw_watch watch = tw_watch_world(job.world);
+    rc = tw_element_run(
+        op, job.world, job.index, "prepareTyping",
+        tw_json("[%d, %b, %b]", job.index, typing->secret_origin != NULL, typing->clear), &plan);
+    job.field = cJSON_DetachItemFromObjectCaseSensitive(plan, "field");
     if (!rc && !(rc = check_origin(op, &job, plan))) {
         if (tw_json_is(plan, "method", "select"))
             rc = tw_page_select(op, page, job.index, typing->text, note);
@@ -302,7 +309,7 @@ tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typ
         else if (tw_json_is(plan, "method", "step"))
             rc = step_by_keys(op, &job, note);
         else
-            rc = type_by_keys(op, &job, plan, note);
+            rc = type_by_keys(op, &job, plan, watch, note);
     }
     cJSON_Delete(plan);
     cJSON_Delete(job.field);

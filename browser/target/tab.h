@@ -1,8 +1,8 @@
 /* A tab, its frames and their CDP sessions: what observing and acting are built on.
  *
  * One recursive lock guards a browser's state. Observers and conditions run with it held, and may
- * call whatever here takes no op. Page, Runtime, Network and lifecycle events are enabled, and
- * focus is emulated, on every session. A NULL session means the tab's own. */
+ * call whatever here takes no op. Page, Runtime and Network events are enabled, and focus is
+ * emulated, on every session. A NULL session means the tab's own. */
 #pragma once
 
 #include "browser/context.h"

@@ -167,23 +167,31 @@ tw_status tw_context_focused_tab(tw_op *op, tw_context *context, tw_tab **out)
     return tw_context_run(op, context, take_focused, out);
 }
 
-/* The browser, and not the page, is asked for the title. */
-static tw_status add_title(tw_op *op, tw_context *context, cJSON *entry)
+/* The browser, and not the page, is asked for a title that is not given. */
+static tw_status add_title(tw_op *op, tw_context *context, cJSON *entry, const char *title)
 {
     cJSON *result = NULL;
-    tw_status rc = tw_browser_call(op, context, "Target.getTargetInfo",
-                                   tw_json("{targetId:%j}", tw_json_get(entry, "target")), &result);
+    tw_status rc = TW_OK;
+    if (!title) {
+        rc = tw_browser_call(op, context, "Target.getTargetInfo",
+                             tw_json("{targetId:%j}", tw_json_get(entry, "target")), &result);
+        title = tw_json_string(tw_json_get(result, "targetInfo"), "title", "");
+    }
     if (!rc || rc == TW_EFAILED)
-        rc = tw_json_set(
-            op, entry, "title",
-            tw_json("%s", tw_json_string(tw_json_get(result, "targetInfo"), "title", "")));
+        rc = tw_json_set(op, entry, "title", tw_json("%s", title));
     cJSON_DeleteItemFromObjectCaseSensitive(entry, "target");
     cJSON_Delete(result);
     return rc;
 }
 
-static tw_status list_tabs(tw_op *op, tw_context *context, void *out)
+typedef struct {
+    const char *focused_title;
+    cJSON **out;
+} tab_listing;
+
+static tw_status list_tabs(tw_op *op, tw_context *context, void *argument)
 {
+    const tab_listing *listing = argument;
     tw_tab *focused = NULL;
     tw_status rc = take_focused(op, context, &focused);
     tw_tab_release(focused);
@@ -194,20 +202,27 @@ static tw_status list_tabs(tw_op *op, tw_context *context, void *out)
     tw_context_unlock(context);
     if (!tabs)
         return tw_op_nomem(op);
-    cJSON_ArrayForEach(entry, tabs)
-        if ((rc = add_title(op, context, entry)))
+    cJSON_ArrayForEach(entry, tabs) {
+        const char *title = tw_json_bool(entry, "focused", false) ? listing->focused_title : NULL;
+        if ((rc = add_title(op, context, entry, title)))
             break;
+    }
     if (rc)
         cJSON_Delete(tabs);
     else
-        *(cJSON **)out = tabs;
+        *listing->out = tabs;
     return rc;
+}
+
+tw_status tw_context_tabs_titled(tw_op *op, tw_context *context, const char *title, cJSON **out)
+{
+    *out = NULL;
+    return tw_context_run(op, context, list_tabs, &(tab_listing){title, out});
 }
 
 tw_status tw_context_tabs(tw_op *op, tw_context *context, cJSON **out)
 {
-    *out = NULL;
-    return tw_context_run(op, context, list_tabs, out);
+    return tw_context_tabs_titled(op, context, NULL, out);
 }
 
 typedef struct {

@@ -39,9 +39,7 @@ static bool set_up_document(tw_attachment *attachment)
     tw_browser *browser = context->browser;
     const char *session = attachment->id;
     bool sent = tw_browser_post(browser, session, "Page.enable", tw_json("{}")) &&
-                tw_browser_post(browser, session, "Runtime.enable", tw_json("{}")) &&
-                tw_browser_post(browser, session, "Page.setLifecycleEventsEnabled",
-                                tw_json("{enabled:true}"));
+                tw_browser_post(browser, session, "Runtime.enable", tw_json("{}"));
     for (size_t i = 0; !attachment->tab->unlisted && i < context->observer_count; i++)
         if (context->observers[i].on_session)
             context->observers[i].on_session(context->observers[i].user, attachment->tab, session,

@@ -120,8 +120,9 @@ function isDrawnAround({ field, around }, text) {
  * @param {number} index
  * @param {boolean} secret
  * @param {boolean} pressed
+ * @param {boolean} clear
  */
-async function beginTyping(index, secret, pressed) {
+async function beginTyping(index, secret, pressed, clear) {
   const element = elementAt(index);
   const own = element?.isConnected ? fieldOf(element) : null;
   if (pressed && (own !== deepActiveElement() || (isTextField(own) && own.readOnly)))
@@ -158,14 +159,18 @@ async function beginTyping(index, secret, pressed) {
   };
   for (const type of ["keydown", "beforeinput"])
     addEventListener(type, note, { capture: true, signal: current.stop.signal });
+  const heard = !isTextField(field) || pageHears(field, KEY_EVENTS);
+  const selected = clear && !heard && isTextField(field) && !!field.value;
+  if (selected) field.select();
   return {
     origin: self.origin,
+    selected,
     // A field that cannot be seen only passes keys on, and says nothing of what its editor holds.
     empty:
       isShown(field) &&
       !current.before.trim() &&
       (!isTextField(field) || (!current.before && !field.validity.badInput)),
-    heard: !isTextField(field) || pageHears(field, KEY_EVENTS),
+    heard,
     lineBreak: isTextField(field) ? "text" : pageHears(field, /\bkey/) ? "shifted" : "enter",
     oneLine: field instanceof HTMLInputElement,
     boxed: isTextField(field) && field.maxLength > 0 && field.maxLength <= 4,
@@ -175,10 +180,20 @@ async function beginTyping(index, secret, pressed) {
 /** @type {Element | null} */
 let focusBeforePress = null;
 
-/** @param {number} index */
-function prepareTyping(index) {
+/**
+ * Plans the typing, and begins it if the engine has nothing to do or to check first.
+ * @param {number} index
+ * @param {boolean} secret
+ * @param {boolean} clear
+ */
+async function prepareTyping(index, secret, clear) {
   focusBeforePress = deepActiveElement();
-  return { method: planTyping(index), origin: self.origin };
+  let method = planTyping(index);
+  const how = { attempt: 0, guard: false, disabledOk: false, steady: false, coveredOk: false };
+  if (method === "focus" && window === top && !(await aimAt(index, how)).problem) method = "keys";
+  const begins = method === "keys" && !secret;
+  const field = begins ? await beginTyping(index, false, false, clear) : undefined;
+  return { method, origin: self.origin, field };
 }
 
 /**
