@@ -132,11 +132,11 @@ const asText = (value) => (typeof value === 'string' ? value : JSON.stringify(va
 // ---- A step ----
 
 /** Where an action's target was when the picture was taken.
- * @param {Event} layout @param {Event} action @returns {number[][]} */
-function targetsOf(layout, action) {
+ * @param {Event} shot @param {Event} action @returns {number[][]} */
+function targetsOf({ layout, moment }, action) {
   const { index, to_index: toIndex } = action.params ?? {};
   const box = action.target?.box;
-  if (index == null) return box ? [[box.x, box.y, box.width, box.height]] : [];
+  if (index == null || moment === 'action') return box ? [[box.x, box.y, box.width, box.height]] : [];
   return [layout.boxes[index], layout.boxes[toIndex]].filter(Boolean);
 }
 
@@ -150,7 +150,7 @@ function picture(shot, actions) {
   figure.onclick = () => figure.classList.toggle('large');
   const layout = shot.layout;
   for (const action of layout ? actions : []) {
-    for (const [x, y, width, height] of targetsOf(layout, action)) {
+    for (const [x, y, width, height] of targetsOf(shot, action)) {
       const mark = figure.appendChild(el('span.target'));
       mark.title = action.name;
       mark.style.left = `${(100 * x) / layout.width}%`;

@@ -137,6 +137,14 @@ void tw_camera_stop(tw_camera *camera)
     camera->busy = false;
 }
 
+void tw_camera_shoot_action(tw_op *op, tw_camera *camera, int step)
+{
+    if (!camera || !camera->always || camera->step == step)
+        return;
+    aim(op, camera, step, "action");
+    take_picture(camera);
+}
+
 void tw_camera_shoot_end(tw_op *op, tw_camera *camera, int step)
 {
     if (!camera)

@@ -13,5 +13,9 @@ void tw_camera_free(tw_camera *camera);
 void tw_camera_start(tw_op *op, tw_camera *camera, int step);
 void tw_camera_stop(tw_camera *camera);
 
+/* For a flow, where no model thinks: takes one now if the option is "always" and the step has none.
+ */
+void tw_camera_shoot_action(tw_op *op, tw_camera *camera, int step);
+
 /* Takes one now, of the page as the run leaves it. */
 void tw_camera_shoot_end(tw_op *op, tw_camera *camera, int step);

@@ -134,6 +134,10 @@ static tw_status record(tw_op *op, tw_recording *recording, const tw_event *even
     if (rc || !recording->active)
         return rc;
 
+    if (recording->is_flow && tw_str_equal(type, "action_started") &&
+        tw_json_get(event->json, "target"))
+        tw_camera_shoot_action(op, recording->camera, recording->step);
+
     /* Saved first, so that the journal never tells of a login whose cookie is lost. */
     if (is_resume_point(recording, type, event->json))
         rc = save_browser(op, recording);

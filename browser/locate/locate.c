@@ -22,8 +22,11 @@ static tw_status add_answer(tw_op *op, const tw_world *world, cJSON *answer, boo
         rc = tw_json_set(
             op, total, "count",
             tw_json("%d", tw_json_int(total, "count", 0) + tw_json_int(answer, "count", 0)));
-    while (!rc && counts && (item = cJSON_DetachItemFromArray(tw_json_get(answer, "items"), 0)))
-        rc = tw_json_push(op, tw_json_get(total, "items"), item);
+    while (!rc && counts && (item = cJSON_DetachItemFromArray(tw_json_get(answer, "items"), 0))) {
+        cJSON *locator = tw_json_get(item, "locator");
+        if (!(rc = tw_json_push(op, tw_json_get(total, "items"), item)) && cJSON_IsObject(locator))
+            rc = add_frame(op, world, locator);
+    }
     /* A match in a frame that was not asked for is the best hint of all. */
     bool matched = tw_json_int(answer, "count", 0) > 0;
     cJSON *nearest = tw_json_get(total, "nearest");

@@ -7,7 +7,7 @@
 #include "browser/page.h"
 
 typedef enum {
-    TW_READ_INDEX, /* {index, enabled} */
+    TW_READ_INDEX, /* {index, enabled}; for an action, also tw_locate_identify()'s `locator` */
     TW_READ_VALUE, /* its text, its value, a table's rows or an attribute; null for a secret */
     TW_READ_STATE, /* {text, value, enabled, checked, focused, attributes} */
     TW_READ_ITEM   /* {"": what tells it from the others, text, href, each column of its row} */

@@ -60,6 +60,8 @@ static const char *target_fault(const cJSON *target)
         return "a target has one role and one name";
     if (!roles && !COUNT_KEYS(target, "role", "name", "label", "text", "css"))
         return "say what the element is, as in {button: Save} or {label: Email}";
+    if (has(target, "column") && !has(target, "row"))
+        return "`column` goes with `row`, and says where the row has that text";
     if (has(target, "of") && !has(target, "nth"))
         return "`of` goes with `nth`";
     if (tw_flow_count(target, "nth", 1) < 1)
@@ -78,6 +80,7 @@ const tw_shape tw_shape_target = {
            WORDS("label", "The label of a field, or of a value in a table or a description list."),
            WORDS("text", "The text that it shows."),
            WORDS("row", "A piece of text in the table row, list item or card that it is in."),
+           WORDS("column", "The title or number of the column that has the text of `row`."),
            WORDS("within", "The name or heading of a dialog, form, table or section around it."),
            WORDS("frame", "The title, name or address of the frame that it is in."),
            {"css", TW_FIELD_TEXT, "A CSS selector, for an element that has no words."},

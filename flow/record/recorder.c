@@ -55,8 +55,8 @@ static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is
     if (!cJSON_IsString(value))
         return rc;
     tw_buf text = {0};
-    tw_parameterise(&text, value->valuestring, is_url,
-                    tw_str_equal(value->string, "css") ? NULL : r->vars, r->used);
+    bool fixed = tw_str_equal(value->string, "css") || tw_str_equal(value->string, "column");
+    tw_parameterise(&text, value->valuestring, is_url, fixed ? NULL : r->vars, r->used);
     size_t origin = is_url && r->origin ? strlen(r->origin) : 0;
     bool local = origin && tw_str_starts(tw_buf_text(&text), r->origin) &&
                  text.data[origin] == '/' && text.data[origin + 1] != '/';

@@ -25,6 +25,8 @@ static tw_status resolve_target(tw_op *op, tw_flow_state *run, const tw_action *
     if (!rc)
         rc = tw_json_set(op, params, second ? "to_index" : "index",
                          tw_json("%d", tw_json_int(items->child, "index", 0)));
+    if (!rc && !second)
+        run->locator = cJSON_DetachItemFromObjectCaseSensitive(items->child, "locator");
     cJSON_Delete(items);
     cJSON_Delete(target);
     return rc;
@@ -100,6 +102,8 @@ tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step
     const tw_action *action = head ? tw_registry_find(registry, head->string) : NULL;
     cJSON *written = NULL, *params = NULL;
     *out = NULL;
+    cJSON_Delete(run->locator);
+    run->locator = NULL;
     if (!action)
         return tw_op_fail(op, TW_EBLOCKED, "this action is turned off");
     tw_status rc = tw_step_params(op, action, step, beside, &written);
@@ -178,6 +182,8 @@ static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool 
     if (!rc && (rc = tw_registry_parse(op, tw_session_registry(run->session), list, NULL,
                                        &calls)) == TW_EFAILED)
         rc = TW_EBLOCKED;
+    if (!rc && run->locator)
+        rc = tw_json_set(op, calls->child, "locator", tw_json("%j", run->locator));
     if (!rc && act->refused && !last)
         rc = check_quietly(op, run, calls->child);
     if (!rc && (rc = tw_multi_act(op, run->session, calls, &act->results)) == TW_EFAILED)

@@ -113,16 +113,46 @@ static tw_status keep_users_words(tw_op *op, const cJSON *step, const char *acti
     return rc;
 }
 
+/* A new target that has lost a variable would be the same element in every round and for every
+ * value, so it must not be used again. */
+static tw_status keeps_variables(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                 const char *action, const cJSON *steps, bool *keeps)
+{
+    const cJSON *each;
+    cJSON *before = tw_json("{}"), *after = tw_json("{}");
+    tw_status rc = before && after ? variables_in(op, run, tw_json_get(step, action), before)
+                                   : tw_op_nomem(op);
+    cJSON_ArrayForEach(each, steps)
+        if (!rc)
+            rc = variables_in(op, run,
+                              tw_json_get(each, "#kept") ? tw_json_get(each, action) : each, after);
+    *keeps = true;
+    cJSON_ArrayForEach(each, before)
+        *keeps &= tw_json_get(after, each->string) != NULL;
+    cJSON_Delete(before);
+    cJSON_Delete(after);
+    return rc;
+}
+
 static tw_status heal(tw_op *op, tw_flow_state *run, const cJSON *step, const char *action)
 {
     cJSON *steps = NULL;
     char *reason = tw_format("%s", op->message);
     int downloads = cJSON_GetArraySize(run->downloads);
     tw_status rc = reason ? ask_agent(op, run, step, reason, &steps) : tw_op_nomem(op);
+    bool reusable = false;
     if (!rc && !(rc = keep_users_words(op, step, action, steps)))
+        rc = keeps_variables(op, run, step, action, steps, &reusable);
+    if (!rc && reusable)
         rc = tw_json_push(op, run->changes,
-                          tw_json("{file:%s, line:%d, action:%s, steps:%j}", run->flow->path,
-                                  tw_yaml_line(step), action, steps));
+                          tw_json("{file:%s, line:%d, action:%s, step:%j, steps:%j}",
+                                  run->flow->path, tw_yaml_line(step), action, step, steps));
+    else if (!rc)
+        rc =
+            tw_session_emit(op, run->session, "notice",
+                            tw_json("{kind:'warning', text:%s}",
+                                    "The step was healed for this once, and the change is not "
+                                    "kept: its new target lacks a variable that the old one has."));
     if (!rc && tw_json_get(step, "download"))
         rc = tw_run_name_download(op, run, step, downloads);
     cJSON_Delete(steps);
@@ -135,7 +165,8 @@ static const cJSON *earlier_change(const tw_flow_state *run, const cJSON *step)
     const cJSON *change;
     cJSON_ArrayForEach(change, run->changes)
         if (tw_json_is(change, "file", run->flow->path) &&
-            tw_json_int(change, "line", 0) == tw_yaml_line(step))
+            tw_json_int(change, "line", 0) == tw_yaml_line(step) &&
+            cJSON_Compare(tw_json_get(change, "step"), step, true))
             return change;
     return NULL;
 }

@@ -396,8 +396,8 @@ tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
         rc = conclude(op, &run, rc, result);
     }
     tw_server_free(server);
-    cJSON *owned[] = {run.scope,   run.from_page, run.values,  run.downloads,
-                      run.changes, run.details,   run.failure, run.branches};
+    cJSON *owned[] = {run.scope,   run.from_page, run.values,   run.downloads, run.changes,
+                      run.details, run.failure,   run.branches, run.locator};
     for (size_t i = 0; i < TW_COUNT(owned); i++)
         cJSON_Delete(owned[i]);
     free(run.base);

@@ -21,6 +21,7 @@ typedef struct {
     cJSON *downloads; /* [{path, named?}] in the order that they arrived */
     cJSON *changes;   /* healed steps: [{file, line, action, steps}] */
 
+    cJSON *locator; /* of the element that an action step has just found, for the record */
     cJSON *details; /* expected, actual and candidates, from the step that is failing */
     cJSON *failure;
     char *question;

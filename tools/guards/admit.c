@@ -186,8 +186,14 @@ static tw_status add_locator(tw_op *op, tw_session *session, cJSON *call, const 
 tw_status tw_admit(tw_op *op, tw_session *session, const tw_action *action, cJSON *call,
                    const char **guard)
 {
+    /* A flow has it from the search that found the element, which saves asking the page again. */
+    cJSON *known = cJSON_DetachItemFromObjectCaseSensitive(call, "locator");
     tw_status rc = pass_guards(op, session, action, call, guard);
-    if (!rc)
+    cJSON *target = tw_json_get(call, "target");
+    if (!rc && target && cJSON_IsObject(known))
+        rc = tw_json_set(op, target, "locator", tw_json("%j", known));
+    else if (!rc)
         rc = add_locator(op, session, call, "target");
+    cJSON_Delete(known);
     return rc ? rc : add_locator(op, session, call, "to_target");
 }

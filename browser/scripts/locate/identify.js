@@ -59,6 +59,26 @@ function rowToName(element, kind) {
   return listed && keys.length && !own(keys[0]) && !labelledHere ? keys[0] : undefined;
 }
 
+/** @type {(text: string) => string} Texts of one shape could stand in each other's place. */
+const shapeOfText = (text) => [/\p{L}/u, /\d/, /@/].map((mark) => mark.test(text)).join();
+
+/**
+ * The column to name beside a row's key, if the same words could turn up in another one, as a
+ * person's name does under "Manager".
+ * @param {Element} element
+ * @param {Words} key
+ */
+function columnToName(element, key) {
+  const row = rowAround(element)?.row;
+  const piece = row && piecesIn(row).find(({ text }) => text === key);
+  if (!row || !piece) return undefined;
+  const column = columnOfPiece(piece, row);
+  const common = new Set(neighboursOf(row, 2).flatMap((other) => piecesIn(other).map(({ text }) => text)));
+  const rivals = piecesIn(row).filter((other) => other !== piece && !flatContains(element, other.holder) && !(other.operable && common.has(other.text)));
+  // A title costs a flow nothing when columns move, so any rival calls for it. A number does.
+  return rivals.some((other) => typeof column === "string" || shapeOfText(other.text) === shapeOfText(piece.text)) ? column : undefined;
+}
+
 /**
  * @param {Element} element
  * @param {string} purpose
@@ -83,8 +103,14 @@ function targetFor(element, purpose, pool) {
     return found.length === 1 && isIt(found[0]);
   };
 
+  /** @type {(place: FlowTarget) => FlowTarget} */
+  const at = ({ row: key, ...rest }) => ({ ...kind, row: key, column: key === undefined ? undefined : columnToName(element, key), ...rest });
+
   const row = rowToName(element, kind);
-  if (singlesOut({ row })) return { ...kind, row };
+  // Until a dialog has opened, the button that opens it may be the only one of that name.
+  const dialog = flatClosest(element, (e) => e !== element && /dialog/.test(roleOf(e)));
+  const plain = dialog ? { row, within: roleOf(dialog), "#section": "landmark" } : { row };
+  if (singlesOut(plain)) return at(plain);
   const around = rowAround(element);
   const keys = around?.sure ? keysOfRow(around.row).slice(0, 4) : [];
   const sections = sectionsAround(element).slice(0, 6);
@@ -93,11 +119,14 @@ function targetFor(element, purpose, pool) {
   const byBoth = row === undefined && keys.length ? bySection.map((place) => ({ ...place, row: keys[0] })) : [];
   const inList = row !== undefined || alike.length > 200;
   const place = [...(inList ? [...byRow, ...bySection] : [...bySection, ...byRow]), ...byBoth].find(singlesOut);
-  if (place) return { ...kind, ...place };
+  if (place) return at(place);
 
   const twins = matches({ row });
   const css = stableSelectorOf(element);
-  if (css && twins.includes(element) && kind.text === undefined && twins.filter((twin) => matchesSelector(twin, css)).length === 1) return { ...kind, row, css };
+  if (css && twins.includes(element) && kind.text === undefined && twins.filter((twin) => matchesSelector(twin, css)).length === 1) return at({ row, css });
+  // Any words beside it are a surer guide than its position, which changes without a sign.
+  const beside = around && !around.sure && keysOfRow(around.row).slice(0, 4).map((key) => ({ row: key })).find(singlesOut);
+  if (beside) return at(beside);
   const nth = twins.findIndex(isIt) + 1;
   return nth ? { ...kind, row, nth, of: twins.length } : null;
 }

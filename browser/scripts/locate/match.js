@@ -9,6 +9,7 @@
  * @property {Words} [label]
  * @property {Words} [text]
  * @property {Words} [row]
+ * @property {Words | number} [column]
  * @property {Words} [within]
  * @property {string} [css]
  * @property {number | string} [nth]
@@ -36,6 +37,8 @@ const bareWords = (text) => text.replace(/[\s:*]+$/, "") || text;
  * @returns {(text: string) => boolean}
  */
 function wordsTest(words) {
+  // A variable that is empty must not pick the one control that has no name.
+  if ((typeof words === "string" ? words : words.contains)?.trim() === "") return () => false;
   if (typeof words === "string") {
     const wanted = bareWords(foldWords(words));
     return (text) => bareWords(foldWords(text)) === wanted;
@@ -297,8 +300,8 @@ function namesOf(element) {
  * @param {string} purpose
  * @param {Pool} pool
  */
-function elementsInPlace(elements, { row, within }, purpose, pool) {
-  let found = row === undefined ? elements : inRowWith(row, elements, pool);
+function elementsInPlace(elements, { row, column, within }, purpose, pool) {
+  let found = row === undefined ? elements : inRowWith(row, column, elements, pool);
   if (within !== undefined) {
     const test = wordsTest(within);
     found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));

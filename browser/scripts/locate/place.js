@@ -127,29 +127,62 @@ function nearWords(words, elements) {
   });
 }
 
+const ROW_SELECTOR = "tr, [role=row]";
+
+/** @type {(row: Element) => Element[]} A cell stands once for each column that it spans. */
+const cellsOfRow = (row) =>
+  [...row.querySelectorAll("td, th, [role$=cell], [role$=header]")]
+    .filter((cell) => cell.parentElement?.closest(ROW_SELECTOR) === row)
+    .flatMap((cell) => Array(cell instanceof HTMLTableCellElement ? cell.colSpan : 1).fill(cell));
+
+/**
+ * The column that a piece of a row stands in: its title or, with none, its number from 1.
+ * @param {RowPiece} piece
+ * @param {Element} row
+ * @returns {string | number}
+ */
+function columnOfPiece(piece, row) {
+  const cells = roleOf(row) === "row" ? cellsOfRow(row) : [];
+  const x = cells.findIndex((cell) => flatContains(cell, piece.holder));
+  if (x < 0) return piecesIn(row).indexOf(piece) + 1;
+  const top = flatClosest(row, isTabular)?.querySelector(ROW_SELECTOR);
+  const titles = top && top !== row && (isTitleRow(top) || top.closest("thead")) ? cellsOfRow(top) : [];
+  // A title may be a button, and gains an arrow or a rank when the table is sorted by it.
+  const title = titles.length === cells.length && wholeTextOf(titles[x]).replace(/^\P{L}+|[^\p{L}\p{N})]+$/gu, "");
+  return title || x + 1;
+}
+
 /**
  * @param {Words} words
+ * @param {Words | number | undefined} column
  * @param {Element[]} elements
  * @param {Pool} pool
  */
-function inRowWith(words, elements, pool) {
+function inRowWith(words, column, elements, pool) {
   const test = wordsTest(words);
+  const inColumn = column === undefined ? null : wordsTest(typeof column === "number" ? String(column) : column);
   return (elements.length > 200 && pool.length === 1 ? nearWords(words, elements) : elements).filter((element) => {
     const row = rowAround(element)?.row;
+    if (row && inColumn) return piecesIn(row).some((piece) => test(piece.text) && inColumn(String(columnOfPiece(piece, row))));
     return row && (piecesIn(row).some((piece) => test(piece.text)) || (typeof words !== "string" && test(shownTextIn(row))));
   });
 }
 
 /**
  * The texts that may stand for a row, best first: those that its neighbours lack, and of these,
- * words before numbers and times, which change.
+ * words before numbers and times, which change. A state such as "Unpaid" passes from row to row,
+ * and gives itself away by the neighbours that share one.
  * @param {Element} row
  */
 function keysOfRow(row) {
-  const taken = new Set(neighboursOf(row, 15).flatMap((other) => piecesIn(other).map((piece) => foldWords(piece.text))));
+  const texts = piecesIn(row).map((piece) => piece.text);
+  const others = neighboursOf(row, 15).map((other) => piecesIn(other).map((piece) => foldWords(piece.text)));
+  const taken = new Set(others.flat());
+  const alike = others.filter((other) => other.length === texts.length);
+  const states = new Set(texts.filter((_, i) => i > 0 && new Set(alike.map((other) => other[i])).size < alike.length));
   /** @type {(text: string) => number} */
-  const cost = (text) => (taken.has(foldWords(text)) ? 4 : 0) + (/\d:\d\d| ago$/.test(text) || text.length > 80 ? 2 : /\p{L}/u.test(text) ? 0 : 1);
-  return piecesIn(row).map((piece) => piece.text).filter((text) => text.length <= LONGEST_TARGET_NAME).sort((a, b) => cost(a) - cost(b));
+  const cost = (text) => (taken.has(foldWords(text)) ? 4 : 0) + (/\d:\d\d| ago$/.test(text) || text.length > 80 || states.has(text) ? 2 : /\p{L}/u.test(text) ? 0 : 1);
+  return texts.filter((text) => text.length <= LONGEST_TARGET_NAME).sort((a, b) => cost(a) - cost(b));
 }
 
 /** @param {Element} element */

@@ -146,7 +146,8 @@ function locateTarget(target, { purpose, read, attribute, attributes = [], most,
     if (read === "state") return expectedStateOf(element, attributes);
     if (read === "item") return loopItemOf(element, names, grids);
     const drawn = isShown(element) || purpose !== "click" ? element : (labelElementsOf(element).find(isShown) ?? element);
-    return { index: register(drawn), enabled: !isDisabled(element) };
+    const own = purpose === "read" ? null : targetFor(drawn, purpose, pool);
+    return { index: register(drawn), enabled: !isDisabled(element), locator: own && { ...own, ...exportHintsFor(drawn, own) } };
   };
   const nearest = !explain ? [] : all.length ? all.slice(0, 5) : closestTo(target, purpose, pool);
   return {
