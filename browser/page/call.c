@@ -59,6 +59,11 @@ static bool send_bundle(tw_world *world, const char *bundle)
     return sent;
 }
 
+tw_status tw_world_load(tw_op *op, tw_world *world, const char *bundle)
+{
+    return send_bundle(world, "core") && send_bundle(world, bundle) ? TW_OK : tw_op_nomem(op);
+}
+
 tw_script_call tw_world_send(tw_world *world, const char *bundle, const char *function, cJSON *args)
 {
     tw_script_call sent = {.world = world};

@@ -102,6 +102,8 @@ typedef struct {
     tw_call *call;
 } tw_script_call;
 
+/* Sends a bundle ahead of its first call, and does not wait. */
+tw_status tw_world_load(tw_op *op, tw_world *world, const char *bundle);
 tw_script_call tw_world_send(tw_world *world, const char *bundle, const char *function,
                              cJSON *args);
 /* timeout_ms 0 means the usual. */

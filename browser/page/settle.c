@@ -232,11 +232,13 @@ static tw_status settle_tab(tw_op *op, const tw_watch *watch, tw_tab *tab, bool 
         rc = await_opener(op, watch, tab);
     tw_tab_state state = tw_tab_get_state(tab);
     bool is_new = tab != watch->tab || state.document != watch->before.document;
+    /* Our scripts load while the parser waits for the page's. */
+    if (!rc && !tw_shows_pdf(&state) &&
+        !(rc = tw_world_open(op, page, tab, NULL, is_new ? PARSING_MS : TW_ANSWER_MS, &top)))
+        rc = tw_world_load(op, top, "page");
     if (!rc && is_new)
         rc = await_parsing(op, page, tab);
-    if (rc || tw_shows_pdf(&state))
-        return rc;
-    if ((rc = tw_world_open(op, page, tab, NULL, is_new ? PARSING_MS : TW_ANSWER_MS, &top)))
+    if (rc || !top)
         return rc;
     if (is_new && !top->settled)
         rc = tw_world_settle_load(op, top, TW_SETTLE_MS, busy);
