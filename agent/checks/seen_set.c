@@ -1,6 +1,7 @@
 #include "agent/checks/seen_set.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -49,9 +50,12 @@ void tw_seen_add(tw_seen_set *set, uint64_t key)
     if (holds(table, key))
         return;
     if (table->count == TW_SEEN_SET_KEEPS) {
-        free(set->older.slots);
+        /* Reused, since growing a new one each time fragments the heap. */
+        tw_seen_table spent = set->older;
+        if (spent.slots)
+            memset(spent.slots, 0, spent.capacity * sizeof *spent.slots);
         set->older = *table;
-        *table = (tw_seen_table){0};
+        *table = (tw_seen_table){.slots = spent.slots, .capacity = spent.capacity};
     }
     if ((!table->slots || table->count * 4 >= table->capacity * 3) && !grow(table)) {
         set->failed = true;

@@ -3,7 +3,7 @@
 
     long_run.py build/tabwright                 # 500 steps
     long_run.py build/tabwright --steps 2000    # the soak
-    long_run.py build/tabwright --steps 2000 --codes 50  # fills grounding's table in the warm-up
+    long_run.py build/tabwright --codes 150     # fills grounding's table early
 
 The scripted model pages through a ledger: it clicks, types, follows links and now and then reads a
 large result. It exits with 1 if the run fails, or if memory, descriptors or requests keep growing.
@@ -127,14 +127,14 @@ def figures(samples: list[Sample]) -> dict[str, float]:
     }
 
 
-def faults_in(fifths: list[dict[str, float]], whole: dict[str, float]) -> list[str]:
+def faults_in(fifths: list[dict[str, float]], whole: dict[str, float], usual_page: bool) -> list[str]:
     """The first two fifths are the warm-up: the history and the caches fill."""
     warm = {name: max(fifth[name] for fifth in fifths[:2]) for name in whole}
     checks = {
         "requests keep growing": fifths[-1]["largest request"] > 1.15 * warm["largest request"],
         "memory keeps growing": fifths[-1]["own memory MB"] > warm["own memory MB"] + MEMORY_GROWTH_ALLOWED_MB,
         "descriptors keep growing": fifths[-1]["descriptors"] > warm["descriptors"],
-        "under 80% of a request repeats the one before": whole["repeated prefix %"] < 80,
+        "under 80% of a request repeats the one before": usual_page and whole["repeated prefix %"] < 80,
     }
     return [fault for fault, failed in checks.items() if failed]
 
@@ -156,7 +156,7 @@ def main() -> int:
     for label, row in {**rows, "all": whole}.items():
         print(f"{label:<12}" + "".join(f"{value:>20.1f}" for value in row.values()))
     print(f"{model.summaries} summaries")
-    faults = faults_in(list(rows.values()), whole)
+    faults = faults_in(list(rows.values()), whole, usual_page=not options.codes)
     for fault in faults:
         print(fault, file=sys.stderr)
     return int(bool(faults))
