@@ -94,8 +94,19 @@ function freshPool(withShadows) {
   return pool;
 }
 
-/** @type {(pool: Pool, selector: string) => Element[]} */
-const selectFrom = (pool, selector) => pool.flatMap((root) => [...root.querySelectorAll(selector)]);
+/**
+ * @param {Pool} pool
+ * @param {string} selector
+ */
+function selectFrom(pool, selector) {
+  const all = [];
+  for (const root of pool) {
+    // By position, since a list's iterator is slow enough to be felt on a large page.
+    const found = root.querySelectorAll(selector);
+    for (let i = 0, count = found.length; i < count; i++) all.push(found[i]);
+  }
+  return all;
+}
 
 const CONTROL_SELECTOR = "a, area, button, summary, input, select, textarea, option, [role], [contenteditable]";
 const LABELLED_SELECTOR = "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby]";
