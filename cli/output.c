@@ -11,6 +11,8 @@ static void write_printable(FILE *stream, const char *format, va_list args)
     tw_buf_vprintf(&text, format, args);
     tw_utf8_printable(&printable, tw_buf_text(&text));
     fputs(tw_buf_text(&printable), stream);
+    if (text.failed || printable.failed)
+        fputs("tabwright: out of memory, so some output is missing\n", stderr);
     fflush(stream);
     tw_buf_clear(&printable);
     tw_buf_clear(&text);

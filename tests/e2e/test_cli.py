@@ -22,7 +22,9 @@ class Terminal:
 
     def __init__(self, cli, *args, env=None):
         self.master, slave = pty.openpty()
-        self.process = cli.start(*args, env={"TERM": "xterm", "NO_COLOR": None, **(env or {})}, stdin=slave, stderr=slave)
+        self.process = cli.start(
+            *args, env={"TERM": "xterm", "NO_COLOR": None, **(env or {})}, stdin=slave, stderr=slave
+        )
         os.close(slave)
         self.screen = b""
 
@@ -74,7 +76,10 @@ def test_a_path_in_the_config_file_is_relative_to_that_file(cli):
 
 def test_a_mistake_in_the_config_file_names_its_line(cli):
     cli.write("c.yaml", "flash: true\nmax-step: 3\n")
-    assert 'c.yaml:2: unknown option "max-step"; did you mean "max-steps"?' in cli.run("prompt", "--config", "c.yaml").stderr
+    assert (
+        'c.yaml:2: unknown option "max-step"; did you mean "max-steps"?'
+        in cli.run("prompt", "--config", "c.yaml").stderr
+    )
 
 
 def test_the_reference_page_is_what_the_tables_say(cli):
@@ -113,7 +118,15 @@ def test_events_stream_as_json_lines_in_order(cli, site, model):
     site.pages["/"] = SHOP
     run = cli.run("run", "t", "--url", site.origins["A"], "--events", *model(CLICK_THEN_SKIP).flags, status=0)
     types = iter(json.loads(line)["type"] for line in run.stderr.splitlines())
-    expected = ["run_started", "observed", "decided", "action_started", "action_finished", "action_skipped", "run_finished"]
+    expected = [
+        "run_started",
+        "observed",
+        "decided",
+        "action_started",
+        "action_finished",
+        "action_skipped",
+        "run_finished",
+    ]
     assert all(each in types for each in expected)
 
 
@@ -121,7 +134,9 @@ def test_events_stream_as_json_lines_in_order(cli, site, model):
 def test_a_terminal_is_asked_for_approval_and_honours_no_color(cli, site, model, no_color, answer, events):
     site.pages["/"] = SHOP
     flags = model([{"act": [{"click": {"index": "@Pay"}}]}]).flags
-    terminal = Terminal(cli, "run", "t", "--url", site.origins["A"], "--approve", "risky", *flags, env={"NO_COLOR": no_color})
+    terminal = Terminal(
+        cli, "run", "t", "--url", site.origins["A"], "--approve", "risky", *flags, env={"NO_COLOR": no_color}
+    )
     assert "Pay" in terminal.read("Allow it?")
     os.write(terminal.master, f"{answer}\n".encode())
     assert ("\x1b[32m" in terminal.read()) == (no_color is None)
@@ -156,7 +171,10 @@ def test_the_demo_needs_no_key_and_says_that_it_is_scripted(cli):
 def test_doctor_checks_browser_key_and_model(cli, model):
     report = cli.json("doctor", *model([]).flags)
     assert {check["name"]: check["status"] for check in report["checks"]}.items() >= {
-        "browser": "ok", "key": "ok", "model": "ok"}.items()
+        "browser": "ok",
+        "key": "ok",
+        "model": "ok",
+    }.items()
 
 
 def test_doctor_names_the_flag_that_a_container_needs(cli, model):

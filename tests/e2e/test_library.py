@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,12 @@ def output_of(*argv, **options):
 
 def with_model(cli, server):
     return {**cli.env, "TABWRIGHT_MODEL": "scripted", "TABWRIGHT_PROVIDER": "openai", "TABWRIGHT_BASE_URL": server.url}
+
+
+def test_the_packages_have_the_programs_version(cli):
+    python = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    node = json.loads((ROOT / "package.json").read_text())["version"]
+    assert cli.run("--version").stdout.split()[1] == python == node
 
 
 def test_only_the_promised_names_are_exported():

@@ -34,7 +34,9 @@ class AgentBrowser:
         return self.batch(["set", "viewport", "1280", "720"], ["open", url], ["snapshot"])["snapshot"]
 
     def act(self, actions: list[tuple[str, str, str | None]]) -> str:
-        commands = [["click", f"@{ref}"] if name == "click" else ["fill", f"@{ref}", text] for name, ref, text in actions]
+        commands = [
+            ["click", f"@{ref}"] if name == "click" else ["fill", f"@{ref}", text] for name, ref, text in actions
+        ]
         return self.batch(*commands, ["snapshot"])["snapshot"]
 
 

@@ -428,7 +428,7 @@ static int start_browser(void **state)
     site = test_site_start();
     downloads = tw_path_join(test_folder(), "downloads");
     config = test_config("browser-arg", "--site-per-process", "max-tabs", "3", "max-download-mb",
-                         "1", NULL);
+                         "1", "browser-timeout", "2m", NULL);
     assert_ok(op, tw_browser_launch(op, config, &browser));
     return 0;
 }
