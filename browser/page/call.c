@@ -8,7 +8,8 @@
 /* A page that has already failed to answer gets less time. */
 enum { SILENT_ANSWER_MS = 1000, CLOCK_JUMP_MS = 1000 };
 
-/* Leaves out indentation and comment lines, which every new document would have to read. */
+/* Leaves out indentation and comment lines, which every new document would have to read. The
+ * scripts keep to ASCII, since one other character doubles a bundle's size inside the browser. */
 static void add_script(tw_buf *out, const char *text)
 {
     while (*text) {

@@ -26,7 +26,7 @@ const TYPABLE_ROLES = /^(textbox|searchbox|combobox|spinbutton|slider)$/;
 function foldWords(text) {
   if (!/[^ -~]/.test(text)) return squeeze(text.toLowerCase());
   const plain = text.normalize("NFKC").replace(/[\u00ad\u200b\u200e\u200f]/g, "");
-  return squeeze(plain.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').toLowerCase());
+  return squeeze(plain.replace(/[\u2018\u2019]/g, "'").replace(/[\u201c\u201d]/g, '"').toLowerCase());
 }
 
 /** @type {(text: string) => string} Without the colon or the star after a label. */

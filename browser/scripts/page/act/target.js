@@ -1,6 +1,6 @@
 // The element guard: whether an index still names what the model saw.
 
-const STEPPER = /^[-+−–]$|^(in|de)cre(ase|ment)\b/i;
+const STEPPER = /^[-+\u2212\u2013]$|^(in|de)cre(ase|ment)\b/i;
 
 /**
  * Whether a row is still about the same thing. What identifies it comes first, up to the first words

@@ -242,7 +242,7 @@ function isReformatted(held, wanted) {
   // Losing a sign or a point makes another number.
   if (
     numeric &&
-    ((wanted.startsWith("-") && !/[-−(]/.test(held)) ||
+    ((wanted.startsWith("-") && !/[-\u2212(]/.test(held)) ||
       (wanted.includes(".") && !/[.,]/.test(held)))
   )
     return false;

@@ -167,7 +167,7 @@ function hintSelector() {
 const CAPTCHA_FRAME =
   /recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha|challenges\.cloudflare\.com|arkoselabs|captcha/i;
 const CAPTCHA_TEXT =
-  /\b(verify|confirm|prove) (that )?you( a|'|’)re (a )?human|\bI(('|’)m| am) not a robot\b|\b(complete|solve) (the|this) captcha\b/i;
+  /\b(verify|confirm|prove) (that )?you( a|'|\u2019)re (a )?human|\bI(('|\u2019)m| am) not a robot\b|\b(complete|solve) (the|this) captcha\b/i;
 
 /**
  * Whether a shown element is a captcha.
