@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* More contexts to a browser save memory; fewer lose less when it crashes. */
-enum { CONTEXTS_PER_BROWSER = 16, TASKS_PER_BROWSER = 100 };
+enum { CONTEXTS_PER_BROWSER = 32, TASKS_PER_BROWSER = 100 };
 
 struct tw_lease {
     tw_browser *browser;

@@ -1,5 +1,5 @@
 /* The source is included to reach its parser without a page. */
-#include "browser/page/keys.c" // NOLINT(bugprone-suspicious-include)
+#include "browser/page/acting/keys.c" // NOLINT(bugprone-suspicious-include)
 #include "tests/fuzz/fuzz.h"
 
 static int keys_down;
