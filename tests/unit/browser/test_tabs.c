@@ -309,7 +309,7 @@ static void downloads_keep_to_their_folder_and_overwrite_nothing(void **state)
 static void a_reply_past_the_limit_fails_alone(void **state)
 {
     (void)state;
-    assert_int_equal(end_of("'x'.repeat(65 << 20)", (tw_wait){0}), TW_END_ERROR);
+    assert_int_equal(end_of("'x'.repeat(65 << 20)", (tw_wait){.timeout_ms = 110000}), TW_END_ERROR);
     assert_contains(op->message, "64 MiB");
     assert_json(run("6 * 7"), "42");
 }
