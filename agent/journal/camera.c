@@ -61,7 +61,7 @@ static tw_status store(tw_op *op, tw_camera *camera, const tw_buf *image, const 
         rc = tw_journal_open(op, tw_session_config(session), true, &camera->journal);
     if (rc)
         return rc;
-    cJSON *event = tw_json("{type:'screenshot', run:%s, agent:%s, step:%d, time:%l,"
+    cJSON *event = tw_json("{type:'screenshot', run_id:%s, agent:%s, step:%d, time:%l,"
                            " media_type:'image/jpeg', moment:%s, layout:%j}",
                            tw_session_run_id(session), tw_session_agent_name(session), camera->step,
                            tw_wall_ms(), camera->moment, layout);

@@ -104,7 +104,7 @@ static tw_status add_event(tw_op *op, tw_journal *journal, const cJSON *event)
         return tw_op_nomem(op);
     tw_status rc = tw_journal_execute(
         op, journal, "INSERT INTO events(run, type, json) SELECT key, ?, ? FROM runs WHERE id = ?",
-        "sss", tw_json_string(event, "type", ""), text, tw_json_string(event, "run", ""));
+        "sss", tw_json_string(event, "type", ""), text, tw_json_string(event, "run_id", ""));
     free(text);
     return rc;
 }

@@ -85,8 +85,8 @@ static bool is_keyword_field(const char *key)
 static tw_status build_event(tw_op *op, tw_session *session, const char *type, cJSON *fields,
                              cJSON **out)
 {
-    *out = tw_json("{type:%s, run:%s, agent:%s, step:%d, time:%l}", type, session->shared->run_id,
-                   session->agent_name, (int)session->step, tw_wall_ms());
+    *out = tw_json("{type:%s, run_id:%s, agent:%s, step:%d, time:%l}", type,
+                   session->shared->run_id, session->agent_name, (int)session->step, tw_wall_ms());
     tw_status rc = *out && fields ? TW_OK : tw_op_nomem(op);
     for (cJSON *field = rc ? NULL : fields->child; field && !rc; field = field->next)
         if (!is_keyword_field(field->string))

@@ -50,7 +50,7 @@ static tw_status begin(fixture *f, tw_journal **journal, const char *id)
 static tw_status append(fixture *f, const char *id, const char *type, const void *bytes,
                         size_t size)
 {
-    cJSON *event = tw_json("{type:%s, run:%s, agent:'main', time:2000,"
+    cJSON *event = tw_json("{type:%s, run_id:%s, agent:'main', time:2000,"
                            " usage:{input_tokens:7, cached_tokens:0, output_tokens:2, cost:null}}",
                            type, id);
     tw_status rc = tw_journal_append(f->op, f->journal, event, bytes, size);
