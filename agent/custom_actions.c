@@ -10,6 +10,7 @@
 enum { MAX_NAME = 64, MAX_ONE_LINE_ANSWER = 200 };
 
 struct tw_custom_action {
+    tw_agent *agent;
     tw_callback handler;
     void *user;
     tw_custom_action *next;
@@ -19,10 +20,13 @@ static tw_status call_handler(tw_op *op, tw_session *session, const cJSON *args,
                               tw_outcome *outcome)
 {
     const tw_custom_action *action = user;
-    tw_status rc = tw_callback_call(op, action->handler, action->user, args, &outcome->content);
-    const char *answer = tw_buf_text(&outcome->content);
+    bool was_stepping = action->agent->stepping;
 
     (void)session;
+    action->agent->stepping = true; /* so that it starts no run from a flow or tw_agent_act() */
+    tw_status rc = tw_callback_call(op, action->handler, action->user, args, &outcome->content);
+    action->agent->stepping = was_stepping;
+    const char *answer = tw_buf_text(&outcome->content);
     if (!rc && outcome->content.size <= MAX_ONE_LINE_ANSWER && !strchr(answer, '\n')) {
         tw_buf_puts(&outcome->text, answer);
         tw_buf_clear(&outcome->content);
@@ -117,7 +121,7 @@ tw_status tw_agent_add_action(tw_op *op, tw_agent *agent, const char *definition
     tw_custom_action *custom = malloc(sizeof *custom);
     if (!custom)
         return tw_op_nomem(op);
-    *custom = (tw_custom_action){handler, user, agent->custom_actions};
+    *custom = (tw_custom_action){agent, handler, user, agent->custom_actions};
 
     tw_action action = {.handler = call_handler, .user = custom};
     cJSON *parsed = NULL;

@@ -4,10 +4,7 @@
 
 static tw_status open_start_url(tw_op *op, tw_agent *agent)
 {
-    if (agent->start_page_opened || !tw_config_text(tw_session_config(agent->session), "url"))
-        return TW_OK;
-    agent->start_page_opened = true;
-    return tw_session_open_start_url(op, agent->session);
+    return agent->start_page_opened ? TW_OK : tw_session_open_start_url(op, agent->session);
 }
 
 static tw_status print(tw_op *op, const cJSON *value, char **json)

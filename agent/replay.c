@@ -1,5 +1,6 @@
 #include "agent/replay.h"
 
+#include "agent/internal.h"
 #include "agent/journal/journal.h"
 
 enum { HEALING_STEPS = 6 };
@@ -70,6 +71,13 @@ tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
 
 tw_status tw_agent_replay(tw_op *op, tw_agent *agent, const char *path, tw_result **out)
 {
+    *out = NULL;
+    if (!path || !*path)
+        return tw_op_fail(op, TW_EUSAGE, "no flow file was named");
+    if (agent->stepping)
+        return tw_op_fail(op, TW_EUSAGE, "a callback cannot replay a flow on its own agent");
+    tw_agent_stop_subagents(agent); /* of a task that was left unfinished */
+    agent->run.active = false;
     return tw_agent_replay_test(op, agent, path, &(tw_flow_options){0}, NULL, out);
 }
 

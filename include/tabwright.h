@@ -2,8 +2,9 @@
  *
  * Handles are opaque, options are set by name and structured data crosses as JSON text, so a
  * program built against one release keeps working with later ones. Strings are UTF-8 and are
- * copied. Every free function accepts NULL. The library never exits, prints or installs a signal
- * handler. A handle belongs to one thread at a time, unless a function says otherwise. */
+ * copied. Only the free functions accept a NULL handle, and a handle belongs to one thread at a
+ * time, unless a function says otherwise. The library never exits, prints or installs a signal
+ * handler. */
 #ifndef TABWRIGHT_H
 #define TABWRIGHT_H
 
@@ -112,7 +113,8 @@ TW_API void tw_agent_free(tw_agent *agent);
  * status *out still holds the partial result, unless the run never began or memory ran out. */
 TW_API tw_status tw_agent_run(tw_op *op, tw_agent *agent, const char *task, tw_result **out);
 
-/* tw_agent_run() in pieces: start, then step until *out is set or the status is not TW_OK. */
+/* tw_agent_run() in pieces: start, then step until *out is set or the status is not TW_OK.
+ * Between steps you may observe and act. Another task or a flow drops an unfinished one. */
 TW_API tw_status tw_agent_start(tw_op *op, tw_agent *agent, const char *task);
 TW_API tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out);
 

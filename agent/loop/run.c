@@ -146,7 +146,7 @@ tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
     if ((rc = refuse_while_stepping(op, agent)))
         return rc;
     if (!agent->run.active)
-        return tw_op_fail(op, TW_EUSAGE, "no task is under way; call tw_agent_start() first");
+        return tw_op_fail(op, TW_EUSAGE, "no task is under way; start one first");
     agent->stepping = true;
     rc = advance(op, agent, &fields);
     if (!agent->run.active) {

@@ -69,9 +69,9 @@ tw_status tw_agent_open_start_page(tw_op *op, tw_agent *agent)
 {
     if (agent->start_page_opened)
         return TW_OK;
-    agent->start_page_opened = true;
     if (tw_config_text(tw_session_config(agent->session), "url"))
         return tw_session_open_start_url(op, agent->session);
+    agent->start_page_opened = true;
     /* An embedder that has been driving the browser has chosen the page already. */
     return agent->history.url ? TW_OK : open_url_in_task(op, agent);
 }

@@ -316,6 +316,49 @@ static void the_browser_can_be_driven_with_no_model(void **state)
     tw_agent_free(agent);
 }
 
+static void the_first_page_is_opened_even_if_the_first_call_was_cancelled(void **state)
+{
+    tw_agent *agent = agent_with(test_config("url", counter_page(), NULL), NULL, NULL);
+    tw_op *cancelled = tw_op_new(0), *op = test_op();
+    char *page;
+
+    (void)state;
+    tw_op_cancel(cancelled);
+    assert_status(cancelled, tw_agent_observe(cancelled, agent, &page), TW_ECANCELLED);
+    assert_ok(op, tw_agent_observe(op, agent, &page));
+    assert_contains(page, "Count 0");
+    tw_string_free(page);
+    tw_op_free(cancelled);
+    tw_agent_free(agent);
+}
+
+static tw_status start_runs(tw_op *op, void *agent, const char *request, tw_answer *answer)
+{
+    tw_result *result;
+
+    (void)request;
+    assert_status(op, tw_agent_start(op, agent, "Again"), TW_EUSAGE);
+    assert_status(op, tw_agent_replay(op, agent, "any.yaml", &result), TW_EUSAGE);
+    return tw_answer_set(answer, tw_op_message(op));
+}
+
+static void a_handler_starts_no_run_on_its_own_agent(void **state)
+{
+    script s = {{DONE("No")}};
+    tw_agent *agent = agent_with(test_config(NULL), play, &s);
+    tw_op *op = test_op();
+    char *acted;
+
+    (void)state;
+    assert_ok(op, tw_agent_add_action(op, agent, "{\"name\":\"nest\",\"description\":\"d\"}",
+                                      start_runs, agent));
+    assert_ok(op, tw_agent_act(op, agent, "[{\"nest\":{}}]", &acted));
+    assert_contains(acted, "a callback cannot");
+    assert_ok(op, tw_agent_start(op, agent, "Now it may"));
+    tw_string_free(acted);
+    tw_agent_free(agent);
+}
+
 typedef struct {
     script script;
     tw_config *config;
@@ -406,6 +449,8 @@ int main(void)
         cmocka_unit_test(a_custom_action_runs_only_on_its_domains_and_may_fail),
         cmocka_unit_test(a_bad_action_definition_is_refused_with_its_cause),
         cmocka_unit_test(the_browser_can_be_driven_with_no_model),
+        cmocka_unit_test(the_first_page_is_opened_even_if_the_first_call_was_cancelled),
+        cmocka_unit_test(a_handler_starts_no_run_on_its_own_agent),
         cmocka_unit_test(agents_on_many_threads_share_a_browser_but_no_cookies),
     };
 
