@@ -14,6 +14,14 @@ static tw_status save_lead(tw_op *op, void *user, const char *parameters, tw_ans
     return tw_answer_set(answer, "Saved.");
 }
 
+static tw_status run_by_steps(tw_op *op, tw_agent *agent, const char *task, tw_result **result)
+{
+    tw_status rc = tw_agent_start(op, agent, task);
+    while (!rc && !*result)
+        rc = tw_agent_step(op, agent, result);
+    return rc;
+}
+
 int main(int argc, char **argv)
 {
     tw_op *op = tw_op_new(0);
@@ -21,18 +29,19 @@ int main(int argc, char **argv)
     tw_agent *agent = NULL;
     tw_result *result = NULL;
 
-    tw_status rc = argc == 2 && op && config ? tw_config_load(config, NULL) : TW_EUSAGE;
-    if (!rc && !(rc = tw_agent_new(op, NULL, config, &agent)) &&
-        !(rc = tw_agent_add_action(op, agent, definition, save_lead, stdout)))
-        rc = tw_agent_start(op, agent, argv[1]);
-    while (!rc && !result)
-        rc = tw_agent_step(op, agent, &result);
-    if (rc)
-        fprintf(stderr, "failed with status %d: %s\n", rc, tw_op_message(op));
+    if (argc != 2 || !op || !config)
+        fprintf(stderr, "usage: custom_action TASK\n");
+    else if (tw_config_load(config, NULL))
+        fprintf(stderr, "%s\n", tw_config_message(config));
+    else if (tw_agent_new(op, NULL, config, &agent) ||
+             tw_agent_add_action(op, agent, definition, save_lead, stdout) ||
+             run_by_steps(op, agent, argv[1], &result))
+        fprintf(stderr, "%s\n", tw_op_message(op));
 
+    bool success = result && tw_result_success(result);
     tw_result_free(result);
     tw_agent_free(agent);
     tw_config_free(config);
     tw_op_free(op);
-    return rc != TW_OK;
+    return success ? 0 : 1;
 }

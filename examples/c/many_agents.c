@@ -37,9 +37,13 @@ int main(int argc, char **argv)
     job jobs[MOST_FLOWS];
     int started = 0, passed = 0;
 
-    if (!op || !config || tw_config_load(config, NULL) || tw_browser_launch(op, config, &browser))
-        fprintf(stderr, "no browser: %s\n", tw_op_message(op));
-    for (; browser && started < argc - 1 && started < MOST_FLOWS; started++) {
+    if (argc < 2 || argc > MOST_FLOWS + 1 || !op || !config)
+        fprintf(stderr, "usage: many_agents FLOW... (at most %d)\n", MOST_FLOWS);
+    else if (tw_config_load(config, NULL))
+        fprintf(stderr, "%s\n", tw_config_message(config));
+    else if (tw_browser_launch(op, config, &browser))
+        fprintf(stderr, "%s\n", tw_op_message(op));
+    for (; browser && started < argc - 1; started++) {
         jobs[started] = (job){.browser = browser, .config = config, .flow = argv[started + 1]};
         if (pthread_create(&jobs[started].thread, NULL, replay, &jobs[started]) != 0)
             break;
@@ -52,5 +56,5 @@ int main(int argc, char **argv)
     tw_browser_free(browser);
     tw_config_free(config);
     tw_op_free(op);
-    return passed == argc - 1 ? 0 : 1;
+    return passed && passed == argc - 1 ? 0 : 1;
 }

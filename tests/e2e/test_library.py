@@ -68,6 +68,14 @@ def test_the_custom_action_example_gets_validated_parameters(cli, model):
     assert json.loads(printed) == {"company": "Kettles Ltd"}
 
 
+@pytest.mark.parametrize("example", ["run_task", "custom_action", "drive_browser", "many_agents"])
+def test_an_example_says_what_is_wrong(cli, example):
+    env = {**cli.env, "TABWRIGHT_MAX_STEPS": "many"}
+    for arguments, told in ([], f"usage: {example}"), (["x"], "TABWRIGHT_MAX_STEPS"):
+        done = subprocess.run([EXAMPLES / example, *arguments], capture_output=True, text=True, env=env)
+        assert done.returncode == 1 and told in done.stderr
+
+
 def test_the_example_with_no_model_scrolls_and_observes(cli, site):
     site.pages["/"] = '<div style="height:4000px"></div><button>Far down</button>'
     assert "Far down" in output_of(EXAMPLES / "drive_browser", site.origins["A"], env=cli.env)
