@@ -19,6 +19,9 @@ function cmake(...args) {
   execFileSync("cmake", args, { stdio: "inherit" });
 }
 
+// From a git URL, npm first runs this in a clone, from which it then packs the sources alone.
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_local_prefix === root) process.exit();
+
 try {
   const settings = ["-DTABWRIGHT_TESTS=OFF", "-DTABWRIGHT_INSTALL=OFF", `-DTABWRIGHT_NODE_HEADERS=${headers()}`];
   const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(os.availableParallelism());
