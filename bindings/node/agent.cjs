@@ -55,6 +55,17 @@ class Agent {
     }
   }
 
+  /** @type {api.Agent["start"]} */
+  async start(task, { signal } = {}) {
+    await this.#driver.call("start", [checkText(task)], { signal });
+  }
+
+  /** @type {api.Agent["step"]} */
+  async step({ signal } = {}) {
+    const output = await this.#driver.call("step", [], { signal });
+    return output ? JSON.parse(output) : undefined;
+  }
+
   /** @type {api.Agent["resume"]} */
   async resume(runId = "last", text = undefined, { signal } = {}) {
     const texts = [checkText(runId), text == null ? undefined : checkText(text)];

@@ -8,9 +8,9 @@ const { ActionError, TabwrightError } = require("./errors.cjs");
 const { Worker } = require("./native.cjs");
 
 /** In the order of tw_hook. Actions are numbered on from there. */
-const HOOKS = ["onEvent", "onModel", "onApproval", "onQuestion", "onPromptBuild"];
+const HOOKS = ["onEvent", "onModel", "onApproval", "onQuestion", "beforePromptBuild"];
 const [EVENT, APPROVAL] = [HOOKS.indexOf("onEvent"), HOOKS.indexOf("onApproval")];
-const RUNS = ["run", "resume", "replay"];
+const RUNS = ["run", "start", "step", "resume", "replay"];
 
 /** An outermost call. */
 class Call {
@@ -56,6 +56,8 @@ class Driver {
   #additions;
   /** @type {string[]} */
   #instructions = [];
+  /** What subagents have brought up between steps, for the next call. @type {((call: Call) => void)[]} */
+  #held = [];
   #opened = false;
   #paused = false;
   /** @type {Call | undefined} */
@@ -75,8 +77,7 @@ class Driver {
       ([name, value]) => value != null && !HOOKS.includes(name) && !(name === "browser" && this.#browser),
     );
     this.#worker = new Worker({ ...this.#browser?.options, ...Object.fromEntries(own) }, (...request) => {
-      const call = this.#call;
-      if (call && !call.controller.signal.aborted) call.context.runInAsyncScope(() => this.#serve(call, ...request));
+      this.#withCall((call) => call.context.runInAsyncScope(() => this.#serve(call, ...request)));
     });
     this.#browser?.agents.add(this);
   }
@@ -147,14 +148,16 @@ class Driver {
     const isRun = RUNS.includes(verb);
     let output;
     this.#call = call;
-    if (isRun) this.lastResult = undefined;
+    if (isRun && verb !== "step") this.lastResult = undefined;
     try {
       await this.#prepare(call);
       call.requireWanted();
-      output = await this.#worker.submit(verb, { texts });
-      if (isRun) this.lastResult = JSON.parse(output);
+      const job = this.#worker.submit(verb, { texts });
+      for (const work of this.#held.splice(0)) work(call);
+      output = await job;
+      if (isRun && output) this.lastResult = JSON.parse(output);
     } catch (error) {
-      if (isRun && error instanceof TabwrightError) this.lastResult = error.result;
+      if (isRun && error instanceof TabwrightError && error.result) this.lastResult = error.result;
       if (!call.thrown) throw error;
     } finally {
       this.#call = undefined;
@@ -201,6 +204,12 @@ class Driver {
     }
   }
 
+  /** @param {(call: Call) => void} work */
+  #withCall(work) {
+    if (this.#call) work(this.#call);
+    else this.#held.push(work);
+  }
+
   /**
    * Never rejects.
    * @param {Call} call
@@ -209,6 +218,7 @@ class Driver {
    * @param {string} payload
    */
   async #serve(call, request, number, payload) {
+    if (call.controller.signal.aborted) return this.#worker.answer(request, true, "interrupted");
     const frame = { isAction: number >= HOOKS.length };
     const invoke = () => this.#callbacks[number]?.(JSON.parse(payload), { signal: call.controller.signal });
     try {
@@ -218,8 +228,12 @@ class Driver {
       this.#worker.answer(request, false, answerText(number, value));
     } catch (error) {
       if (frame.isAction && error instanceof ActionError) return this.#worker.answer(request, true, error.message);
-      if (!call.controller.signal.aborted) call.thrown = { error };
-      this.#giveUp(call, error);
+      if (call.controller.signal.aborted) return;
+      // A subagent's callback can outlast the step in which it began.
+      this.#withCall((current) => {
+        current.thrown ??= { error };
+        this.#giveUp(current, error);
+      });
     } finally {
       if (frame.isAction) call.nesting.splice(call.nesting.indexOf(frame), 1);
     }

@@ -10,7 +10,7 @@ const { checkText, settings } = require("./options.cjs");
 /** In the order of worker.h. */
 const VERBS = /** @type {const} */ ([
   ...["load", "launch", "open", "addHook", "addAction"],
-  ...["run", "resume", "replay", "observe", "act", "cdp", "history", "close"],
+  ...["run", "start", "step", "resume", "replay", "observe", "act", "cdp", "history", "close"],
 ]);
 /** In the order of tw_status, from 1. @type {api.ErrorCode[]} */
 const CODES = ["failed", "usage", "model", "browser", "waiting", "cancelled", "timeout", "blocked", "limit", "io", "memory"];

@@ -49,7 +49,11 @@ function spell(name, value) {
 function settings(options) {
   return Object.entries(options).flatMap(([key, value]) => {
     const name = key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-    return spell(name, value).flatMap((text) => [name, checkText(text)]);
+    const texts = spell(name, value);
+    if (key === "allowDomain" && value != null && !texts.length) {
+      throw new TabwrightError("allowDomain is empty; to allow every site, leave it out", "usage");
+    }
+    return texts.flatMap((text) => [name, checkText(text)]);
   });
 }
 

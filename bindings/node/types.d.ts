@@ -29,10 +29,10 @@ export interface AgentOptions extends Options {
   onEvent?: Callback<Event, unknown>;
   /** Stands in for the provider. An object is sent on as JSON. */
   onModel?: Callback<ModelRequest, string | object>;
-  onApproval?: Callback<{ action: string; params: Json; target?: any; url: string; reason: string }, boolean>;
+  onApproval?: Callback<{ action: string; params: Json; target?: Json; to_target?: Json; url: string; reason: string }, boolean>;
   onQuestion?: Callback<{ question: string; clarification_type?: string; options?: string[] }, string>;
   /** Gives text to add to the system prompt. It needs allowPromptHooks. */
-  onPromptBuild?: Callback<{ task: string; agent: string; provider: string; model: string }, string | undefined>;
+  beforePromptBuild?: Callback<{ task: string; agent: string; provider: string; model: string }, string | undefined>;
 }
 
 export type Json = Record<string, any>;
@@ -48,7 +48,7 @@ export interface ModelRequest {
 
 export interface Event extends Json {
   type: string;
-  run: string;
+  run_id: string;
   agent: string;
   step: number;
   time: number;
@@ -88,6 +88,10 @@ export class Agent<Data = any> {
   run(task: string, options?: CallOptions): Promise<Result<Data>>;
   /** Runs a task and yields its events. Leaving the loop cancels it; the result is in lastResult. */
   stream(task: string, options?: CallOptions): AsyncGenerator<Event, void, undefined>;
+  /** Begins a task that step() then carries out. */
+  start(task: string, options?: CallOptions): Promise<void>;
+  /** Takes one step of the task that start() began. Gives the result if that ends it. */
+  step(options?: CallOptions): Promise<Result<Data> | undefined>;
   /** Goes on with a run from the journal, by default the last. text is a follow-up, or the answer to its question. */
   resume(runId?: string, text?: string, options?: CallOptions): Promise<Result<Data>>;
   /** Runs a flow file, with no model. */

@@ -64,12 +64,21 @@ static tw_status add_callback(worker *self, tw_op *op, const worker_job *job)
                : tw_agent_set_hook(self->agent, (tw_hook)job->callback, on_callback, added);
 }
 
+/* Called with the lock. Fails the requests that wait, and those to come until the next job. */
+static void refuse_requests(worker *self)
+{
+    self->cancelled = true;
+    for (request *each = self->requests; each; each = each->next)
+        each->answered = true;
+    pthread_cond_broadcast(&self->changed);
+}
+
 static void close_handles(worker *self)
 {
     pthread_mutex_lock(&self->lock);
     tw_agent *agent = self->agent;
     self->agent = NULL;
-    self->cancelled = true;
+    refuse_requests(self);
     pthread_mutex_unlock(&self->lock);
     tw_agent_free(agent);
     tw_browser_free(self->browser);
@@ -91,6 +100,10 @@ static tw_status perform(worker *self, tw_op *op, const worker_job *job, tw_resu
         return add_callback(self, op, job);
     case VERB_RUN:
         return tw_agent_run(op, self->agent, job->text[0], result);
+    case VERB_START:
+        return tw_agent_start(op, self->agent, job->text[0]);
+    case VERB_STEP:
+        return tw_agent_step(op, self->agent, result);
     case VERB_RESUME:
         return tw_agent_resume(op, self->agent, job->text[0], job->text[1], result);
     case VERB_REPLAY:
@@ -149,7 +162,7 @@ static void await_answer(worker *self, request *mine, tw_op *action_op)
     for (;;) {
         if (action_op && self->has_job)
             run_job(self, action_op);
-        else if (mine->answered || self->cancelled)
+        else if (mine->answered)
             break;
         else
             pthread_cond_wait(&self->changed, &self->lock);
@@ -166,7 +179,7 @@ static tw_status on_callback(tw_op *op, void *user, const char *text, tw_answer 
     request mine = {.status = TW_ECANCELLED};
 
     pthread_mutex_lock(&self->lock);
-    if (self->op && !self->cancelled) {
+    if (!self->cancelled) {
         mine.id = self->last_request = self->last_request % UINT32_MAX + 1;
         worker_message message = {.request = mine.id, .callback = called->number, .text = text};
         if (self->listener(self->user, &message))
@@ -273,8 +286,7 @@ void worker_cancel(worker *self)
     pthread_mutex_lock(&self->lock);
     if (self->op)
         tw_op_cancel(self->op);
-    self->cancelled = true;
-    pthread_cond_broadcast(&self->changed);
+    refuse_requests(self);
     pthread_mutex_unlock(&self->lock);
 }
 

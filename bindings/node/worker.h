@@ -14,6 +14,8 @@ typedef enum {
     VERB_ADD_HOOK,
     VERB_ADD_ACTION,
     VERB_RUN,
+    VERB_START,
+    VERB_STEP,
     VERB_RESUME,
     VERB_REPLAY,
     VERB_OBSERVE,

@@ -101,6 +101,7 @@ test("the browser is driven with no model, and sees the process's variables", as
 test("bad options are refused, and a browser's guards hold for its agents", async (t) => {
   assert.throws(() => new Agent({ maxStep: 3 }), { code: "usage", message: /did you mean "max-steps"/ });
   assert.throws(() => new Agent({ url: "a\0b" }), /NUL/);
+  assert.throws(() => new Agent({ allowDomain: [] }), /allowDomain is empty/);
   assert.throws(() => new Agent({ onEvnt() {} }), TypeError);
   await assert.rejects(agentFor(t, { config: "missing.yaml" }).observe(), /missing\.yaml/);
   await assert.rejects(agentFor(t, { browser: "/no/such/browser" }).observe(), /no\/such/);
@@ -125,7 +126,7 @@ test("actions and hooks are awaited in the caller's context, and an action may d
   const storage = new AsyncLocalStorage();
   const question = { ask_clarification: { question: "Which colour?", clarification_type: "missing_info" } };
   const onModel = script({ order: { item: "Kettle" } }, { refuse: {} }, question, DONE);
-  const hooks = { onModel, onQuestion: async () => "teal", onPromptBuild: () => "Speak like a sailor" };
+  const hooks = { onModel, onQuestion: async () => "teal", beforePromptBuild: () => "Speak like a sailor" };
   const agent = agentFor(t, { ...hooks, allowPromptHooks: true });
   const parameters = { type: "object", properties: { item: { type: "string" } }, required: ["item"] };
   agent.action({ name: "order", description: "Order.", parameters, terminatesSequence: true }, async ({ item }) => {
@@ -176,13 +177,58 @@ test("a stream yields each event, and leaving it cancels", async (t) => {
   await assert.rejects(agent.stream(" ").next(), { code: "usage" });
 });
 
+test("a task is taken a step at a time", async (t) => {
+  const onModel = script({ scroll: {} }, DONE);
+  const agent = agentFor(t, { onModel });
+  await assert.rejects(agent.step(), { code: "usage" });
+  await agent.start("Buy it");
+  assert.equal(await agent.step(), undefined);
+  await agent.act(buy(await agent.observe()));
+  assert.ok((await agent.step()).success && agent.lastResult.success);
+  assert.deepEqual(onModel.requests.map(({ message }) => message.includes("Bought")), [false, true]);
+});
+
+test("a subagent waits for the next step, or for the close", async (t) => {
+  const create = (name) => ({ create_agent: { name, task: "Be a scout" } });
+  const parent = script(create("scout"), { wait_agents: {} }, DONE, create("second"));
+  const scout = script({ done: { text: "All clear" } }, WAIT);
+  const onModel = (request) => (request.message.includes("Send one out") ? parent : scout)(request);
+  const agent = agentFor(t, { subagents: 1, onModel });
+  await agent.start("Send one out");
+  while (!(await agent.step())) await sleep(300); // in which the scout may ask
+  assert.match(parent.requests[2].message, /All clear/);
+  await agent.start("Send one out again");
+  await agent.step();
+  await sleep(300);
+  await agent.close();
+});
+
+test("what a subagent's callback throws between steps reaches the next one", async (t) => {
+  const parent = script({ create_agent: { name: "scout", task: "Be a scout" } }, { scroll: {} });
+  let asked, fail;
+  const scoutAsked = new Promise((resolve) => (asked = resolve));
+  const onModel = async (request) => {
+    if (!request.message.includes("Send one out")) return new Promise((_, reject) => asked((fail = reject)));
+    if (parent.requests.length) await scoutAsked;
+    return parent(request);
+  };
+  const agent = agentFor(t, { subagents: 1, onModel });
+  await agent.start("Send one out");
+  await agent.step();
+  await agent.step();
+  fail(new RangeError("late"));
+  await sleep(0);
+  await assert.rejects(agent.step(), RangeError);
+});
+
 test("a signal aborts before a run, in a wait and in an action, which can then do no more", async (t) => {
   let controller, late;
-  const onEvent = (event) => void (startsAnAction(event) && sleep(100).then(() => controller.abort("enough")));
+  const abortSoon = () => void sleep(100).then(() => controller.abort("enough"));
+  const onEvent = ({ type, name }) => type === "action_started" && name === "wait" && abortSoon();
   const agent = agentFor(t, { onEvent, onModel: script(WAIT, { hang: {} }, DONE) });
   agent.action({ name: "hang", description: "Never ends." }, (_, { signal }) => {
     late = once(signal, "abort").then(() => sleep(300).then(() => agent.observe().catch((error) => error.code)));
-    return new Promise(() => {});
+    return new Promise(abortSoon);
   });
   await assert.rejects(agent.run("Never", { signal: AbortSignal.abort() }), { name: "AbortError" });
   for (let round = 0; round < 2; round++) {

@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import sys
 import threading
+import time
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -106,6 +107,7 @@ def test_the_browser_is_driven_with_no_model(browser):
         ({"max_step": 3}, 'did you mean "max-steps"'),
         ({"max_steps": "many"}, "whole number"),
         ({"allow_domain": ["example.com", "not a domain"]}, "allow-domain"),
+        ({"allow_domain": []}, "allow_domain is empty"),
         ({"url": "a\0b"}, "NUL"),
         ({"config": "missing.yaml"}, "missing.yaml"),
     ],
@@ -197,7 +199,7 @@ def test_only_a_yes_approves(browser, answer, bought):
 
 def test_questions_instructions_and_prompt_hooks_reach_the_model(browser):
     script = Script({"ask_clarification": {"question": "Which colour?", "clarification_type": "missing_info"}}, DONE)
-    hooks = {"on_question": lambda asked: "teal", "on_prompt_build": lambda _: "Speak like a sailor"}
+    hooks = {"on_question": lambda asked: "teal", "before_prompt_build": lambda _: "Speak like a sailor"}
     with Agent(browser=browser, on_model=script, allow_prompt_hooks=True, **hooks) as agent:
         agent.instruct("Mind the gap")
         assert agent.run("Buy one").success
@@ -224,6 +226,61 @@ def test_a_stream_yields_each_event_and_leaving_it_cancels(browser):
         assert agent.last_result["stop_reason"] == "cancelled"
         types = [event["type"] for event in agent.stream("Finish")]
         assert (types[0], types[-1], agent.last_result.success) == ("run_started", "run_finished", True)
+
+
+def test_a_task_is_taken_a_step_at_a_time(browser):
+    async def main():
+        async with AsyncAgent(browser=browser, on_model=script) as agent:
+            assert (await asyncio.gather(agent.step(), return_exceptions=True))[0].code == "usage"
+            await agent.start("Buy it")
+            assert script.requests == []
+            assert await agent.step() is None
+            await agent.act(buy(await agent.observe()))
+            assert (await agent.step()).success and agent.last_result.success
+
+    script = Script({"scroll": {}}, DONE)
+    asyncio.run(main())
+    assert ["Bought" in request["message"] for request in script.requests] == [False, True]
+
+
+def test_a_subagent_waits_for_the_next_step_or_for_the_close(browser):
+    create = {"create_agent": {"name": "scout", "task": "Be a scout"}}
+    parent, scout = Script(create, {"wait_agents": {}}, DONE), Script({"done": {"text": "All clear"}})
+    events = []
+
+    def model(request):
+        return (parent if "Send one out" in request["message"] else scout)(request)
+
+    with Agent(browser=browser, subagents=1, on_model=model, on_event=events.append) as agent:
+        agent.start("Send one out")
+        while not (result := agent.step()):
+            time.sleep(0.3)  # in which the scout may ask
+        assert "All clear" in parent.requests[2]["message"]
+        assert {(event["agent"], event["run_id"]) for event in events} == {
+            (name, result["run_id"]) for name in ("main", "scout")
+        }
+        scout.actions = [WAIT]
+        parent.actions = [{"create_agent": {"name": "second", "task": "Be a scout"}}]
+        agent.start("Send one out again")
+        assert agent.step() is None
+        time.sleep(0.3)
+
+
+def test_ctrl_c_while_a_call_is_starting_leaves_it_unmade(browser, monkeypatch):
+    start, started = threading.Thread.start, []
+
+    def interrupted(thread):
+        start(thread)
+        started.append(thread)
+        raise KeyboardInterrupt
+
+    with Agent(browser=browser) as agent:
+        action = buy(agent.observe())
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(threading.Thread, "start", interrupted)
+            agent.act(action)
+        started[0].join()
+        assert "Bought" not in agent.observe()
 
 
 @pytest.mark.parametrize("verb", ["cancel", "close"])

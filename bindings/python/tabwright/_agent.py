@@ -4,8 +4,8 @@ import asyncio
 import inspect
 import json
 import os
-import threading
 from collections.abc import Awaitable, Generator, Sequence
+from queue import SimpleQueue
 from typing import Any, Self
 
 from ._base import BaseAgent, actions_json
@@ -26,6 +26,15 @@ class Agent(BaseAgent[Data]):
     def stream(self, task: str) -> Generator[Json, None, None]:
         """Runs a task and yields its events. Leaving the loop cancels it; the result is in last_result."""
         return self._drive(Call("run", task, streams=True))
+
+    def start(self, task: str) -> None:
+        """Begins a task that step() then carries out."""
+        self._call("start", task)
+
+    def step(self) -> Result[Data] | None:
+        """Takes one step of the task that start() began. Gives the result if that ends it."""
+        output = self._call("step")
+        return self._result(output) if output else None
 
     def resume(self, run_id: str = "last", text: str | None = None) -> Result[Data]:
         """Goes on with a run from the journal. text is a follow-up, or the answer to the run's question."""
@@ -71,12 +80,12 @@ class Agent(BaseAgent[Data]):
         return call.output
 
     def _drive(self, call: Call) -> Generator[Json, None, None]:
-        worker, woken = self._worker, threading.Event()
-        worker.begin(call, woken.set)
+        worker = self._worker
+        woken = SimpleQueue[None]()  # Ctrl-C can leave the lock of an Event held
         try:
+            worker.begin(call, lambda: woken.put(None))
             while not call.finished.is_set():
-                woken.wait()
-                woken.clear()
+                woken.get()
                 while request := worker.next_request(call):
                     with worker.serving(call, request):
                         value = request.handler.call(request.payload)
@@ -85,7 +94,8 @@ class Agent(BaseAgent[Data]):
                             yield call.events.popleft()
         except BaseException as error:
             worker.abandon(call, error)
-            call.finished.wait()
+            while call.begun and not call.finished.is_set():
+                woken.get()
             raise
         finally:
             worker.leave(call)

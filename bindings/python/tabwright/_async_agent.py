@@ -30,6 +30,15 @@ class AsyncAgent(BaseAgent[Data]):
         weakref.finalize(events, self._worker.leave, call).atexit = False
         return events
 
+    async def start(self, task: str) -> None:
+        """Begins a task that step() then carries out."""
+        await self._call("start", task)
+
+    async def step(self) -> Result[Data] | None:
+        """Takes one step of the task that start() began. Gives the result if that ends it."""
+        output = await self._call("step")
+        return self._result(output) if output else None
+
     async def resume(self, run_id: str = "last", text: str | None = None) -> Result[Data]:
         """Goes on with a run from the journal. text is a follow-up, or the answer to the run's question."""
         return self._result(await self._call("resume", run_id, text))
@@ -77,8 +86,8 @@ class AsyncAgent(BaseAgent[Data]):
             with contextlib.suppress(RuntimeError):  # the loop is closed
                 loop.call_soon_threadsafe(woken.set)
 
-        worker.begin(call, wake)
         try:
+            worker.begin(call, wake)
             while not call.finished.is_set():
                 await woken.wait()
                 woken.clear()
@@ -90,7 +99,7 @@ class AsyncAgent(BaseAgent[Data]):
                             yield call.events.popleft()
         except BaseException as error:
             worker.abandon(call, error)
-            while not (call.finished.is_set() or call.left):
+            while call.begun and not (call.finished.is_set() or call.left):
                 await woken.wait()
                 woken.clear()
             raise

@@ -29,7 +29,7 @@ class BaseAgent(Generic[Data]):
         on_model: Hook | None = None,
         on_approval: Hook | None = None,
         on_question: Hook | None = None,
-        on_prompt_build: Hook | None = None,
+        before_prompt_build: Hook | None = None,
         **options: Option,
     ) -> None:
         """Takes every option of the command line: --max-steps is max_steps. Nothing starts until the first call."""
@@ -43,7 +43,7 @@ class BaseAgent(Generic[Data]):
             HOOK_MODEL: on_model,
             HOOK_APPROVAL: on_approval,
             HOOK_QUESTION: on_question,
-            HOOK_BEFORE_PROMPT_BUILD: on_prompt_build,
+            HOOK_BEFORE_PROMPT_BUILD: before_prompt_build,
         }
         self._worker = Worker(
             Config({**inherited, **{name: value for name, value in given.items() if value is not None}}),

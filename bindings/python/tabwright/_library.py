@@ -33,6 +33,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tw_agent_new": (_status, _handle, _handle, _handle, _out),
     "tw_agent_free": (None, _handle),
     "tw_agent_run": (_status, _handle, _handle, _text, _out),
+    "tw_agent_start": (_status, _handle, _handle, _text),
+    "tw_agent_step": (_status, _handle, _handle, _out),
     "tw_agent_resume": (_status, _handle, _handle, _text, _text, _out),
     "tw_agent_replay": (_status, _handle, _handle, _text, _out),
     "tw_agent_pause": (None, _handle, c_bool),

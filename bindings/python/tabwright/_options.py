@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from ._library import allocated, encode, failure, lib
+from ._outcomes import TabwrightError
 
 Path = str | os.PathLike[str]
 Scalar = Path | bool | int | float | timedelta
@@ -43,9 +44,11 @@ class Config:
         self.handle = allocated(lib.tw_config_new())
         weakref.finalize(self, lib.tw_config_free, self.handle).atexit = False
         for name, value in options.items():
-            if name != "config":
-                for text in _spell(name, value):
-                    self._check(lib.tw_config_set(self.handle, encode(name), encode(text)))
+            texts = [] if name == "config" else _spell(name, value)
+            if name == "allow_domain" and value is not None and not texts:
+                raise TabwrightError("allow_domain is empty; to allow every site, leave it out", "usage")
+            for text in texts:
+                self._check(lib.tw_config_set(self.handle, encode(name), encode(text)))
         file = options.get("config")
         if file is not False:
             self._check(lib.tw_config_load(self.handle, None if file is None else encode(os.fspath(file))))

@@ -20,7 +20,7 @@ from ._library import CANCELLED, FAILED, HOOK_EVENT, OK, Callback, allocated, ch
 from ._options import Config
 from ._outcomes import ActionError, Json, TabwrightError
 
-_RUNS = ("run", "resume", "replay")
+_RUNS = ("run", "start", "step", "resume", "replay")
 _INTERRUPTED = (CANCELLED, "interrupted")
 
 
@@ -33,6 +33,7 @@ class Call:
         self.streams = streams
         self.root = self  # the outermost call, when an action makes this one
         self.op: int | None = None
+        self.begun = False
         self.cancelled = False
         self.muted = False  # no more callbacks are wanted
         self.left = False  # the caller has gone on
@@ -130,16 +131,17 @@ class Worker:
         """Starts call. wake is called, on any thread, when it has finished or a request waits."""
         with self._lock:
             self._require_open()
+            self._wakers[call] = wake
             previous = self._latest
             if not previous or previous.left:
-                call.op = allocated(lib.tw_op_new(0))
                 threading.Thread(target=self._run, args=(call, previous), name="tabwright", daemon=True).start()
-                self._latest = call
+                self._latest, call.begun = call, True
             elif previous.cancelled:
                 raise TabwrightError("interrupted", "cancelled")
             elif self._nesting and isinstance(action := self._nesting[-1], Request) and call.verb not in _RUNS:
                 call.root = previous
                 self._nesting.append(call)
+                call.begun = True
                 action.inbox.put(call)
             else:
                 raise TabwrightError(
@@ -147,7 +149,6 @@ class Worker:
                     "during a run. To work in parallel, give several agents one Browser",
                     "usage",
                 )
-            self._wakers[call] = wake
 
     def next_request(self, call: Call) -> Request | None:
         with self._lock:
@@ -183,10 +184,13 @@ class Worker:
                 root.callback_error = error
             root.muted = True
             self.cancel(root)
-            if root is self._running:
-                self._unserved.clear()
-                for request in self._unanswered:
-                    request.inbox.put(_INTERRUPTED)
+            if root in (self._running, self._latest):
+                self._interrupt_requests()
+
+    def _interrupt_requests(self) -> None:
+        self._unserved.clear()
+        for request in self._unanswered:
+            request.inbox.put(_INTERRUPTED)
 
     def leave(self, call: Call) -> None:
         with self._lock:
@@ -199,21 +203,31 @@ class Worker:
     # ---- On the call's thread ----
 
     def _run(self, call: Call, previous: Call | None) -> None:
+        with self._lock:
+            if not call.begun:  # Ctrl-C came while this thread was starting
+                return
         if previous:
             previous.finished.wait()
         with self._lock:
-            self._running = call
-        assert call.op
+            self._running, call.op = call, lib.tw_op_new(0)
+            if call.cancelled:
+                self.cancel(call)
+            if call.muted:
+                self._interrupt_requests()
+            if self._unserved:
+                self._wake()
         self._execute(call, call.op)
 
-    def _execute(self, call: Call, op: int) -> None:
+    def _execute(self, call: Call, op: int | None) -> None:
         try:
-            if call.verb in _RUNS:
+            op = allocated(op)
+            if call.verb in _RUNS and call.verb != "step":
                 self.last_result = None
             if call.root is call:
                 self._prepare(call, op)
             out = c_void_p()
-            status = getattr(lib, f"tw_agent_{call.verb}")(op, self._agent, *call.arguments, byref(out))
+            outputs = [] if call.verb == "start" else [byref(out)]
+            status = getattr(lib, f"tw_agent_{call.verb}")(op, self._agent, *call.arguments, *outputs)
             if out and call.verb in _RUNS:
                 self.last_result = call.output = lib.tw_result_json(out).decode(errors="replace")
                 lib.tw_result_free(out)
@@ -259,10 +273,10 @@ class Worker:
     def _on_callback(self, op: int, index: int | None, payload: bytes, answer: int) -> int:
         request = Request(self._handlers[index or 0], payload)
         with self._lock:
-            call = self._running
-            if not call or call.muted:
+            call = self._running  # None between steps, when a subagent has to wait for the next call
+            if self._closed or (call and call.muted):
                 return CANCELLED
-            if request.handler.hook == HOOK_EVENT and not (self._hears_events or call.streams):
+            if request.handler.hook == HOOK_EVENT and not (self._hears_events or (call and call.streams)):
                 return OK
             self._unanswered.add(request)
             self._unserved.append(request)
