@@ -28,3 +28,7 @@ const cJSON *tw_schema_of_item(const cJSON *schema, int position);
 
 /* Searches text with a pattern in JavaScript's dialect, which JSON Schema uses. */
 tw_status tw_schema_test_pattern(tw_op *op, const char *pattern, const char *text, bool *found);
+
+/* *complaint is NULL if text has the format of that name, or if the format is not known. */
+tw_status tw_schema_test_format(tw_op *op, const char *name, const char *text,
+                                const char **complaint);

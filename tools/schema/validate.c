@@ -157,10 +157,14 @@ static tw_status match_number(tw_schema_walk *walk, const cJSON *schema, const c
 
 static tw_status match_string(tw_schema_walk *walk, const cJSON *schema, const cJSON *value)
 {
-    const char *pattern = tw_json_string(schema, "pattern", NULL);
+    const char *pattern = tw_json_string(schema, "pattern", NULL), *complaint;
     bool found = true;
-    tw_status rc =
-        pattern ? tw_schema_test_pattern(walk->op, pattern, value->valuestring, &found) : TW_OK;
+    tw_status rc = tw_schema_test_format(walk->op, tw_json_string(schema, "format", ""),
+                                         value->valuestring, &complaint);
+    if (complaint)
+        return mismatch(walk, BROKEN_RULE, value, complaint, NULL);
+    if (!rc && pattern)
+        rc = tw_schema_test_pattern(walk->op, pattern, value->valuestring, &found);
     if (rc || found)
         return rc;
     return mismatch(walk, BROKEN_RULE, value, "does not match", tw_json_get(schema, "pattern"));
