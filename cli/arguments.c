@@ -124,10 +124,29 @@ static tw_status read_flag(const tw_command *command, int argc, char **argv, int
     return rc ? tw_op_fail(call->op, rc, "%s", tw_config_message(call->config)) : TW_OK;
 }
 
-static tw_status check_count(const tw_command *command, const tw_invocation *call)
+/* A flag whose value may be left out takes the word after it, which may be meant as an argument. */
+static int find_flag_with_optional_value(const tw_command *command, int argc, char **argv)
+{
+    for (int at = 0; at + 1 < argc; at++) {
+        const tw_option *option =
+            tw_str_starts(argv[at], "--") ? find_option(command, argv[at] + 2) : NULL;
+        if (option && option->borrows && !looks_like_flag(argv[at + 1]))
+            return at;
+    }
+    return -1;
+}
+
+static tw_status check_count(const tw_command *command, int argc, char **argv,
+                             const tw_invocation *call)
 {
     int count = call->argument_count, most = command->max_arguments;
+    int greedy = find_flag_with_optional_value(command, argc, argv);
     const char *usage = command->arguments ? command->arguments : "";
+    if (count < command->min_arguments && greedy >= 0)
+        return tw_op_fail(call->op, TW_EUSAGE,
+                          "an argument is missing, since %s took \"%s\" as its value; write the "
+                          "flag last: tabwright %s %s %s",
+                          argv[greedy], argv[greedy + 1], command->name, usage, argv[greedy]);
     if (count < command->min_arguments)
         return tw_op_fail(call->op, TW_EUSAGE, "an argument is missing; usage: tabwright %s %s",
                           command->name, usage);
@@ -154,7 +173,7 @@ tw_status tw_arguments_read(const tw_command *command, int argc, char **argv, cJ
     }
     if (rc || tw_json_bool(flags, "help", false))
         return rc;
-    if ((rc = check_count(command, call)) ||
+    if ((rc = check_count(command, argc, argv, call)) ||
         (rc = tw_option_store_defaults(call->op, command->flags, flags)))
         return rc;
     if (command->groups &&

@@ -44,6 +44,7 @@ class Terminal:
         (["buy some tea"], 'tabwright run "buy some tea"'),
         (["run"], "usage: tabwright run TASK"),
         (["run", "buy", "tea"], "in quotes"),
+        (["run", "--save-storage-state", "buy tea"], "write the flag last"),
         (["run", "t", "--url"], "--url needs a value"),
         (["run", "t", "--max-steps", "1.5"], "--max-steps: expected a whole number"),
         (["run", "t", "--vision", "maybe"], "on|off|auto"),
