@@ -12,10 +12,13 @@ struct tw_result {
 };
 
 /* Work that closes a run goes on after the run's own op has ended. */
-static void begin_closing(tw_op *closing, const tw_op *op)
+static void begin_closing(tw_op *closing, const tw_op *op, tw_session *session)
 {
     tw_op_init(closing, op, CLOSING_MS);
-    if (tw_op_check(closing))
+    tw_status ended = tw_op_check(closing);
+    if (ended == TW_ECANCELLED)
+        tw_session_hurry(session);
+    if (ended)
         tw_op_init(closing, NULL, HURRIED_CLOSING_MS);
 }
 
@@ -43,13 +46,13 @@ static tw_status gather(tw_op *op, tw_agent *agent, cJSON *fields)
 
     if (!rc)
         rc = set_default(op, fields, "ungrounded", tw_json("[]"));
-    begin_closing(&closing, op);
+    begin_closing(&closing, op, agent->session);
     keep_first(op, &closing, tw_session_finish(&closing, agent->session, fields), &rc);
     for (size_t i = 0; i < agent->feature_count; i++) {
         const tw_attached_feature *at = &agent->features[i];
         if (!at->feature->finish)
             continue;
-        begin_closing(&closing, op);
+        begin_closing(&closing, op, agent->session);
         keep_first(op, &closing, at->feature->finish(&closing, agent, at->state, fields), &rc);
     }
     return rc;

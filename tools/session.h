@@ -55,6 +55,8 @@ tw_status tw_session_observe(tw_op *op, tw_session *session, tw_observation *out
 /* Ends a run or a flow, even a cancelled one: saves the login if that was asked for, and adds
  * `workspace`, `downloads` and `blocked_hosts` to result. */
 tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result);
+/* See tw_context_hurry(). */
+void tw_session_hurry(tw_session *session);
 
 /* The only way that any action runs; a handler may call it too. calls come from
  * tw_registry_parse(). *results gets, for each, {name, params, status: "ok"|"failed"|"skipped",

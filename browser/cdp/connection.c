@@ -7,7 +7,7 @@
 
 #include "base/text/str.h"
 
-enum { CALL_TIMEOUT_MS = 30000, PING_AFTER_MS = 1000 };
+enum { CALL_TIMEOUT_MS = 30000, PING_AFTER_MS = 1000, HURRIED_MS = 400 };
 
 static void finish(tw_cdp_command *command, tw_command_outcome outcome, const char *error)
 {
@@ -86,7 +86,7 @@ static void on_message(void *user, const char *text, size_t size, bool whole)
                            TW_SOCKET_MAX_MESSAGE >> 20);
     const char *method = tw_json_string(message, "method", NULL);
     pthread_mutex_lock(&cdp->lock);
-    cdp->unanswered_since_ms = cdp->pinged_ms = 0;
+    cdp->unanswered_since_ms = cdp->pinged_ms = cdp->hurried_ms = 0;
     cdp->heard_ms = tw_now_ms();
     if (rc)
         take_unreadable(cdp, text, rc, op.message);
@@ -245,6 +245,22 @@ void tw_cdp_expect(tw_cdp *cdp)
     if (!cdp->unanswered_since_ms && tw_now_ms() > cdp->heard_ms + PING_AFTER_MS)
         tw_cdp_send(cdp, NULL, "Browser.getVersion", tw_json("{}"), NULL);
     pthread_mutex_unlock(&cdp->lock);
+}
+
+void tw_cdp_hurry(tw_cdp *cdp)
+{
+    pthread_mutex_lock(&cdp->lock);
+    if (!cdp->hurried_ms && tw_cdp_send(cdp, NULL, "Browser.getVersion", tw_json("{}"), NULL))
+        cdp->hurried_ms = tw_now_ms();
+    pthread_mutex_unlock(&cdp->lock);
+}
+
+int tw_cdp_closing_ms(tw_cdp *cdp, int usual_ms)
+{
+    pthread_mutex_lock(&cdp->lock);
+    int64_t left = cdp->hurried_ms ? cdp->hurried_ms + HURRIED_MS - tw_now_ms() : usual_ms;
+    pthread_mutex_unlock(&cdp->lock);
+    return left < 1 ? 1 : left < usual_ms ? (int)left : usual_ms;
 }
 
 void tw_cdp_end_session(tw_cdp *cdp, const char *session)

@@ -50,6 +50,7 @@ typedef struct {
     int64_t unanswered_since_ms;
     int64_t pinged_ms;
     int64_t heard_ms;
+    int64_t hurried_ms; /* 0 once the browser has been heard since */
 } tw_cdp;
 
 void tw_cdp_init(tw_cdp *cdp, const tw_cdp_handlers *handlers, int64_t patience_ms);
@@ -67,6 +68,11 @@ void tw_cdp_forget(tw_cdp *cdp, tw_cdp_command *command);
 
 /* For one who waits for an event and has sent nothing: silence is then looked into as well. */
 void tw_cdp_expect(tw_cdp *cdp);
+
+/* After an interrupt, the waits that close a run share one short deadline, until the browser shows
+ * that it is alive. Each asks tw_cdp_closing_ms() how much of its usual time it may take. */
+void tw_cdp_hurry(tw_cdp *cdp);
+int tw_cdp_closing_ms(tw_cdp *cdp, int usual_ms);
 
 /* Ends a session's pending commands, which the browser will never answer. */
 void tw_cdp_end_session(tw_cdp *cdp, const char *session);

@@ -174,6 +174,15 @@ static tw_status read_items(tw_op *op, tw_tab *tab, const char *origin, int time
     return rc;
 }
 
+/* A script's cookie travels to the browser's store by itself, and may still be on its way. A page
+ * that reads its cookies waits for those that it wrote. */
+static tw_status await_cookies(tw_op *op, tw_tab *tab)
+{
+    return tw_tab_call(op, tab, NULL, "Runtime.evaluate",
+                       tw_json("{expression:'void document.cookie', silent:true}"),
+                       &(tw_wait){.timeout_ms = PAGE_ANSWER_MS}, NULL);
+}
+
 static tw_status refresh_origin(tw_op *op, tw_context *context, tw_tab **helper, const char *origin)
 {
     tw_context_lock(context);
@@ -182,13 +191,16 @@ static tw_status refresh_origin(tw_op *op, tw_context *context, tw_tab **helper,
         tab = tab->next;
     tw_tab_retain(tab);
     tw_context_unlock(context);
-    tw_status rc = tab ? read_items(op, tab, origin, PAGE_ANSWER_MS) : TW_EFAILED;
+    tw_status rc = tab ? await_cookies(op, tab) : TW_EFAILED;
+    if (!rc)
+        rc = read_items(op, tab, origin, PAGE_ANSWER_MS);
     tw_tab_release(tab);
     if (rc == TW_EFAILED && !(rc = visit(op, context, helper, origin)))
         rc = read_items(op, *helper, origin, 0);
     return rc == TW_EFAILED ? TW_OK : rc;
 }
 
+/* Cookies are read first, in case time runs out, and again once the pages have sent theirs. */
 static tw_status refresh_all(tw_op *op, tw_context *context, void *unused)
 {
     (void)unused;
@@ -203,7 +215,7 @@ static tw_status refresh_all(tw_op *op, tw_context *context, void *unused)
             rc = refresh_origin(op, context, &helper, origin->string);
     dismiss(helper);
     cJSON_Delete(origins);
-    return rc;
+    return rc ? rc : refresh_cookies(op, context);
 }
 
 tw_status tw_context_storage(tw_op *op, tw_context *context, cJSON **out)
@@ -219,7 +231,7 @@ tw_status tw_storage_snapshot(tw_op *op, tw_context *context, cJSON **out)
     context->storage_stale = true; /* for the local storage in the next one */
     tw_context_unlock(context);
     tw_op limited;
-    tw_op_init(&limited, op, PAGE_ANSWER_MS);
+    tw_op_init(&limited, op, tw_cdp_closing_ms(&context->browser->cdp, PAGE_ANSWER_MS));
     if (!is_owners(context) && !is_in_profile(context))
         refresh_cookies(&limited, context); /* failing that, the last copy serves */
     tw_status rc = copied_state(op, context, out);
@@ -259,7 +271,8 @@ tw_status tw_context_save_storage(tw_op *op, tw_context *context)
     /* An interrupted run saves too, and so does one whose browser is gone, from the copy. */
     tw_op reading, writing;
     bool hurried = tw_op_check(op) != TW_OK;
-    tw_op_init(&reading, hurried ? NULL : op, hurried ? HURRIED_SAVE_MS : SAVE_MS);
+    tw_op_init(&reading, hurried ? NULL : op,
+               tw_cdp_closing_ms(&context->browser->cdp, hurried ? HURRIED_SAVE_MS : SAVE_MS));
     tw_op_init(&writing, NULL, SAVE_MS);
     tw_status rc = refresh_all(&reading, context, NULL);
     tw_context_lock(context);

@@ -228,7 +228,7 @@ void tw_browser_free(tw_browser *browser)
     /* Only a profile that is kept is worth the wait while the browser writes it out. */
     bool polite =
         browser->keeps_profile && tw_browser_post(browser, NULL, "Browser.close", tw_json("{}"));
-    take_down(browser, polite ? CLOSE_GRACE_MS : 0);
+    take_down(browser, polite ? tw_cdp_closing_ms(&browser->cdp, CLOSE_GRACE_MS) : 0);
     tw_gate_free(browser->gate);
     tw_cdp_destroy(&browser->cdp);
     tw_pacing_clear(browser);

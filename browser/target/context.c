@@ -219,6 +219,11 @@ tw_status tw_context_open(tw_op *op, tw_browser *browser, const tw_config *confi
     return rc;
 }
 
+void tw_context_hurry(tw_context *context)
+{
+    tw_cdp_hurry(&context->browser->cdp);
+}
+
 /* The default context lives on, so its tabs are seen out, with the policy holding to their end. */
 static void leave_browser(tw_context *context)
 {
@@ -236,7 +241,7 @@ static void leave_browser(tw_context *context)
     for (tw_tab *tab = context->tabs; tab; tab = tab->next)
         tw_tab_close(tab);
     tw_op op;
-    tw_op_init(&op, NULL, CLOSE_WAIT_MS);
+    tw_op_init(&op, NULL, tw_cdp_closing_ms(&browser->cdp, CLOSE_WAIT_MS));
     while (context->tabs && !tw_op_wait(&op, &context->changed, &browser->cdp.lock))
         continue;
 }

@@ -16,7 +16,7 @@ from phases import PHASES, interrupt  # noqa: E402
 def measure(phase, number):
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Cli(Path(folder))) as cli:
         ending = interrupt(cli, phase, number)
-    print(f"{phase.__name__:<30}{number.name:<9}{1000 * ending.seconds:>6.0f} ms  exit {ending.status}", *ending.left)
+    print(f"{phase.__name__:<42}{number.name:<9}{1000 * ending.seconds:>6.0f} ms  exit {ending.status}", *ending.left)
     return ending.seconds < 1 and not ending.left
 
 

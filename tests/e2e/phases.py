@@ -68,9 +68,13 @@ def observing(run):
     run.await_event('"step_started"', 2)
 
 
-def thinking(run):
-    run.start("<p>Shop", [FOREVER])
+def thinking(run, *flags):
+    run.start("<p>Shop", [FOREVER], *flags)
     wait_until(lambda: run.model.calls)
+
+
+def thinking_with_a_profile(run):
+    thinking(run, "--profile", "profile")
 
 
 def thinking_with_a_hung_browser(run):
@@ -83,9 +87,14 @@ def retry_delay(run):
     run.await_event('"retry"')
 
 
-def acting(run):
-    run.start(f'<button onclick="{FREEZE}">Buy</button>', [click("Buy"), FOREVER])
+def acting(run, *flags):
+    run.start(f'<button onclick="{FREEZE}">Buy</button>', [click("Buy"), FOREVER], *flags)
     wait_until(lambda: run.site.events)
+
+
+def acting_with_a_hung_browser_and_a_profile(run):
+    acting(run, "--profile", "profile", "--approve", "off")
+    run.stop_browser()
 
 
 def settling(run):
@@ -113,9 +122,11 @@ PHASES = [
     loading,
     observing,
     thinking,
+    thinking_with_a_profile,
     thinking_with_a_hung_browser,
     retry_delay,
     acting,
+    acting_with_a_hung_browser_and_a_profile,
     settling,
     asking,
     closing,

@@ -119,6 +119,12 @@ static tw_status list_in_result(tw_op *op, tw_session *session, cJSON *result)
     return rc;
 }
 
+void tw_session_hurry(tw_session *session)
+{
+    if (session->context)
+        tw_context_hurry(session->context);
+}
+
 tw_status tw_session_finish(tw_op *op, tw_session *session, cJSON *result)
 {
     /* The login goes first, so that an interrupted run does not spend its time on a download. */

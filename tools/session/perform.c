@@ -152,6 +152,8 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     tw_op limited;
     tw_op_init(&limited, op, action.timeout_ms);
     *status = action.handler(&limited, session, tw_json_get(call, "params"), action.user, &outcome);
+    if (*status == TW_ECANCELLED)
+        tw_session_hurry(session);
     if (*status) {
         tw_buf_clear(&outcome.text);
         tw_buf_puts(&outcome.text, limited.message[0] ? limited.message : "it failed");

@@ -97,8 +97,9 @@ static void agents_keep_their_own_cookies_and_policy_through_a_restart(void **st
     pthread_barrier_wait(&meeting);
 
     const char *expected[] = {"name=ann reached", "name=bob blocked", "name=cy blocked"};
-    for (int i = 0; i < AGENTS; i++) {
+    for (int i = 0; i < AGENTS; i++)
         pthread_join(threads[i], NULL);
+    for (int i = 0; i < AGENTS; i++) {
         assert_ok(&agents[i].op, agents[i].status);
         assert_string_equal(agents[i].seen, expected[i]);
         free(agents[i].seen);
