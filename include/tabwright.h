@@ -118,8 +118,9 @@ TW_API tw_status tw_agent_run(tw_op *op, tw_agent *agent, const char *task, tw_r
 TW_API tw_status tw_agent_start(tw_op *op, tw_agent *agent, const char *task);
 TW_API tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out);
 
-/* Goes on with a run from the journal ("last" names the newest). text, which may be NULL, is a
- * follow-up or the answer to the run's question. Ends as tw_agent_run() does. */
+/* Goes on with a run from the journal ("last" names the newest), on an agent that has not run yet.
+ * text, which may be NULL, is a follow-up or the answer to the run's question. Ends as
+ * tw_agent_run() does. */
 TW_API tw_status tw_agent_resume(tw_op *op, tw_agent *agent, const char *run_id, const char *text,
                                  tw_result **out);
 

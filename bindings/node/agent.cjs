@@ -3,7 +3,7 @@
 /** @import * as api from "./types" */
 const { Driver } = require("./driver.cjs");
 const { TabwrightError } = require("./errors.cjs");
-const { checkText, jsonSchema } = require("./options.cjs");
+const { checkPath, checkText, jsonSchema } = require("./options.cjs");
 
 /** @implements {api.Agent} */
 class Agent {
@@ -11,7 +11,7 @@ class Agent {
 
   /** @param {api.AgentOptions} [options] */
   constructor(options = {}) {
-    if (typeof options !== "object") throw new TypeError("an Agent takes options; give the task to run()");
+    if (!options || typeof options !== "object") throw new TypeError("an Agent takes options; give the task to run()");
     this.#driver = new Driver(options);
   }
 
@@ -74,7 +74,7 @@ class Agent {
 
   /** @type {api.Agent["replay"]} */
   async replay(path, { signal } = {}) {
-    return JSON.parse(await this.#driver.call("replay", [checkText(path)], { signal }));
+    return JSON.parse(await this.#driver.call("replay", [checkPath(path)], { signal }));
   }
 
   /** @type {api.Agent["observe"]} */

@@ -57,6 +57,7 @@ const shared = new WeakMap();
 class Browser {
   /** @param {api.Options} [options] */
   constructor(options = {}) {
+    if (!options || typeof options !== "object") throw new TypeError("a Browser takes options, such as { browser: PATH }");
     shared.set(this, new SharedBrowser(options));
   }
 

@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 const { TabwrightError } = require("./errors.cjs");
-const { checkText, settings } = require("./options.cjs");
+const { checkPath, settings } = require("./options.cjs");
 
 /** In the order of worker.h. */
 const VERBS = /** @type {const} */ ([
@@ -45,7 +45,7 @@ class Worker {
    */
   constructor({ config, ...options }, onRequest) {
     const given = settings(options);
-    this.#configToLoad = config === false ? false : config == null ? undefined : checkText(config);
+    this.#configToLoad = config === false ? false : config == null ? undefined : checkPath(config);
     /** @type {(request: number, callback: number, status: number, text: string, error: string) => void} */
     const listen = (request, callback, status, text, error) => {
       if (request) return onRequest?.(request, callback, text);

@@ -10,6 +10,11 @@ function checkText(text) {
   return text;
 }
 
+/** @param {unknown} path */
+function checkPath(path) {
+  return checkText(path instanceof URL ? fileURLToPath(path) : path);
+}
+
 /**
  * Refuses a validator such as Zod's, whose own fields would pass for a schema that allows anything.
  * @param {object} schema
@@ -57,4 +62,4 @@ function settings(options) {
   });
 }
 
-module.exports = { checkText, jsonSchema, settings };
+module.exports = { checkPath, checkText, jsonSchema, settings };

@@ -5,7 +5,7 @@ export const version: string;
 /** Every option of the command line: --max-steps is maxSteps. A duration is "500ms", "5m" or a number of seconds. */
 export interface Options {
   /** A YAML file to read in place of the user's own, or false for no file and no TABWRIGHT_ variables. */
-  config?: string | false;
+  config?: string | URL | false;
   url?: string | URL;
   provider?: string;
   model?: string;
@@ -95,7 +95,7 @@ export class Agent<Data = any> {
   /** Goes on with a run from the journal, by default the last. text is a follow-up, or the answer to its question. */
   resume(runId?: string, text?: string, options?: CallOptions): Promise<Result<Data>>;
   /** Runs a flow file, with no model. */
-  replay(path: string, options?: CallOptions): Promise<Result<Data>>;
+  replay(path: string | URL, options?: CallOptions): Promise<Result<Data>>;
   /** The page as the model would see it. */
   observe(options?: CallOptions): Promise<string>;
   /** Runs actions such as {click: {index: 3}}, and tells what became of each. */

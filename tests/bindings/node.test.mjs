@@ -10,6 +10,7 @@ import os from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 import { ActionError, Agent, Browser, TabwrightError } from "tabwright";
@@ -75,7 +76,7 @@ test("a task runs against a provider over TLS, and its flow replays", async (t) 
   assert.equal((await agent.history()).length, 2);
 
   const replayer = agentFor(t);
-  assert.ok((await replayer.replay(saveFlow)).success);
+  assert.ok((await replayer.replay(pathToFileURL(saveFlow))).success);
   assert.match(await replayer.observe(), /Bought/);
 
   const error = await agent.run("Again").catch((thrown) => thrown);
@@ -102,6 +103,7 @@ test("bad options are refused, and a browser's guards hold for its agents", asyn
   assert.throws(() => new Agent({ maxStep: 3 }), { code: "usage", message: /did you mean "max-steps"/ });
   assert.throws(() => new Agent({ url: "a\0b" }), /NUL/);
   assert.throws(() => new Agent({ allowDomain: [] }), /allowDomain is empty/);
+  assert.throws(() => new Browser("/usr/bin/chromium"), /takes options/);
   assert.throws(() => new Agent({ onEvnt() {} }), TypeError);
   await assert.rejects(agentFor(t, { config: "missing.yaml" }).observe(), /missing\.yaml/);
   await assert.rejects(agentFor(t, { browser: "/no/such/browser" }).observe(), /no\/such/);

@@ -267,20 +267,31 @@ def test_a_subagent_waits_for_the_next_step_or_for_the_close(browser):
 
 
 def test_ctrl_c_while_a_call_is_starting_leaves_it_unmade(browser, monkeypatch):
-    start, started = threading.Thread.start, []
+    started = []
 
-    def interrupted(thread):
-        start(thread)
-        started.append(thread)
+    def interrupted(function, arguments):
+        started.append(threading.Thread(target=function, args=arguments))
+        started[0].start()
         raise KeyboardInterrupt
 
     with Agent(browser=browser) as agent:
         action = buy(agent.observe())
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(threading.Thread, "start", interrupted)
+            patch.setattr("_thread.start_new_thread", interrupted)
             agent.act(action)
         started[0].join()
         assert "Bought" not in agent.observe()
+
+
+def test_ctrl_c_while_a_call_is_ending_leaves_the_agent_usable(browser, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    with Agent(browser=browser) as agent:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(agent._worker, "leave", interrupted)
+            agent.history()
+        assert agent.history() == []
 
 
 @pytest.mark.parametrize("verb", ["cancel", "close"])

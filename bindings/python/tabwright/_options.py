@@ -32,7 +32,7 @@ def _spell(name: str, value: object) -> list[str]:
             return [f"{key}={_spell_member(member)}" for key, member in value.items()]
         case Sequence() | Set() if not isinstance(value, bytes):
             return [text for item in value for text in _spell(name, item)]
-    raise TypeError(f"the option {name} cannot be a {type(value).__name__}")
+    raise TypeError(f"the option {name} cannot be of type {type(value).__name__}")
 
 
 def _spell_member(value: object) -> str:

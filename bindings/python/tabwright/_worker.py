@@ -4,6 +4,7 @@ The caller only ever waits in Python, so Ctrl-C and task cancellation reach it, 
 functions run on the user's own thread or task.
 """
 
+import _thread
 import json
 import threading
 from collections import deque
@@ -133,8 +134,10 @@ class Worker:
             self._require_open()
             self._wakers[call] = wake
             previous = self._latest
-            if not previous or previous.left:
-                threading.Thread(target=self._run, args=(call, previous), name="tabwright", daemon=True).start()
+            # Ctrl-C can keep the caller of a finished call from leaving.
+            if not previous or previous.left or (previous.finished.is_set() and not previous.cancelled):
+                # Thread.start() waits, and Ctrl-C in that wait can come out as a RuntimeError.
+                _thread.start_new_thread(self._run, (call, previous))
                 self._latest, call.begun = call, True
             elif previous.cancelled:
                 raise TabwrightError("interrupted", "cancelled")
