@@ -11,6 +11,7 @@ agent.action<{ word: string }>({ name: "count", description: "Count." }, async (
 for await (const event of agent.stream("Find it", { signal: AbortSignal.timeout(1000) })) event.type satisfies string;
 try {
   (await agent.run("Find it")).data?.price satisfies number | undefined;
+  (await agent.step())?.data?.price satisfies number | undefined;
 } catch (error) {
   if (error instanceof TabwrightError && error.code === "model") error.result?.text satisfies string | undefined;
 }

@@ -3,7 +3,7 @@
 from typing import Any, assert_type
 
 from pydantic import BaseModel
-from tabwright import Agent, AsyncAgent, Browser
+from tabwright import Agent, AsyncAgent, Browser, Result
 
 
 class Product(BaseModel):
@@ -12,6 +12,7 @@ class Product(BaseModel):
 
 agent = Agent(output_schema=Product, max_steps=3, allow_domain=["example.com"], var={"month": "May"})
 assert_type(agent.run("Find it").data, Product | None)
+assert_type(agent.step(), Result[Product] | None)
 
 
 @agent.action("Count.", terminates_sequence=True)
