@@ -107,7 +107,8 @@ tw_status tw_agent_reload_event(tw_op *op, tw_agent *agent, const cJSON *event)
     return rc;
 }
 
-tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out)
+tw_status tw_agent_open_under(tw_op *op, tw_agent *parent, const tw_session_options *options,
+                              tw_agent **out)
 {
     tw_agent *agent = calloc(1, sizeof *agent);
     tw_status rc;
@@ -116,17 +117,26 @@ tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent *
     if (!agent)
         return tw_op_nomem(op);
     pthread_mutex_init(&agent->instructions_lock, NULL);
+    pthread_mutex_init(&agent->action_turn.lock, NULL);
+    tw_cond_init(&agent->action_turn.ended);
     agent->is_subagent = options->parent != NULL;
+    agent->parent = parent;
     agent->budget = &agent->own_budget;
     agent->features = features_in_order();
     rc = agent->features ? open_session(op, agent, options) : tw_op_nomem(op);
     if (rc || (rc = tw_session_listen(op, agent->session, hear, agent)) ||
-        (rc = attach_features(op, agent))) {
+        (rc = attach_features(op, agent)) ||
+        (parent && (rc = tw_custom_actions_inherit(op, agent)))) {
         tw_agent_free(agent);
         return rc;
     }
     *out = agent;
     return TW_OK;
+}
+
+tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out)
+{
+    return tw_agent_open_under(op, NULL, options, out);
 }
 
 tw_status tw_agent_new(tw_op *op, tw_browser *browser, const tw_config *config, tw_agent **out)
@@ -151,6 +161,8 @@ void tw_agent_free(tw_agent *agent)
     tw_step_log_clear(&agent->step_log);
     cJSON_Delete(agent->instructions);
     pthread_mutex_destroy(&agent->instructions_lock);
+    pthread_mutex_destroy(&agent->action_turn.lock);
+    pthread_cond_destroy(&agent->action_turn.ended);
     free(agent->features);
     free(agent);
 }
@@ -163,6 +175,11 @@ tw_session *tw_agent_session(tw_agent *agent)
 bool tw_agent_is_subagent(const tw_agent *agent)
 {
     return agent->is_subagent;
+}
+
+tw_agent *tw_agent_parent(const tw_agent *agent)
+{
+    return agent->parent;
 }
 
 bool tw_agent_is_last_step(const tw_agent *agent)

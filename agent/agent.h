@@ -34,11 +34,17 @@ typedef struct {
 /* Ends with NULL. */
 extern const tw_feature *const tw_features[];
 
-/* tw_agent_new() with every choice that a session has, such as a parent. */
+/* tw_agent_new() with every choice that a session has. */
 tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out);
+/* The same for a subagent, which gets its parent's custom actions. Call it on the parent's thread.
+ */
+tw_status tw_agent_open_under(tw_op *op, tw_agent *parent, const tw_session_options *options,
+                              tw_agent **out);
 
 tw_session *tw_agent_session(tw_agent *agent);
 bool tw_agent_is_subagent(const tw_agent *agent);
+/* NULL for the top agent. It runs on another thread, so look at it only in `attach`. */
+tw_agent *tw_agent_parent(const tw_agent *agent);
 /* Whether no step can follow the one under way. */
 bool tw_agent_is_last_step(const tw_agent *agent);
 /* The state of the feature of that name, or NULL if it is not in use. */

@@ -10,23 +10,69 @@
 enum { MAX_NAME = 64, MAX_ONE_LINE_ANSWER = 200 };
 
 struct tw_custom_action {
-    tw_agent *agent;
     tw_callback handler;
     void *user;
+    tw_agent *agent; /* whose model calls it */
+    tw_action_turn *turn;
     tw_custom_action *next;
 };
+
+/* *before gets the op of the same agent's handler that this one is nested in, or NULL. */
+static tw_status take_turn(tw_op *op, const tw_custom_action *action, const tw_op **before)
+{
+    tw_action_turn *turn = action->turn;
+    tw_status rc = TW_OK;
+
+    pthread_mutex_lock(&turn->lock);
+    while (!rc && turn->op && turn->agent != action->agent)
+        rc = tw_op_wait(op, &turn->ended, &turn->lock);
+    if (!rc) {
+        *before = turn->op;
+        turn->agent = action->agent;
+        turn->op = *before ? *before : op;
+    }
+    pthread_mutex_unlock(&turn->lock);
+    return rc;
+}
+
+static tw_status call_in_turn(tw_op *op, const tw_custom_action *action, const cJSON *args,
+                              tw_buf *answer)
+{
+    const tw_op *before = NULL;
+    tw_status rc = take_turn(op, action, &before);
+
+    if (rc)
+        return rc;
+    bool was_stepping = action->agent->stepping;
+    action->agent->stepping = true; /* so that it starts no run from a flow or tw_agent_act() */
+    rc = tw_callback_call(op, action->handler, action->user, args, answer);
+    action->agent->stepping = was_stepping;
+    pthread_mutex_lock(&action->turn->lock);
+    action->turn->op = before;
+    pthread_cond_broadcast(&action->turn->ended);
+    pthread_mutex_unlock(&action->turn->lock);
+    return rc;
+}
+
+tw_agent *tw_agent_acting(const tw_op *op, tw_agent *agent)
+{
+    tw_action_turn *turn = &agent->action_turn;
+
+    pthread_mutex_lock(&turn->lock);
+    while (op && op != turn->op)
+        op = op->parent;
+    tw_agent *acting = op ? turn->agent : agent;
+    pthread_mutex_unlock(&turn->lock);
+    return acting;
+}
 
 static tw_status call_handler(tw_op *op, tw_session *session, const cJSON *args, void *user,
                               tw_outcome *outcome)
 {
-    const tw_custom_action *action = user;
-    bool was_stepping = action->agent->stepping;
+    tw_status rc = call_in_turn(op, user, args, &outcome->content);
+    const char *answer = tw_buf_text(&outcome->content);
 
     (void)session;
-    action->agent->stepping = true; /* so that it starts no run from a flow or tw_agent_act() */
-    tw_status rc = tw_callback_call(op, action->handler, action->user, args, &outcome->content);
-    action->agent->stepping = was_stepping;
-    const char *answer = tw_buf_text(&outcome->content);
     if (!rc && outcome->content.size <= MAX_ONE_LINE_ANSWER && !strchr(answer, '\n')) {
         tw_buf_puts(&outcome->text, answer);
         tw_buf_clear(&outcome->content);
@@ -121,7 +167,7 @@ tw_status tw_agent_add_action(tw_op *op, tw_agent *agent, const char *definition
     tw_custom_action *custom = malloc(sizeof *custom);
     if (!custom)
         return tw_op_nomem(op);
-    *custom = (tw_custom_action){agent, handler, user, agent->custom_actions};
+    *custom = (tw_custom_action){handler, user, agent, &agent->action_turn, agent->custom_actions};
 
     tw_action action = {.handler = call_handler, .user = custom};
     cJSON *parsed = NULL;
@@ -136,6 +182,29 @@ tw_status tw_agent_add_action(tw_op *op, tw_agent *agent, const char *definition
     }
     agent->custom_actions = custom;
     return TW_OK;
+}
+
+tw_status tw_custom_actions_inherit(tw_op *op, tw_agent *agent)
+{
+    const tw_registry *registry = tw_session_registry(agent->parent->session);
+    const tw_action *entry;
+    tw_status rc = TW_OK;
+
+    for (size_t i = 0; !rc && (entry = tw_registry_at(registry, i)); i++) {
+        if (entry->handler != call_handler)
+            continue;
+        const tw_custom_action *original = entry->user;
+        tw_custom_action *custom = malloc(sizeof *custom);
+        if (!custom)
+            return tw_op_nomem(op);
+        *custom = (tw_custom_action){original->handler, original->user, agent, original->turn,
+                                     agent->custom_actions};
+        agent->custom_actions = custom;
+        tw_action action = *entry;
+        action.user = custom;
+        rc = tw_registry_add(op, tw_session_registry(agent->session), &action);
+    }
+    return rc;
 }
 
 void tw_custom_actions_free(tw_custom_action *actions)

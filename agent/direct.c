@@ -19,6 +19,7 @@ tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text)
     tw_status rc;
 
     *text = NULL;
+    agent = tw_agent_acting(op, agent);
     if (!(rc = open_start_url(op, agent)) && !(rc = tw_session_observe(op, agent->session, &page)))
         rc = tw_str_set(op, text, page.text);
     tw_observation_clear(&page);
@@ -31,6 +32,7 @@ tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, char **j
     tw_status rc;
 
     *json = NULL;
+    agent = tw_agent_acting(op, agent);
     if ((rc = tw_json_parse_text(op, actions ? actions : "", &given)) ||
         (rc = tw_registry_parse(op, tw_session_registry(agent->session), given, NULL, &calls)))
         rc = tw_op_wrap(op, rc == TW_EFAILED ? TW_EUSAGE : rc, "actions");
@@ -51,6 +53,7 @@ tw_status tw_agent_cdp(tw_op *op, tw_agent *agent, const char *method, const cha
     tw_status rc;
 
     *json = NULL;
+    agent = tw_agent_acting(op, agent);
     if (tw_str_blank(method))
         return tw_op_fail(op, TW_EUSAGE, "no CDP method was given, such as Page.reload");
     if (params && (rc = tw_json_parse_text(op, params, &parsed)))

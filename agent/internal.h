@@ -44,12 +44,22 @@ typedef struct {
 
 typedef struct tw_custom_action tw_custom_action;
 
+/* An embedder's handlers run one at a time, across an agent and its subagents. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    const tw_op *op; /* of the handler that is running, or NULL */
+    tw_agent *agent; /* whose model called it */
+} tw_action_turn;
+
 struct tw_agent {
     tw_session *session;
     bool is_subagent;
+    tw_agent *parent;
     tw_attached_feature *features; /* those in use, in their order */
     size_t feature_count;
     tw_custom_action *custom_actions;
+    tw_action_turn action_turn;
     tw_briefing briefing;
     tw_history history;
     tw_step_log step_log;
@@ -106,4 +116,7 @@ tw_status tw_agent_make_room(tw_op *op, tw_agent *agent, size_t message_size);
 /* Cancels them and waits for their threads, so that no more of their events reach a listener. */
 void tw_agent_stop_subagents(tw_agent *agent);
 
+/* The subagent whose call of one of agent's handlers op belongs to; or else agent. */
+tw_agent *tw_agent_acting(const tw_op *op, tw_agent *agent);
+tw_status tw_custom_actions_inherit(tw_op *op, tw_agent *agent);
 void tw_custom_actions_free(tw_custom_action *actions);

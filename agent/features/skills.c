@@ -205,12 +205,15 @@ static tw_status set_catalogue(tw_op *op, tw_agent *agent, const skills *self)
     tw_buf catalogue = {0}, named = {0};
     const cJSON *name;
     tw_prompt_section section = {
-        .slot = TW_SLOT_SKILLS,
+        /* A subagent's prompt is minimal, which keeps only what goes with its tools. */
+        .slot = tw_agent_is_subagent(agent) ? TW_SLOT_TOOLS : TW_SLOT_SKILLS,
         .name = "skills",
         .source = tw_config_list(config, "skills") ? "--skills" : "the home's skills/",
         .cut_chars = tw_skill_write_catalogue(&self->library, &catalogue),
     };
-    cJSON_ArrayForEach(name, tw_config_list(config, "skill"))
+    /* What the user asked for is the top task's to do, and not each part's. */
+    const cJSON *asked = tw_agent_is_subagent(agent) ? NULL : tw_config_list(config, "skill");
+    cJSON_ArrayForEach(name, asked)
         tw_buf_printf(&named, "%s%s", named.size ? ", " : "", name->valuestring);
     cJSON *values =
         catalogue.failed || named.failed
@@ -229,17 +232,26 @@ static void free_skills(void *state)
     free(self);
 }
 
+static tw_status copy_library(tw_op *op, const skills *from, tw_skill_library *out)
+{
+    *out = (tw_skill_library){tw_json("%j", from->library.skills), tw_json("[]")};
+    return out->skills && out->warnings ? TW_OK : tw_op_nomem(op);
+}
+
 static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 {
     const tw_config *config = tw_harness_config(agent);
-    if (tw_prompt_extent_of(config) != TW_PROMPT_FULL)
-        return tw_config_list(config, "skill") && !tw_agent_is_subagent(agent)
+    tw_agent *parent = tw_agent_parent(agent);
+    const skills *parents = parent ? tw_agent_feature(parent, "skills") : NULL;
+    if (!parents && tw_prompt_extent_of(config) != TW_PROMPT_FULL)
+        return tw_config_list(config, "skill") && !parent
                    ? tw_op_fail(op, TW_EUSAGE, "--skill needs --prompt-mode full")
                    : TW_OK;
     skills *self = calloc(1, sizeof *self);
     if (!self)
         return tw_op_nomem(op);
-    tw_status rc = tw_skill_library_load(op, config, &self->library);
+    tw_status rc = parents ? copy_library(op, parents, &self->library)
+                           : tw_skill_library_load(op, config, &self->library);
     if (!rc && self->library.skills->child)
         rc = add_actions(op, tw_session_registry(tw_agent_session(agent)), self);
     if (rc || !(self->library.skills->child || self->library.warnings->child))

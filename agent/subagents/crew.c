@@ -53,15 +53,16 @@ static int option(const tw_crew *crew, const char *name)
     return (int)tw_config_integer(tw_session_config(crew->parent->session), name);
 }
 
-static cJSON *outcome_of(const member *m, const tw_result *result)
+static cJSON *outcome_of(const member *m, tw_status status, const tw_result *result)
 {
     const cJSON *fields = tw_result_fields(result);
+    const char *never_began = status == TW_ECANCELLED ? "cancelled" : "error";
 
     return tw_json("{name:%s, task:%s, success:%b, text:%s, stop_reason:%s, ungrounded:%j, "
                    "files:%j, steps:%d, usage:%j}",
                    m->name, m->task, tw_result_success(result),
                    result ? tw_result_text(result) : tw_op_message(&m->op),
-                   tw_json_string(fields, "stop_reason", "error"),
+                   tw_json_string(fields, "stop_reason", never_began),
                    tw_json_get(fields, "ungrounded"), tw_json_get(fields, "files"),
                    tw_json_int(fields, "steps", 0), tw_json_get(fields, "usage"));
 }
@@ -80,7 +81,7 @@ static void *work(void *argument)
                        tw_json_is(tw_result_fields(result), "stop_reason", "done");
         task = goes_on ? "Revise your answer to the earlier request by what is added below." : NULL;
         if (!goes_on) {
-            m->outcome = outcome_of(m, result);
+            m->outcome = outcome_of(m, rc, result);
             m->running = false;
             atomic_fetch_sub(m->crew->running, 1);
             pthread_cond_broadcast(&m->crew->finished);
@@ -202,7 +203,7 @@ static tw_status open_agent(tw_op *op, tw_crew *crew, member *m, const char *url
     tw_context *context;
     tw_status rc = config && name ? configure(op, crew, url, config) : tw_op_nomem(op);
 
-    if (!rc && !(rc = tw_agent_open(op, &options, &m->agent))) {
+    if (!rc && !(rc = tw_agent_open_under(op, parent, &options, &m->agent))) {
         tw_crew *own_crew = tw_agent_feature(m->agent, "subagents");
         if (own_crew)
             own_crew->running = crew->running;

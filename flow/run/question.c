@@ -44,6 +44,8 @@ tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step)
     }
     if (tw_json_get(run->options->vars, name))
         return TW_OK;
+    if (!tw_str_equal(tw_session_agent_name(run->session), "main"))
+        return tw_op_fail(op, TW_EFAILED, "a subagent cannot ask; give %s as a variable", name);
     tw_status rc = tw_run_expand(op, run, tw_json_get(step, "ask"), false, &question);
     if (!rc && !(request = tw_json("{question:%j, clarification_type:'missing_info'}", question)))
         rc = tw_op_nomem(op);

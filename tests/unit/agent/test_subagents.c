@@ -193,6 +193,55 @@ static void cancelling_reaches_every_subagent(void **state)
     clear(&c, result);
 }
 
+typedef struct {
+    tw_agent *agent;
+    int inside, most_inside; /* not atomic, so that ThreadSanitizer sees two at once */
+} looker;
+
+static tw_status look(tw_op *op, void *user, const char *request, tw_answer *answer)
+{
+    looker *l = user;
+    char *page = NULL;
+
+    (void)request;
+    if (++l->inside > l->most_inside)
+        l->most_inside = l->inside;
+    tw_status rc = tw_agent_observe(op, l->agent, &page);
+    if (!rc)
+        rc = tw_answer_set(answer, strstr(page, "Room one")   ? "Saw the first"
+                                   : strstr(page, "Room two") ? "Saw the second"
+                                                              : "Saw neither");
+    l->inside--;
+    tw_string_free(page);
+    return rc;
+}
+
+static void custom_actions_are_inherited_and_see_the_page_of_their_caller(void **state)
+{
+    static const char call[] = "[{\"look\":{}}]";
+    char *create = tw_format(
+        "[{\"create_agent\":{\"task\":\"Be one\",\"url\":\"%s\"}},"
+        "{\"create_agent\":{\"task\":\"Be two\",\"url\":\"%s\"}},{\"look\":{}}," WAIT "]",
+        test_site_page(site, "/one", "Room one"), test_site_page(site, "/two", "Room two"));
+    cast c = {{{{create, DONE("Fine")}}, {{call, DONE("Fine")}}, {{call, DONE("Fine")}}},
+              .meet = true};
+    looker l = {agent_with(test_config("subagents", "2", NULL), play_cast, &c)};
+    tw_op *op = test_op();
+
+    (void)state;
+    assert_ok(op, tw_agent_add_action(op, l.agent, "{\"name\":\"look\",\"description\":\"Look.\"}",
+                                      look, &l));
+    cJSON *result = run_expecting(op, l.agent, "Lead", TW_OK);
+
+    assert_contains(c.scripts[MAIN].messages[1], "Saw neither");
+    assert_contains(c.scripts[ONE].messages[1], "Saw the first");
+    assert_contains(c.scripts[TWO].messages[1], "Saw the second");
+    assert_int_equal(l.most_inside, 1);
+    tw_agent_free(l.agent);
+    free(create);
+    clear(&c, result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +251,7 @@ int main(void)
         cmocka_unit_test(a_message_reaches_a_running_subagent),
         cmocka_unit_test(guards_are_inherited_and_steps_are_shared),
         cmocka_unit_test(cancelling_reaches_every_subagent),
+        cmocka_unit_test(custom_actions_are_inherited_and_see_the_page_of_their_caller),
     };
 
     return cmocka_run_group_tests(tests, start_browser, stop_browser);
