@@ -9,7 +9,9 @@
 
 /* A picture that outlasts the model's call would hold the step up. So it begins only after a delay,
  * which grows when the model answers in the middle of one. */
-enum { SHORTEST_DELAY_MS = 50, LONGEST_DELAY_MS = 400, PICTURE_LIMIT_MS = 3000 };
+enum { SHORTEST_DELAY_MS = 50, LONGEST_DELAY_MS = 400 };
+/* The short limit is for a picture that holds up a run although nobody asked for it. */
+enum { SHORT_LIMIT_MS = 3000, LONG_LIMIT_MS = 15000 };
 
 struct tw_camera {
     tw_session *session;
@@ -110,7 +112,8 @@ static void *shoot_while_thinking(void *argument)
 
 static void aim(tw_op *op, tw_camera *camera, int step, const char *moment)
 {
-    tw_op_init(&camera->op, op, PICTURE_LIMIT_MS);
+    bool holds_up = !camera->always && !tw_str_equal(moment, "step");
+    tw_op_init(&camera->op, op, holds_up ? SHORT_LIMIT_MS : LONG_LIMIT_MS);
     camera->step = step;
     camera->moment = moment;
 }

@@ -8,7 +8,7 @@
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 
-enum { SNAPSHOT_LIMIT_MS = 2000 };
+enum { SNAPSHOT_LIMIT_MS = 10000 };
 
 static bool mask_text(void *session, const char *text, tw_buf *out)
 {

@@ -4,6 +4,7 @@
 
 #include "agent/journal/recording.h"
 #include "agent/journal/state.h"
+#include "agent/journal/unfinished.h"
 #include "agent/replay.h"
 #include "base/text/str.h"
 
@@ -74,44 +75,8 @@ static tw_status check_resumable(tw_op *op, const cJSON *run, const char *text)
 
 typedef struct {
     tw_agent *agent;
-    tw_buf action; /* tells of the last one, unless it is known to have worked */
-    bool outcome_known;
+    cJSON *unfinished;
 } reloading;
-
-/* By what it acted on, since its index means nothing on a page that was loaded again. */
-static void describe_unfinished(tw_buf *out, const cJSON *started)
-{
-    const cJSON *target = tw_json_get(started, "target");
-    const char *row = tw_json_string(target, "row", NULL);
-    tw_buf_printf(out, " It stopped during %s", tw_json_string(started, "name", ""));
-    if (target)
-        tw_buf_printf(out, " on %s \"%s\"", tw_json_string(target, "role", "element"),
-                      tw_json_string(target, "name", ""));
-    if (row)
-        tw_buf_printf(out, " in \"%s\"", row);
-    tw_buf_putc(out, ' ');
-    tw_json_write(out, tw_json_get(started, "params"));
-    tw_buf_puts(out, ", whose outcome is unknown.");
-}
-
-static void follow_actions(reloading *state, const cJSON *event)
-{
-    const cJSON *result = tw_json_get(event, "result");
-    bool finishes = tw_json_is(event, "type", "action_finished");
-    if (tw_json_is(event, "type", "action_started")) {
-        tw_buf_truncate(&state->action, 0);
-        describe_unfinished(&state->action, event);
-        state->outcome_known = false;
-    } else if ((finishes && tw_json_is(event, "status", "ok")) ||
-               tw_json_is(event, "type", "step_started") || tw_json_is(event, "kind", "resumed")) {
-        tw_buf_truncate(&state->action, 0);
-    } else if (finishes) {
-        state->outcome_known = true;
-    } else if (tw_json_is(result, "stop_reason", "cancelled") ||
-               tw_json_is(result, "stop_reason", "timeout")) {
-        state->outcome_known = false; /* it failed because it was cut short */
-    }
-}
 
 static tw_status reload(tw_op *op, void *user, const cJSON *event, const void *attachment,
                         size_t attachment_size)
@@ -120,9 +85,8 @@ static tw_status reload(tw_op *op, void *user, const cJSON *event, const void *a
     (void)attachment, (void)attachment_size;
     if (tw_json_is(event, "type", "screenshot") && tw_json_get(event, "moment"))
         return TW_OK; /* the report's, which was never an event of the run */
-    if (tw_json_is(event, "agent", "main"))
-        follow_actions(state, event);
-    return tw_agent_reload_event(op, state->agent, event);
+    tw_status rc = tw_unfinished_follow(op, state->unfinished, event);
+    return rc ? rc : tw_agent_reload_event(op, state->agent, event);
 }
 
 /* Reopens the run's tabs with its cookies, and appends what the model should know of that. */
@@ -168,17 +132,16 @@ static tw_status load(tw_op *op, tw_agent *agent, tw_recording *recording, const
 {
     const char *id = tw_json_string(run, "id", "");
     tw_llm *llm = NULL;
-    reloading state = {.agent = agent};
+    reloading state = {agent, tw_json("{}")};
     tw_buf news = {0};
     tw_buf_puts(&news, "The run had stopped, and now goes on.");
-    tw_status rc = tw_session_set_run_id(op, recording->session, id);
+    tw_status rc =
+        state.unfinished ? tw_session_set_run_id(op, recording->session, id) : tw_op_nomem(op);
     if (!rc && !tw_json_get(run, "flow")) /* a missing key is found before any page is loaded */
         rc = tw_session_llm(op, recording->session, &llm);
-    if (!rc && !(rc = tw_journal_read(op, recording->journal, id, false, reload, &state)))
-        rc = tw_buf_check(op, &state.action);
-    if (!state.outcome_known)
-        tw_buf_puts(&news, tw_buf_text(&state.action));
-    tw_buf_clear(&state.action);
+    if (!rc)
+        rc = tw_journal_read(op, recording->journal, id, false, reload, &state);
+    tw_unfinished_write_action(&news, state.unfinished);
     if (!rc)
         rc = restore_browser(op, recording, id, &news);
     if (!rc && !(rc = tw_buf_check(op, &news))) {
@@ -186,6 +149,9 @@ static tw_status load(tw_op *op, tw_agent *agent, tw_recording *recording, const
         rc = tw_session_emit(op, recording->session, "notice",
                              tw_json("{kind:'resumed', text:%s}", news.data));
     }
+    if (!rc)
+        rc = tw_unfinished_tell_of_subagents(op, recording->session, state.unfinished);
+    cJSON_Delete(state.unfinished);
     tw_buf_clear(&news);
     return rc;
 }

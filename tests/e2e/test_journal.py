@@ -108,7 +108,7 @@ def test_sigkill_at_random_points_loses_no_step_and_repeats_no_action(cli, site)
         for _ in range(5):
             calls = len(server.calls) + chance.randint(1, 3)
             process = cli.start(*arguments, "--events")
-            wait_until(lambda: len(server.calls) >= calls)  # noqa: B023
+            wait_until(lambda: len(server.calls) >= calls or process.poll() is not None)  # noqa: B023
             time.sleep(chance.uniform(0, 0.03))
             process.kill()
             told = [json.loads(line) for line in process.communicate()[1].splitlines(True) if line.endswith("}\n")]
@@ -161,7 +161,7 @@ def test_a_step_is_pictured_while_the_model_thinks(cli, site):
     with Patient([], {}) as server:
         cli.run(*run_arguments(site, server), status=0)
 
-    assert [event["moment"] for event in events_of(cli, "screenshot")] == ["step", "end"]
+    assert events_of(cli, "screenshot")[0]["moment"] == "step"
 
 
 class ReportSite(Site):

@@ -1,8 +1,12 @@
 """Subagents as the person at the terminal sees them."""
 
 import json
+import signal
 
-from harness import ScriptedModel
+import pytest
+from harness import ScriptedModel, wait_until
+from kit.model import text_of
+from kit.state import browser_state
 
 
 class Lead(ScriptedModel):
@@ -35,3 +39,74 @@ def test_a_subagent_shows_in_the_live_view_the_result_and_the_report(cli, site):
     assert [(s["name"], s["usage"]["input_tokens"]) for s in result["subagents"]] == [("scout", 100)]
     assert any("scout" in line and "Step 1" in line for line in run.stderr.splitlines()), run.stderr
     assert "Kettle 24.50" in report.read_text()
+
+
+class Troupe(ScriptedModel):
+    """Plays its steps to the top agent, and to each subagent those that go by its task."""
+
+    def __init__(self, steps, parts):
+        super().__init__(steps, {})
+        self.parts = parts
+        self.asked = {task: [] for task in parts}
+
+    def serve(self, http, body):
+        request = json.loads(body)
+        message = text_of(request, system=False)
+        task = message.splitlines()[1]
+        if task not in self.parts:
+            return super().serve(http, body)
+        self.asked[task].append(text_of(request, system=True) + message)
+        step = self.parts[task][len(self.asked[task]) - 1]
+        if step is None:
+            return self.closing.wait()
+        schema = request["response_format"]["json_schema"]["schema"]
+        return self.complete(http, request, self.content(step, browser_state(message), schema))
+
+
+def start(name, url):
+    return {"create_agent": {"name": name, "task": f"Be {name}", "url": url}}
+
+
+def say(text):
+    return {"act": [{"done": {"text": text, "success": True}}]}
+
+
+def test_a_subagent_has_its_parents_skills_and_runs_their_flows_in_its_own_tabs(cli, site):
+    site.pages["/"] = '<button onclick="report(location.search)">Pay</button>'
+    cli.write("skills/pay/SKILL.md", "---\ndescription: Pay a bill.\n---\nRun the flow now.")
+    cli.write("skills/pay/flows/now.yaml", "version: 1\nsteps:\n- click: Pay\n- ask: Sure?\n  as: sure\n")
+    cli.write("skills/hidden/SKILL.md", "---\ndescription: Wipe it.\ndisable-model-invocation: true\n---\n")
+    actions = [{"read_skill": {"name": "pay"}}, {"run_flow": {"name": "pay", "flow": "now"}}]
+    steps = [{"act": [start("payer", site.origins["A"] + "/?payer"), {"wait_agents": {}}]}]
+
+    with Troupe(steps, {"Be payer": [{"act": actions}, say("Paid.")]}) as model:
+        cli.json("run", "Lead", "--url", site.origins["A"], "--skills", "skills", "--subagents", 1, *model.flags)
+
+    first, second = model.asked["Be payer"]
+    assert "- pay: Pay a bill." in first and "Wipe it" not in first and "<browser_rules>" not in first
+    assert "Run the flow now." in second and "a subagent cannot ask" in second
+    assert site.events == ["?payer"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_resumed_run_is_told_what_became_of_each_subagent(cli, site, stop):
+    site.pages["/"] = "<p>Kettle 24.50</p><button onclick=\"report('paid')\">Pay</button>"
+    url = site.origins["A"]
+    news = [
+        'Subagent reader is gone.*"Be reader".*succeeded.*It is 24.50',
+        'Subagent payer is gone.*"Be payer".*stopped before it finished.*the last: Clicked.*Pay',
+    ]
+    steps = [
+        {"act": [start("reader", url), {"wait_agents": {}}, start("payer", url), {"wait_agents": {}}]},
+        {"heard": news, **say("Over.")},
+    ]
+    parts = {"Be reader": [say("It is 24.50")], "Be payer": [{"act": [{"click": {"index": "@Pay"}}]}, None]}
+
+    with Troupe(steps, parts) as model:
+        process = cli.start("run", "Lead", "--subagents", 2, *model.flags)
+        wait_until(lambda: len(model.asked["Be payer"]) == 2)
+        process.send_signal(stop)
+        process.communicate()
+        cli.run("resume", "last")
+
+    assert model.faults == [] and len(model.calls) == 2 and site.events == ["paid"]
