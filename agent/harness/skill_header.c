@@ -38,6 +38,14 @@ static tw_status cut_front_matter(tw_op *op, const char *text, char **out)
     return *out ? TW_OK : tw_op_nomem(op);
 }
 
+/* A quote or a bracket that is never closed, as opposed to one with more words after it. */
+static bool is_torn(const char *value)
+{
+    static const char opening[] = "\"'[{", closing[] = "\"']}";
+    const char *at = *value ? strchr(opening, *value) : NULL;
+    return at ? !strchr(value + 1, closing[at - opening]) : strchr("|>", *value) != NULL;
+}
+
 /* Reads one key by itself, and takes a plain value that is not YAML as text. */
 static tw_status salvage_key(tw_op *op, const char *yaml, const char *key, cJSON *fields)
 {
@@ -58,7 +66,7 @@ static tw_status salvage_key(tw_op *op, const char *yaml, const char *key, cJSON
     char *value = tw_str_trim(entry + size + 1);
     if (!rc && tw_json_get(parsed, key))
         rc = tw_json_set(op, fields, key, tw_json("%j", tw_json_get(parsed, key)));
-    else if (rc != TW_ENOMEM && !strchr("\"'[{|>", *value))
+    else if (rc != TW_ENOMEM && !is_torn(value))
         rc = tw_json_set(op, fields, key, tw_json("%s", value));
     cJSON_Delete(parsed);
     free(entry);

@@ -24,6 +24,36 @@ static void headers_load_as_people_write_them(void **state)
          "allowed-tools:\n  - Read\ndisable-model-invocation: false\n---\n",
          "a", "Quoted: yes"},
         {"---\nname: a\ndescription: d\ndisable-model-invocation: \"yes\"\n---\n", "a", "d", true},
+        /* The keys of the specification, and those that tools have added. */
+        {"---\nname: a\ndescription: d\nlicense: See LICENSE.txt\ncompatibility: \">=1.0\"\n"
+         "metadata:\n  name: other\n  description: other\n  version: 1.0\n"
+         "allowed-tools: Bash(git add:*) Read\nuser-invocable: false\n"
+         "hooks:\n  Stop:\n    - matcher: \"*\"\n---\n",
+         "a", "d"},
+        {"---\nname: a\ndescription: d\nmetadata:\n  {\n    \"app\": { \"emoji\": \"🍵\", \"bins\": "
+         "[\"tea\"], },\n  }\n---\n",
+         "a", "d"},
+        {"---\n# A comment\ndescription: d # and another\n\nname: 'kit:a'\ntags:\n  [\n    x,\n  "
+         "]\n---\n",
+         "kit:a", "d"},
+        /* The ways to write a long description. */
+        {"---\nname: a\ndescription:\n  Starts below\n  and goes on.\n---\n", "a",
+         "Starts below and goes on."},
+        {"---\nname: a\ndescription: >\n  Folded: yes\n  # too\n---\n", "a", "Folded: yes # too\n"},
+        {"---\nname: a\ndescription: 'It''s\n  quoted'\n---\n", "a", "It's quoted"},
+        {"---\nname: a\ndescription: \"Say \\\"tea\\\" \\u2014 now\"\n---\n", "a",
+         "Say \"tea\" — now"},
+        {"---\nname: 发票\ndescription: 用于：报销。\n---\n", "发票", "用于：报销。"},
+        /* Not YAML, but the tools that they were written for load them. */
+        {"---\nname: a\ndescription: `tea` orders tea.\n---\n", "a", "`tea` orders tea."},
+        {"---\nname: a\ndescription: **Always** use it.\n---\n", "a", "**Always** use it."},
+        {"---\nname: a\ndescription: \"Tea\" or \"jam\" calls for it.\n---\n", "a",
+         "\"Tea\" or \"jam\" calls for it."},
+        {"---\nname: a\ndescription: [Beta] Orders tea.\n---\n", "a", "[Beta] Orders tea."},
+        {"---\nname: a\ndescription: Examples: <x>user: hi</x>\n  and: more\nglobs: *.md\n---\n",
+         "a", "Examples: <x>user: hi</x>\n  and: more"},
+        {"---\nname: a\ndescription: d\nmetadata:\n\tauthor: x\n---\n", "a", "d"},
+        {"---\nname: a\nversion: 1\ndescription: d\nversion: 2\n---\n", "a", "d"},
     };
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         tw_op *op = test_op();
