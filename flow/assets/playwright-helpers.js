@@ -45,6 +45,33 @@ function titled(scope, text) {
   return scope.getByLabel(named(text)).or(scope.locator("legend, caption, summary, figcaption").filter({ hasText: named(text) }).locator(".."));
 }
 
+// Those of the rows that have this text in the column with this title.
+async function inColumn(scope, rows, title, text) {
+  const cells = "td, th, [role$=cell], [role$=header]";
+  const titleCell = scope.locator(cells).filter({ hasText: title });
+  const table = scope.locator("table, [role=table], [role=grid], [role=treegrid]").filter({ has: titleCell });
+  const ours = rows.and(table.locator("*"));
+  const position = await ours.first().evaluate((row, { cells, title }) => {
+    const spread = (line) => [...line.querySelectorAll(cells)].flatMap((cell, i) => Array(cell.colSpan ?? 1).fill({ cell, i }));
+    const top = row.closest("table, [role=table], [role=grid], [role=treegrid]").querySelector("tr, [role=row]");
+    const titleOf = ({ cell }) => cell.innerText.replace(/\s+/g, " ").replace(/^\P{L}+|[^\p{L}\p{N})]+$/gu, "").toLowerCase();
+    return spread(row)[spread(top).map(titleOf).indexOf(title.toLowerCase())]?.i;
+  }, { cells, title });
+  if (position === undefined) throw new Error(`The table has no column ${title}`);
+  return ours.filter({ has: scope.locator(cells).nth(position).getByText(text) });
+}
+
+// Those of the cards that hold no other.
+function innermost(cards) {
+  return cards.filter({ hasNot: cards });
+}
+
+// One of several twins, once there are as many as there were.
+async function nthOf(twins, nth, of) {
+  await expect(twins).toHaveCount(of);
+  return twins.nth(nth - 1);
+}
+
 // The open tab that shows an address.
 async function tab(context, url) {
   const find = () => context.pages().find((page) => page.url().split(/[?#]/)[0] === url);

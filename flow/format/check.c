@@ -328,6 +328,9 @@ static tw_status check_field(const checker *c, const tw_field *field, const cJSO
     switch (field->kind) {
     case TW_FIELD_SHAPE:
         return check_shape(c, field->shape, value);
+    case TW_FIELD_SHAPE_OR_SHAPES:
+        return cJSON_IsArray(value) ? check_list(c, field, value)
+                                    : check_shape(c, field->shape, value);
     case TW_FIELD_SHAPES:
     case TW_FIELD_STEPS:
     case TW_FIELD_ACTIONS:

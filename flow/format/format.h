@@ -41,6 +41,7 @@ typedef enum {
     TW_FIELD_OPTIONS, /* names of options with text or a list */
     TW_FIELD_SHAPE,
     TW_FIELD_SHAPES, /* a list of them */
+    TW_FIELD_SHAPE_OR_SHAPES,
     TW_FIELD_STEPS,
     TW_FIELD_ACTIONS /* of a scripted reply */
 } tw_field_kind;

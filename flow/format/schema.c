@@ -84,6 +84,9 @@ static cJSON *field_schema(builder *b, const tw_field *field)
         return shape_reference(b, field->shape);
     case TW_FIELD_SHAPES:
         return list_of(shape_reference(b, field->shape));
+    case TW_FIELD_SHAPE_OR_SHAPES:
+        return tw_json("{anyOf:[%o, %o]}", shape_reference(b, field->shape),
+                       list_of(reference(field->shape->name)));
     case TW_FIELD_STEPS:
         return list_of(reference("step"));
     case TW_FIELD_ACTIONS:

@@ -84,12 +84,15 @@ static void add_kind(tw_buf *out, const cJSON *target)
 {
     const char *role = tw_json_string(target, "role", NULL),
                *tag = tw_json_string(target, "#tag", "");
-    const char *css = tw_json_string(target, "#selector", tw_json_string(target, "css", NULL));
+    const char *css = tw_json_string(target, "css", NULL);
+    const char *hint = tw_json_string(target, "#selector", NULL);
     const cJSON *name = tw_json_get(target, "name");
     bool is_editor =
         tw_str_equal(role, "textbox") && strcmp(tag, "input") != 0 && strcmp(tag, "textarea") != 0;
-    if (css) {
-        add_call(out, ".locator(", css, ")");
+    bool css_alone =
+        !name && !role && !tw_json_get(target, "label") && !tw_json_get(target, "text");
+    if (hint || css_alone) {
+        add_call(out, ".locator(", hint ? hint : css ? css : "*", ")");
     } else if (name && !strcmp(tag, "summary")) {
         add_words(out, ".locator(\"summary\", { hasText: ", name, " })");
     } else if (tw_json_get(target, "label") || (name && is_editor)) {
@@ -102,60 +105,134 @@ static void add_kind(tw_buf *out, const cJSON *target)
         add_words(out, name ? ".getByTitle(" : ".getByText(",
                   name ? name : tw_json_get(target, "text"), ").filter({ visible: true })");
     }
+    if (!css || css_alone)
+        return;
+    tw_buf_puts(out, ".and(");
+    add_frames(out, target);
+    add_call(out, ".locator(", css, "))");
+}
+
+/* A key may have one value or a list of them. */
+static const cJSON *first_of(const cJSON *value)
+{
+    return cJSON_IsArray(value) ? value->child : value;
+}
+
+static const cJSON *last_of(const cJSON *value)
+{
+    return cJSON_IsArray(value) && value->child ? value->child->prev : value;
+}
+
+static const char following[] = ".locator(\"xpath=following::*\")";
+
+static bool is_heading(const cJSON *kind)
+{
+    return tw_str_equal(cJSON_GetStringValue(kind), "heading");
+}
+
+/* The heading or the container itself. */
+static void add_section_start(tw_buf *out, const cJSON *target, const cJSON *name,
+                              const cJSON *kind)
+{
+    const char *tag = cJSON_IsString(kind) ? kind->valuestring : "*";
+    if (is_heading(kind)) {
+        add_words(out, ".getByRole(\"heading\", { name: ", name, " })");
+    } else if (!strcmp(tag, "landmark")) {
+        add_call(out, ".locator(landmark(", name->valuestring, "))");
+    } else {
+        add_call(out, ".locator(", tag, ").and(titled(");
+        add_frames(out, target);
+        add_call(out, ", ", name->valuestring, "))");
+    }
 }
 
 static void add_section(tw_buf *out, const cJSON *target)
 {
-    const cJSON *within = tw_json_get(target, "within");
-    if (tw_json_is(target, "#section", "heading")) {
-        add_words(out, ".getByRole(\"heading\", { name: ", within,
-                  " }).locator(\"xpath=following::*\")");
-    } else if (tw_json_is(target, "#section", "landmark")) {
-        add_call(out, ".locator(landmark(", within->valuestring, "))");
-    } else {
-        tw_buf_printf(out, ".locator(\"%s\")", tw_json_string(target, "#section", "*"));
-        tw_buf_puts(out, ".and(titled(");
+    const cJSON *names = tw_json_get(target, "within"), *kinds = tw_json_get(target, "#section");
+    add_section_start(out, target, last_of(names), last_of(kinds));
+    if (cJSON_IsArray(names)) {
+        tw_buf_puts(out, ".and(");
         add_frames(out, target);
-        add_call(out, ", ", within->valuestring, "))");
+        add_section_start(out, target, first_of(names), first_of(kinds));
+        tw_buf_printf(out, "%s).first()",
+                      is_heading(first_of(kinds)) ? following : ".locator(\"*\")");
+    }
+    tw_buf_puts(out, is_heading(last_of(kinds)) ? following : "");
+}
+
+/* The rows that have the target's words. */
+static void add_rows(tw_buf *out, const cJSON *target)
+{
+    const cJSON *keys = tw_json_get(target, "row"), *key = first_of(keys);
+    const char *path = tw_json_string(target, "#row_key_at", ":scope");
+    const char *title = tw_json_string(target, "column", NULL);
+    bool alone = tw_json_bool(target, "#row_key_alone", false);
+    bool placed = strcmp(path, ":scope") != 0;
+    if (title) {
+        tw_buf_puts(out, "(await inColumn(");
+        add_frames(out, target);
+        tw_buf_puts(out, ", ");
+    }
+    add_frames(out, target);
+    add_call(out, ".locator(", tw_json_string(target, "#row", "*"), ").filter({ ");
+    if (alone || placed) {
+        tw_buf_puts(out, "has: ");
+        add_frames(out, target);
+    }
+    if (placed)
+        add_call(out, ".locator(", path, ")");
+    if (alone)
+        add_words(out, ".getByText(", key, ") })");
+    else
+        add_call(out, placed ? ".filter({ hasText: " : "hasText: ", key->valuestring,
+                 placed ? " }) })" : " })");
+    for (const cJSON *more = cJSON_IsArray(keys) ? key->next : NULL; more; more = more->next)
+        add_call(out, ".filter({ hasText: ", more->valuestring, " })");
+    if (title) {
+        add_call(out, ", ", title, ", ");
+        add_call(out, alone ? "named(" : "", key->valuestring, alone ? ")))" : "))");
     }
 }
 
 static void add_row(tw_buf *out, const cJSON *target)
 {
-    add_call(out, ".locator(", tw_json_string(target, "#row", "*"), ")");
-    if (tw_json_bool(target, "#row_key_alone", false)) {
-        tw_buf_puts(out, ".filter({ has: ");
-        add_frames(out, target);
-        add_words(out, ".getByText(", tw_json_get(target, "row"), ") })");
-    } else {
-        add_call(out, ".filter({ hasText: ", tw_json_string(target, "row", ""), " })");
-    }
-    if (tw_json_is(target, "#row", "tr"))
+    bool nests = !tw_json_is(target, "#row", "tr");
+    tw_buf_puts(out, nests ? "innermost(" : "");
+    add_rows(out, target);
+    if (!nests)
         return;
     tw_buf_puts(out, ".filter({ has: ");
     add_frames(out, target);
     add_kind(out, target);
-    tw_buf_puts(out, " }).last()");
+    tw_buf_puts(out, " }))");
 }
 
+/* What follows a heading has no end in Playwright, so there the first match is taken. */
 static void add_locator(tw_buf *out, const cJSON *written)
 {
     cJSON *target = tw_target_in_full(written);
-    bool follows = tw_json_is(target, "#section", "heading");
+    bool follows = is_heading(last_of(tw_json_get(target, "#section")));
+    bool within = tw_json_get(target, "within"), row = tw_json_get(target, "row");
+    int nth = tw_json_int(target, "nth", 0);
     out->failed |= !target;
-    add_frames(out, target);
-    if (tw_json_get(target, "within"))
-        add_section(out, target);
-    if (follows) {
-        tw_buf_puts(out, ".and(");
+    tw_buf_puts(out, nth && !follows ? "(await nthOf(" : "");
+    if (within || !row)
         add_frames(out, target);
-    }
-    if (tw_json_get(target, "row"))
+    if (within)
+        add_section(out, target);
+    if (follows || (within && row))
+        tw_buf_puts(out, follows ? ".and(" : ".locator(\"*\").and(");
+    if (row)
         add_row(out, target);
+    else if (follows)
+        add_frames(out, target);
     add_kind(out, target);
-    tw_buf_puts(out, follows ? ").first()" : "");
-    if (tw_json_get(target, "nth"))
-        tw_buf_printf(out, ".nth(%d)", tw_json_int(target, "nth", 1) - 1);
+    if (follows || (within && row))
+        tw_buf_putc(out, ')');
+    if (follows)
+        tw_buf_printf(out, ".nth(%d)", nth ? nth - 1 : 0);
+    else if (nth)
+        tw_buf_printf(out, ", %d, %d))", nth, tw_json_int(target, "of", 0));
     cJSON_Delete(target);
 }
 

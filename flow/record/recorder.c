@@ -322,6 +322,11 @@ tw_status tw_recorder_flow(tw_op *op, const tw_recorder *r, cJSON **out)
             "The run's answer is not replayed. To read values afresh, add `capture` steps.\n");
     if (r->wrote_files)
         tw_buf_puts(&comment, "Files that the model wrote are not written again.\n");
+    const cJSON *variable;
+    cJSON_ArrayForEach(variable, r->given)
+        if (!tw_json_get(used, variable->string))
+            tw_buf_printf(&comment, "No step has the value of `%s`, so it is not a parameter.\n",
+                          variable->string);
     bool has_steps = r->steps->child != NULL;
     cJSON *vars = used ? used_vars(r, used) : NULL;
     if (vars && !name.failed && !url.failed && !comment.failed)

@@ -246,6 +246,8 @@ static tw_status part_fits(tw_op *op, const char *key, const char *wanted, const
     tw_status rc = tw_buf_check(op, &plain);
     if (!strcmp(key, "equals"))
         *fits = !strcmp(text, tw_buf_text(&plain));
+    else if (!rc && !strcmp(key, "contains") && !plain.size) /* every text would have it */
+        rc = tw_op_fail(op, TW_EFAILED, "the text to look for is empty");
     else if (!strcmp(key, "contains"))
         *fits = strstr(text, tw_buf_text(&plain)) != NULL;
     else if (!rc && !number_in(tw_buf_text(&plain), &bound))

@@ -115,6 +115,16 @@ tw_status tw_run_if(tw_op *op, tw_flow_state *run, const cJSON *step)
     return rc ? rc : tw_run_steps(op, run, tw_json_get(step, holds ? "then" : "else"));
 }
 
+/* A step that one round leaves out must not find the value from the round before. */
+static void forget_last_round(tw_flow_state *run, const cJSON *before_loop)
+{
+    for (cJSON *variable = run->scope->child, *next; variable; variable = next) {
+        next = variable->next;
+        if (!tw_json_get(before_loop, variable->string))
+            cJSON_Delete(cJSON_DetachItemViaPointer(run->scope, variable));
+    }
+}
+
 /* What is captured in one round goes into that round's entry, beside the item itself. */
 static tw_status run_round(tw_op *op, tw_flow_state *run, const cJSON *step, const char *name,
                            const cJSON *item, cJSON *entries)
@@ -157,9 +167,14 @@ tw_status tw_run_for_each(tw_op *op, tw_flow_state *run, const cJSON *step)
     if (!rc && !(rc = check_distinct(op, items)) &&
         !(rc = tw_run_keep(op, run, name, tw_json("[]"))))
         entries = tw_json_get(run->values, name);
-    cJSON_ArrayForEach(item, items)
-        if (!rc)
-            rc = run_round(op, run, step, name, item, entries);
+    cJSON *before = tw_json("%j", run->scope);
+    if (!rc && !before)
+        rc = tw_op_nomem(op);
+    for (item = items ? items->child : NULL; item && !rc; item = item->next) {
+        forget_last_round(run, before);
+        rc = run_round(op, run, step, name, item, entries);
+    }
+    cJSON_Delete(before);
     if (!rc)
         rc = tw_json_set(op, run->scope, name, tw_json("%j", entries));
     cJSON_Delete(items);

@@ -91,8 +91,29 @@ static tw_status ask_agent(tw_op *op, tw_flow_state *run, const cJSON *step, con
     return rc;
 }
 
+/* The agent may only find another element. Whether it typed or chose what the step says is not
+ * taken on trust, since the flow would go on as if it had. */
+static tw_status check_same_text(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                 const cJSON *done)
+{
+    cJSON *wanted = NULL, *given = NULL;
+    if (!tw_json_get(step, "text") || !tw_json_get(done, "text"))
+        return TW_OK;
+    tw_status rc = tw_run_expand(op, run, tw_json_get(step, "text"), false, &wanted);
+    if (!rc && !(rc = tw_run_expand(op, run, tw_json_get(done, "text"), false, &given)) &&
+        !(rc = tw_session_mask_json(op, run->session, wanted)) &&
+        !(tw_json_get(step, "select_dropdown") ? tw_str_equal_nocase : tw_str_equal)(
+            wanted->valuestring, given->valuestring))
+        rc = tw_op_fail(op, TW_EFAILED, "the model used \"%s\" where the step has \"%s\"",
+                        given->valuestring, wanted->valuestring);
+    cJSON_Delete(wanted);
+    cJSON_Delete(given);
+    return rc;
+}
+
 /* The last step of the same action keeps all that the user wrote, but for its targets. */
-static tw_status keep_users_words(tw_op *op, const cJSON *step, const char *action, cJSON *steps)
+static tw_status keep_users_words(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                  const char *action, cJSON *steps)
 {
     cJSON *done, *same = NULL;
     cJSON_ArrayForEach(done, steps)
@@ -100,17 +121,26 @@ static tw_status keep_users_words(tw_op *op, const cJSON *step, const char *acti
             same = done;
     if (!same)
         return TW_OK;
+    tw_status rc = check_same_text(op, run, step, same);
+    if (rc)
+        return rc;
     cJSON *kept = tw_json("%j", step);
-    tw_status rc =
-        kept ? tw_json_merge(op, kept,
-                             tw_json("{%s:%j, to:%j, %s:true}", action, tw_json_get(same, action),
-                                     tw_json_get(same, "to"), "#kept"))
-             : tw_op_nomem(op);
+    rc = kept ? tw_json_merge(op, kept,
+                              tw_json("{%s:%j, to:%j, %s:true}", action, tw_json_get(same, action),
+                                      tw_json_get(same, "to"), "#kept"))
+              : tw_op_nomem(op);
     if (rc)
         cJSON_Delete(kept);
     else
         cJSON_ReplaceItemViaPointer(steps, same, kept);
     return rc;
+}
+
+static tw_status variables_in_targets(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                      const char *action, cJSON *vars)
+{
+    tw_status rc = variables_in(op, run, tw_json_get(step, action), vars);
+    return rc ? rc : variables_in(op, run, tw_json_get(step, "to"), vars);
 }
 
 /* A new target that has lost a variable would be the same element in every round and for every
@@ -120,12 +150,12 @@ static tw_status keeps_variables(tw_op *op, tw_flow_state *run, const cJSON *ste
 {
     const cJSON *each;
     cJSON *before = tw_json("{}"), *after = tw_json("{}");
-    tw_status rc = before && after ? variables_in(op, run, tw_json_get(step, action), before)
-                                   : tw_op_nomem(op);
+    tw_status rc =
+        before && after ? variables_in_targets(op, run, step, action, before) : tw_op_nomem(op);
     cJSON_ArrayForEach(each, steps)
         if (!rc)
-            rc = variables_in(op, run,
-                              tw_json_get(each, "#kept") ? tw_json_get(each, action) : each, after);
+            rc = tw_json_get(each, "#kept") ? variables_in_targets(op, run, each, action, after)
+                                            : variables_in(op, run, each, after);
     *keeps = true;
     cJSON_ArrayForEach(each, before)
         *keeps &= tw_json_get(after, each->string) != NULL;
@@ -141,7 +171,7 @@ static tw_status heal(tw_op *op, tw_flow_state *run, const cJSON *step, const ch
     int downloads = cJSON_GetArraySize(run->downloads);
     tw_status rc = reason ? ask_agent(op, run, step, reason, &steps) : tw_op_nomem(op);
     bool reusable = false;
-    if (!rc && !(rc = keep_users_words(op, step, action, steps)))
+    if (!rc && !(rc = keep_users_words(op, run, step, action, steps)))
         rc = keeps_variables(op, run, step, action, steps, &reusable);
     if (!rc && reusable)
         rc = tw_json_push(op, run->changes,

@@ -1,5 +1,9 @@
 """A replay does not take a stranger for its target, however alike the two have become."""
 
+import re
+
+import twins
+
 NO_KEY = {"OPENAI_API_KEY": None}
 DONE = {"act": [{"done": {"text": "Did it.", "success": True}}]}
 
@@ -67,3 +71,32 @@ steps:
     steps = [step for name in ("first", "second") for step in ({"act": [{"click": {"index": f"@Pay {name}"}}]}, DONE)]
     cli.json("replay", "pay.yaml", "--url", site.origins["A"], "--update", *model(steps).flags)
     assert site.events == ["Ann", "Bo"] and path.read_text() == text
+
+
+def test_a_healer_that_types_something_else_has_not_done_the_step(cli, site, model):
+    site.pages["/"] = '<input aria-label="Sum">'
+    text = "version: 1\ntimeout: 0s\nsteps:\n  - input: Amount\n    text: '18'\n"
+    path = cli.write("pay.yaml", text)
+    steps = [{"act": [{"input": {"index": "@Sum", "text": "81"}}]}, DONE]
+    result = cli.json("replay", "pay.yaml", "--url", site.origins["A"], "--update", *model(steps).flags, status=1)
+    assert 'used "81" where the step has "18"' in result["text"] and path.read_text() == text
+
+
+def test_twins_are_told_apart_by_meaning_before_position(cli, site):
+    site.pages["/"] = twins.page()
+    site.pages["/swapped"] = twins.page(swapped=True)
+    flags = ["--url", site.origins["A"], "--save-flow", "flow.yaml", "--var", "spare=never used"]
+    with twins.Picker() as model:
+        cli.run("run", "Pick", *flags, *model.flags, status=0)
+    assert site.events == twins.PICKED
+    flow = (cli.folder / "flow.yaml").read_text()
+    assert re.findall("- click: (.*)", flow) == [target for _, _, target in twins.CASES]
+    assert flow.count("# Only its position") == 1 and "No step has the value of `spare`" in flow
+
+    exported = cli.run("export", "last", "--format", "playwright", status=0).stdout
+    assert '"Name", named("Ann"))' in exported and ":scope > :nth-child(1)" in exported and ", 2, 2))" in exported
+
+    site.events.clear()
+    cli.write("flow.yaml", flow.replace("steps:\n", "steps:\n  - navigate: /swapped\n"))
+    cli.json("replay", "flow.yaml", env=NO_KEY)
+    assert site.events[:-1] == twins.PICKED[:-1]

@@ -225,6 +225,19 @@ def test_a_question_with_nobody_there_pauses_the_flow_and_resume_goes_on(cli, si
     assert site.events == ["mailed", "Hello 4410"]
 
 
+STALE = """
+- for_each: {button: Remove}
+  as: who
+  steps:
+    - if: {that: $who, is: Ann}
+      then:
+        - capture: {text: {contains: Reference}}
+          as: reference
+    - input: Memo
+      text: $reference
+"""
+
+
 def test_a_flow_stops_rather_than_guess_and_says_why(cli, site):
     site.pages["/"] = f"""{INVOICES}<button onclick="report(1)">Save changes</button><button disabled>Send</button>
     <ul><li>Ann <button onclick="report(2)">Remove</button><li>Bo <button onclick="report(3)">Remove</button></ul>
@@ -243,6 +256,8 @@ def test_a_flow_stops_rather_than_guess_and_says_why(cli, site):
         "- expect: {not: {element: {button: Remove}, enabled: false}}": "ambiguous",
         "- expect: {element: Send, enabled: true}": r"expected: .*enabled: true\}\n  actual:   enabled: false",
         "- capture: {label: Note}\n  as: note\n- input: Memo\n  text: $note": "read from a page names a secret",
+        "- capture: Memo\n  as: memo\n- expect: $memo": "the text to look for is empty",
+        STALE: r"step 1\.2 .*\$\{reference\} has no value",
         f"- navigate: /\n- navigate: {site.origins['B']}/": "localhost",
     }
     for number, steps in enumerate(cases):

@@ -3,16 +3,34 @@
 
 const LONGEST_TARGET_NAME = 120;
 
+/** @type {(element: Element, names: string[]) => string[]} A selector for each of these attributes that it has. */
+const selectorsBy = (element, names) =>
+  names.flatMap((name) => {
+    const value = attributeOf(element, name);
+    return value && value.length < LONGEST_TARGET_NAME && !/\n/.test(value) ? [`${CSS.escape(tagOf(element))}[${name}="${value.replace(/["\\]/g, "\\$&")}"]`] : [];
+  });
+
+const AUTHORS_NAMES = ["data-testid", "data-test", "data-cy", "name"];
+
+/** @type {(element: Element) => string} A selector from what a page's authors named an element. */
+const stableSelectorOf = (element) => selectorsBy(element, [...AUTHORS_NAMES, "href", "id"])[0] ?? "";
+
 /**
- * A selector from what a page's authors named an element.
+ * Selectors that may tell an element from its twins: `telling` by where it leads or what it sends,
+ * and `named` by what the page's authors called it or something around it.
  * @param {Element} element
  */
-function stableSelectorOf(element) {
-  for (const name of ["data-testid", "data-test", "data-cy", "name", "href", "id"]) {
-    const value = attributeOf(element, name);
-    if (value && value.length < LONGEST_TARGET_NAME && !/\n/.test(value)) return `${CSS.escape(tagOf(element))}[${name}="${value.replace(/["\\]/g, "\\$&")}"]`;
+function marksOf(element) {
+  const chooses = matchesSelector(element, "button, [type=submit], [type=radio], [type=checkbox]");
+  const telling = selectorsBy(element, ["href", "formaction", "title", ...(chooses ? ["value"] : [])]);
+  const named = [];
+  for (let /** @type {Element | null} */ at = element; at && at !== document.body; at = at.parentElement) {
+    const rest = at === element ? "" : ` ${CSS.escape(tagOf(element))}`;
+    telling.push(...selectorsBy(at, ["action", "data-id"]).map((own) => own + rest));
+    // A small number in a name, as in item-2, is a position too.
+    named.push(...selectorsBy(at, [...AUTHORS_NAMES, "id"]).filter((own) => !/=.*\D\d\d?\D/.test(own)).map((own) => own + rest));
   }
-  return "";
+  return { telling, named };
 }
 
 /**
@@ -45,6 +63,22 @@ const isMenuEntry = (element, item) =>
   roleOf(element) === "link" && flatClosest(element, (at) => roleOf(at) === "listitem") !== item && piecesIn(item).every((piece) => piece.operable);
 
 /**
+ * What `row` may say of an element's row, best first. Where no one text is sure to stay with that
+ * row, two come before one.
+ * @param {Element} element
+ * @param {Element} row
+ * @returns {(string | string[])[]}
+ */
+function rowNamesFor(element, row) {
+  const keys = weighedKeysOfRow(row, roleOf(row) === "row");
+  const singles = surestFirst(keys).slice(0, 4);
+  const [lead, ...rest] = keys.filter((key, i) => !flatContains(element, key.holder) && !(i && key.operable && key.doubt >= 2 * DOUBTFUL));
+  const pairs = lead ? surestFirst(rest).slice(0, 4).map((key) => [lead.text, key.text]) : [];
+  const sure = singles.filter((key) => key.doubt < DOUBTFUL || (key === keys[0] && key.doubt === DOUBTFUL));
+  return [...sure.map(({ text }) => text), ...pairs, ...singles.filter((key) => !sure.includes(key)).map(({ text }) => text)];
+}
+
+/**
  * The row to name even if the element has no twin today, since tomorrow's may be in another row.
  * @param {Element} element
  * @param {FlowTarget} kind
@@ -53,10 +87,10 @@ function rowToName(element, kind) {
   const { row, sure } = rowAround(element) ?? {};
   if (!row || !sure || (roleOf(row) === "listitem" && isMenuEntry(element, row))) return undefined;
   const listed = ITEM_ROLES.test(roleOf(row)) || (attributeOf(row, "class") && neighboursOf(row, 1).some((other) => sameMake(row, other)));
-  const keys = keysOfRow(row);
+  const [name] = listed ? rowNamesFor(element, row) : [];
   const own = wordsTest(kind.name ?? kind.text ?? kind.label ?? "");
   const labelledHere = labelElementsOf(element).some((label) => flatContains(row, label) && own(textIn(label)) && piecesIn(row)[0]?.text === piecesIn(label)[0]?.text);
-  return listed && keys.length && !own(keys[0]) && !labelledHere ? keys[0] : undefined;
+  return (typeof name === "string" && own(name)) || labelledHere ? undefined : name;
 }
 
 /** @type {(text: string) => string} Texts of one shape could stand in each other's place. */
@@ -79,56 +113,71 @@ function columnToName(element, key) {
   return rivals.some((other) => typeof column === "string" || shapeOfText(other.text) === shapeOfText(piece.text)) ? column : undefined;
 }
 
+/** @typedef {FlowTarget & {"#section"?: string | string[]}} RecordedTarget */
+
+/**
+ * What `within` may say of an element: each section around it, and then each two, the outer first.
+ * @param {Element} element
+ * @returns {RecordedTarget[][]}
+ */
+function sectionNamesFor(element) {
+  const sections = sectionsAround(element).slice(0, 6);
+  const pairs = sections.flatMap((inner, i) => sections.slice(i + 1).map((outer) => ({ within: [outer.name, inner.name], "#section": [outer.kind, inner.kind] })));
+  return [sections.map(({ name, kind }) => ({ within: name, "#section": kind })), pairs];
+}
+
 /**
  * @param {Element} element
  * @param {string} purpose
  * @param {Pool} pool
- * @returns {(FlowTarget & {"#section"?: string}) | null}
+ * @returns {RecordedTarget | null}
  */
 function targetFor(element, purpose, pool) {
   const kind = kindOfElement(element);
   if (!kind) return null;
   const alike = elementsOfKind(kind, purpose, pool);
-  /** @type {(place: FlowTarget) => Element[]} */
+  /** @type {(place: RecordedTarget) => RecordedTarget} */
+  const at = ({ row, ...rest }) => ({ ...kind, row, column: row === undefined ? undefined : columnToName(element, [row].flat()[0]), ...rest });
+  /** @type {(place: RecordedTarget) => Element[]} */
   const matches = (place) => {
-    const found = elementsInPlace(alike, place, purpose, pool);
+    if (place.css) return matchesOfTarget(at(place), purpose, pool);
+    const found = elementsInPlace(alike, at(place), purpose, pool);
     return kind.name !== undefined || kind.text !== undefined ? innermostOf(found) : found;
   };
   // Text or a name may lead to the element's inside, where a click does the same.
   /** @type {(found: Element) => boolean} */
   const isIt = (found) => found === element || (flatContains(element, found) && (kind.text === undefined || !flatClosest(found, (e) => e !== element && flatContains(element, e) && OPERABLE_ROLES.test(roleOf(e)))));
-  /** @type {(place: FlowTarget) => boolean} */
+  /** @type {(place: RecordedTarget) => boolean} */
   const singlesOut = (place) => {
     const found = matches(place);
     return found.length === 1 && isIt(found[0]);
   };
-
-  /** @type {(place: FlowTarget) => FlowTarget} */
-  const at = ({ row: key, ...rest }) => ({ ...kind, row: key, column: key === undefined ? undefined : columnToName(element, key), ...rest });
 
   const row = rowToName(element, kind);
   // Until a dialog has opened, the button that opens it may be the only one of that name.
   const dialog = flatClosest(element, (e) => e !== element && /dialog/.test(roleOf(e)));
   const plain = dialog ? { row, within: roleOf(dialog), "#section": "landmark" } : { row };
   if (singlesOut(plain)) return at(plain);
+
   const around = rowAround(element);
-  const keys = around?.sure ? keysOfRow(around.row).slice(0, 4) : [];
-  const sections = sectionsAround(element).slice(0, 6);
-  const byRow = keys.map((key) => ({ row: key }));
-  const bySection = sections.map(({ name, kind: tag }) => ({ row, within: name, "#section": tag }));
-  const byBoth = row === undefined && keys.length ? bySection.map((place) => ({ ...place, row: keys[0] })) : [];
+  const beside = around ? rowNamesFor(element, around.row).map((name) => ({ ...plain, row: name })) : [];
+  const byRow = around?.sure ? beside : [];
+  const [bySection, byTwoSections] = sectionNamesFor(element).map((places) => places.map((place) => ({ row, ...place })));
+  const byBoth = row === undefined && byRow.length ? bySection.map((place) => ({ ...place, row: byRow[0].row })) : [];
   const inList = row !== undefined || alike.length > 200;
   const place = [...(inList ? [...byRow, ...bySection] : [...bySection, ...byRow]), ...byBoth].find(singlesOut);
   if (place) return at(place);
 
-  const twins = matches({ row });
-  const css = stableSelectorOf(element);
-  if (css && twins.includes(element) && kind.text === undefined && twins.filter((twin) => matchesSelector(twin, css)).length === 1) return at({ row, css });
-  // Any words beside it are a surer guide than its position, which changes without a sign.
-  const beside = around && !around.sure && keysOfRow(around.row).slice(0, 4).map((key) => ({ row: key })).find(singlesOut);
-  if (beside) return at(beside);
+  // Anything else that it has is a surer guide than its position, which changes without a sign.
+  const narrowest = [plain, ...bySection].reduce((best, next) => (matches(next).length < matches(best).length ? next : best));
+  const twins = matches(narrowest);
+  /** @type {(selectors: string[]) => RecordedTarget[]} */
+  const marked = (selectors) => selectors.filter((css) => twins.filter((twin) => matchesSelector(twin, css)).length <= 1).map((css) => ({ ...narrowest, css }));
+  const { telling, named } = marksOf(element);
+  const other = [...(narrowest === plain ? [] : byTwoSections), ...marked(telling), ...(around?.sure ? [] : beside), ...marked(named)].find(singlesOut);
+  if (other) return at(other);
   const nth = twins.findIndex(isIt) + 1;
-  return nth ? { ...kind, row, nth, of: twins.length } : null;
+  return nth ? at({ ...narrowest, nth, of: twins.length }) : null;
 }
 
 /**
@@ -144,12 +193,17 @@ function identifyElement(index, purpose) {
   return target && { ...target, ...exportHintsFor(element, target) };
 }
 
+/** @type {(outer: Element, inner: Element) => string} A selector from one element down to another. */
+const pathBetween = (outer, inner) =>
+  inner === outer || !inner.parentElement ? ":scope" : `${pathBetween(outer, inner.parentElement)} > :nth-child(${[...inner.parentElement.children].indexOf(inner) + 1})`;
+
 /**
  * What another tool's locator needs to know beyond the target.
  * @param {Element} element
  * @param {FlowTarget} target
  */
-function exportHintsFor(element, { name, row: key }) {
+function exportHintsFor(element, { name, row: keys, column }) {
+  const [key] = [keys].flat();
   const row = key === undefined ? undefined : rowAround(element)?.row;
   const holder = row && piecesIn(row).find((piece) => piece.text === key)?.holder;
   // Other tools rank these two attributes differently, or take no name from them.
@@ -161,6 +215,7 @@ function exportHintsFor(element, { name, row: key }) {
     "#selector": source ? `[${source}=${JSON.stringify(nameOf(element))}]` : undefined,
     "#row": row && tagOf(row),
     "#row_key_alone": holder && holder !== row && squeeze(holder.textContent) === key,
+    "#row_key_at": row && holder && typeof column === "number" ? pathBetween(row, holder) : undefined,
   };
 }
 
@@ -193,7 +248,7 @@ function closestTo(target, purpose, pool) {
     .filter((element) => isOnShow(element, purpose))
     .map((element) => {
       const row = target.row === undefined ? "" : (rowAround(element)?.row.textContent ?? "");
-      const score = likenessOfWords(plain(wanted), namesOf(element)[0]) + likenessOfWords(plain(target.row), row) / 2;
+      const score = likenessOfWords(plain(wanted), namesOf(element)[0]) + likenessOfWords([target.row].flat().map(plain).join(" "), row) / 2;
       return { element, score: score + (roleOf(element) === target.role ? 0.2 : 0) };
     });
   return scored.sort((a, b) => b.score - a.score).slice(0, 5).map(({ element }) => element);

@@ -8,9 +8,9 @@
  * @property {Words} [called] What a target that is plain text says.
  * @property {Words} [label]
  * @property {Words} [text]
- * @property {Words} [row]
+ * @property {Words | Words[]} [row]
  * @property {Words | number} [column]
- * @property {Words} [within]
+ * @property {Words | Words[]} [within]
  * @property {string} [css]
  * @property {number | string} [nth]
  * @property {number | string} [of]
@@ -312,11 +312,9 @@ function namesOf(element) {
  * @param {Pool} pool
  */
 function elementsInPlace(elements, { row, column, within }, purpose, pool) {
-  let found = row === undefined ? elements : inRowWith(row, column, elements, pool);
-  if (within !== undefined) {
-    const test = wordsTest(within);
-    found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
-  }
+  let found = elements;
+  for (const [i, words] of [row ?? []].flat().entries()) found = inRowWith(words, i ? undefined : column, found, pool);
+  for (const test of [within ?? []].flat().map(wordsTest)) found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
   return found.filter((element) => isOnShow(element, purpose));
 }
 

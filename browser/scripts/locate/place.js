@@ -168,22 +168,37 @@ function inRowWith(words, column, elements, pool) {
   });
 }
 
+/** @typedef {RowPiece & {doubt: number}} RowKey */
+
+/** A key with this much doubt may stand for another row tomorrow. */
+const DOUBTFUL = 2;
+
 /**
- * The texts that may stand for a row, best first: those that its neighbours lack, and of these,
- * words before numbers and times, which change. A state such as "Unpaid" passes from row to row,
- * and gives itself away by the neighbours that share one.
+ * The texts that may stand for a row, in their order. Least doubt is on those that its neighbours
+ * lack, and of these, on words before numbers and times, which change. A state such as "Unpaid"
+ * passes from row to row, and gives itself away by the neighbours that share one.
  * @param {Element} row
+ * @param {boolean} byColumn Whether a key will be named with its column, so that others do not count.
+ * @returns {RowKey[]}
  */
-function keysOfRow(row) {
-  const texts = piecesIn(row).map((piece) => piece.text);
+function weighedKeysOfRow(row, byColumn) {
+  const pieces = piecesIn(row);
   const others = neighboursOf(row, 15).map((other) => piecesIn(other).map((piece) => foldWords(piece.text)));
-  const taken = new Set(others.flat());
-  const alike = others.filter((other) => other.length === texts.length);
-  const states = new Set(texts.filter((_, i) => i > 0 && new Set(alike.map((other) => other[i])).size < alike.length));
-  /** @type {(text: string) => number} */
-  const cost = (text) => (taken.has(foldWords(text)) ? 4 : 0) + (/\d:\d\d| ago$/.test(text) || text.length > 80 || states.has(text) ? 2 : /\p{L}/u.test(text) ? 0 : 1);
-  return texts.filter((text) => text.length <= LONGEST_TARGET_NAME).sort((a, b) => cost(a) - cost(b));
+  const alike = others.filter((other) => other.length === pieces.length);
+  /** @type {(text: string, i: number) => boolean} */
+  const taken = (text, i) => others.some((other) => (byColumn && other.length === pieces.length ? other[i] === text : other.includes(text)));
+  /** @type {(text: string, i: number) => boolean} */
+  const passing = (text, i) => /\d:\d\d| ago$/.test(text) || text.length > 80 || (i > 0 && new Set(alike.map((other) => other[i])).size < alike.length);
+  /** @type {(text: string, i: number) => number} */
+  const doubtOf = (text, i) => (taken(foldWords(text), i) ? 2 * DOUBTFUL : 0) + (passing(text, i) ? DOUBTFUL : /\p{L}/u.test(text) ? 0 : 1);
+  return pieces.map((piece, i) => ({ ...piece, doubt: doubtOf(piece.text, i) })).filter(({ text }) => text.length <= LONGEST_TARGET_NAME);
 }
+
+/** @type {(keys: RowKey[]) => RowKey[]} */
+const surestFirst = (keys) => [...keys].sort((a, b) => a.doubt - b.doubt);
+
+/** @type {(row: Element) => string[]} The texts that may stand for a row, best first. */
+const keysOfRow = (row) => surestFirst(weighedKeysOfRow(row, false)).map(({ text }) => text);
 
 /** @param {Element} element */
 function titleOfContainer(element) {

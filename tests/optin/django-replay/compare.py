@@ -15,6 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "e2e"))
+import twins  # noqa: E402
 from harness import Cli, ScriptedModel, Site  # noqa: E402
 
 PASSWORD = "replay-admin-2207"
@@ -107,6 +108,20 @@ def check_export(cli, tools):
     print("The exported test and the replay did what the run did on a page of widgets.")
 
 
+def check_twins(cli, tools):
+    with Site() as site, twins.Picker() as model:
+        site.pages["/"] = twins.page()
+        cli.run("run", "Recorded", "--url", site.origins["A"] + "/", *model.flags, status=0)
+        cli.run("export", "last", "--format", "playwright", "--output", "flow.spec.mjs", status=0)
+        playwright(cli, tools)
+        assert site.events == twins.PICKED * 2, site.events
+        site.events.clear()
+        site.pages["/"] = twins.page(swapped=True)
+        playwright(cli, tools)
+        assert site.events[:-1] == twins.PICKED[:-1], site.events
+    print("The exported test told twins apart after they had changed places.")
+
+
 def did_the_work(folder, user):
     with contextlib.closing(sqlite3.connect(folder / "site.sqlite3")) as database:
         query = "SELECT action_flag, change_message FROM django_admin_log WHERE object_repr = ? ORDER BY id"
@@ -167,6 +182,7 @@ def main():
         }
         cli.write("playwright.config.mjs", f"export default {json.dumps(config)};\n")
         check_export(cli, args.tools)
+        check_twins(cli, args.tools)
         command = [sys.executable, HERE.parent / "django_site" / "admin_site.py", name]
         with subprocess.Popen(command, env=cli.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as site:
             good = compare(cli, args.tools, site.stdout.readline().strip(), args.replays, args.playwright_runs)
