@@ -69,17 +69,24 @@ static void add_case(tw_buf *out, const cJSON *test)
 void tw_suite_write_junit(tw_buf *out, const cJSON *summary)
 {
     const cJSON *tests = tw_json_get(summary, "tests"), *test;
-    int errors = 0;
+    int errors = 0, not_run = tw_json_int(summary, "not_run", 0), stopped = not_run > 0;
     cJSON_ArrayForEach(test, tests)
         errors += tw_json_is(test, "status", "error");
     tw_buf_printf(out,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
                   "  <testsuite name=\"tabwright\" tests=\"%d\" failures=\"%d\" errors=\"%d\"",
-                  cJSON_GetArraySize(tests), tw_json_int(summary, "failed", 0) - errors, errors);
+                  cJSON_GetArraySize(tests) + stopped, tw_json_int(summary, "failed", 0) - errors,
+                  errors + stopped);
     add_time(out, summary);
     tw_buf_puts(out, ">\n");
     cJSON_ArrayForEach(test, tests)
         add_case(out, test);
+    if (stopped) /* or else the file would read as a pass */
+        tw_buf_printf(out,
+                      "    <testcase name=\"the rest of the suite\" classname=\"tabwright\">\n"
+                      "      <error message=\"The suite was stopped with %d not run.\"/>\n"
+                      "    </testcase>\n",
+                      not_run);
     tw_buf_puts(out, "  </testsuite>\n</testsuites>\n");
 }
 

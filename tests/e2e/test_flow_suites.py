@@ -1,13 +1,15 @@
 """`tabwright test`, the example tests and the JSON Schema."""
 
 import json
+import re
 import signal
+import subprocess
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 import yaml
-from harness import ROOT, wait_until
+from harness import PROGRAM, ROOT, wait_until
 
 EXAMPLES = ROOT / "examples" / "flows"
 SCHEMA = ROOT / "docs" / "flow.schema.json"
@@ -102,11 +104,36 @@ def test_a_served_folder_shows_nothing_hidden_or_outside_it(cli):
 def test_an_interrupted_suite_says_what_did_not_run(cli, site):
     site.pages["/"] = "<p>Waiting</p>"
     cli.write("t.yaml", "version: 1\ntimeout: 5m\nsteps:\n- expect: Never\n")
-    process = cli.start("test", "t.yaml", "--url", site.origins["A"], "--repeat", 3, "--json")
+    process = cli.start("test", "t.yaml", "--url", site.origins["A"], "--repeat", 3, "--json", "--junit", "j.xml")
     wait_until(lambda: "/" in site.requests)
     process.send_signal(signal.SIGINT)
     summary = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, summary["success"], summary["not_run"]) == (130, False, 3)
+    assert "3 not run" in ElementTree.parse(cli.folder / "j.xml").find(".//error").get("message")
+
+
+def test_the_ci_recipe_of_the_docs_runs_every_test_once_and_keeps_its_results(cli, site):
+    section = (ROOT / "docs" / "testing.md").read_text().partition("## In CI")[2]
+    blocks = dict(re.findall(r"```(yaml|json)\n(.*?)```", section.partition("\n## ")[0], re.DOTALL))
+    job = yaml.safe_load(blocks["yaml"])["jobs"]["flows"]
+    [step] = [step for step in job["steps"] if "run" in step]
+    cli.write("flows/secrets.json", blocks["json"].replace("staging.shop.example", "127.0.0.1"))
+    site.pages["/in"] = '<input aria-label="Password" onchange="report(value)">'
+    head = "version: 1\ntimeout: 0s\nurl: https://shop.example/in\nsteps:\n"
+    cli.write("flows/a.yaml", head + "- input: Password\n  text: <secret>password</secret>\n- send_keys: Tab\n")
+    cli.write("flows/b.yaml", head + "- expect: Welcome\n")
+    env = {**cli.env, **dict(zip(step["env"], [site.origins["A"], "hunter-7731"], strict=True))}
+    env["PATH"] = f"{PROGRAM.parent}:{env['PATH']}"
+
+    outcomes = []
+    for shard in job["strategy"]["matrix"]["shard"]:
+        command = step["run"].replace("${{ matrix.shard }}", str(shard))
+        status = subprocess.run(["sh", "-ec", command], cwd=cli.folder, env=env, timeout=120).returncode
+        results = cli.folder / job["steps"][-1]["with"]["path"]
+        [case] = ElementTree.parse(results / "junit.xml").iter("testcase")
+        outcomes.append((status, case.get("name"), len(list(results.glob("*.html")))))
+
+    assert outcomes == [(0, "a.yaml", 0), (1, "b.yaml", 1)] and site.events == ["hunter-7731"]
 
 
 def test_the_published_schema_is_the_programs_own(cli):
