@@ -12,7 +12,7 @@
 enum { MAX_REFERENCE = 2000 };
 
 /* The ASCII character that stands for a digit, space or separator of another script, or 0. */
-static char ascii_for(uint32_t code)
+static char ascii_for(uint32_t code, uint32_t previous)
 {
     static const uint32_t zeros[] = {0x0660, 0x06F0, 0x0966, 0x09E6, 0x0E50, 0xFF10};
 
@@ -23,6 +23,9 @@ static char ascii_for(uint32_t code)
         return ' ';
     if (code == 0x066B || code == 0xFF0E)
         return '.';
+    /* After any other character, the wide comma separates the items of a list. */
+    if (code == 0xFF0C && previous >= 0xFF10 && previous <= 0xFF19)
+        return ',';
     return code == 0x066C ? ',' : code == 0x2019 ? '\'' : '\0';
 }
 
@@ -30,11 +33,13 @@ static void write_plain(tw_buf *out, const char *text)
 {
     const char *end = text + strlen(text);
     const char *copied = text;
+    uint32_t previous = 0;
 
     for (const char *at = text; at < end;) {
         uint32_t code = 0;
         size_t size = *at & 0x80 ? tw_utf8_decode(at, (size_t)(end - at), &code) : 1;
-        char ascii = code ? ascii_for(code) : '\0';
+        char ascii = code ? ascii_for(code, previous) : '\0';
+        previous = code;
         if (ascii) {
             tw_buf_add(out, copied, (size_t)(at - copied));
             tw_buf_putc(out, ascii);

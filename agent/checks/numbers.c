@@ -1,5 +1,6 @@
 /* Numbers in all their spellings. A spelling may have two readings: 1.249 is a little over one in
  * London and a little over a thousand in Berlin. Evidence supports each, and a claim needs one. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "agent/checks/facts.h"
@@ -247,6 +248,37 @@ static void read_number(const char *text, span number, const tw_fact_sink *sink)
         read_number(text, piece, sink);
 }
 
+/* 5:30 pm supports 17:30, and the reverse. */
+static void read_hour(span number, const tw_fact_sink *sink)
+{
+    const char *rest = number.end;
+    bool has_minutes = *rest == ':' && strspn(rest + 1, "0123456789") == 2;
+    int hour = number.end - number.start <= 2 ? (int)strtol(number.start, NULL, 10) : 0;
+
+    rest += has_minutes ? 3 : 0;
+    rest += *rest == ' ';
+    bool is_pm = (tw_str_starts_nocase(rest, "pm") && !tw_is_alpha(rest[2])) ||
+                 tw_str_starts_nocase(rest, "p.m.");
+    if (is_pm && hour >= 1 && hour <= 11)
+        sink->add(sink->user, key_of_integer(hour + 12, 0));
+    else if (has_minutes && hour >= 13 && hour <= 23)
+        sink->add(sink->user, key_of_integer(hour - 12, 0));
+}
+
+/* An observation writes a price with raised cents as 24^99. */
+static void read_raised_cents(span number, const tw_fact_sink *sink)
+{
+    decimal readings[2];
+    const char *cents = number.end + 1;
+
+    if (*number.end != '^' || strspn(cents, "0123456789") != 2)
+        return;
+    for (size_t i = readings_of(number, readings); i--;)
+        if (!readings[i].exponent && push_digit(&readings[i], cents[0]) &&
+            push_digit(&readings[i], cents[1]))
+            sink->add(sink->user, key_of(readings[i], -2));
+}
+
 static void read_word(const char *word, size_t length, const tw_fact_sink *sink)
 {
     if (length == 4 && tw_str_starts_nocase(word, "zero"))
@@ -274,6 +306,8 @@ void tw_numbers_read(const char *text, const char *start, const char *end, const
                 sink->add(sink->user, keys[1]);
             }
             read_number(text, number, sink);
+            read_hour(number, sink);
+            read_raised_cents(number, sink);
             at = number.end;
         } else if (tw_is_alpha(*at)) {
             const char *word = at;
@@ -286,6 +320,18 @@ void tw_numbers_read(const char *text, const char *start, const char *end, const
             at++;
         }
     }
+}
+
+/* 5.3.2026 may be put together from its parts, but a version such as 2.14.2 may not. */
+static bool is_dotted_date(span number)
+{
+    ptrdiff_t sizes[4] = {0};
+    size_t count = 0;
+
+    for (span piece; count < 4 && next_piece(&number, '.', &piece);)
+        sizes[count++] = piece.end - piece.start;
+    return count == 3 && sizes[1] <= 2 &&
+           (sizes[0] == 4 || sizes[2] == 4 || (sizes[0] == 2 && sizes[1] == 2 && sizes[2] == 2));
 }
 
 static bool is_known(const char *text, span number, const tw_fact_judge *judge)
@@ -306,6 +352,8 @@ static bool is_known(const char *text, span number, const tw_fact_judge *judge)
             (scaled && scaled->may_be_a_unit && judge->knows(judge->user, key_of(readings[i], 0))))
             return true;
     }
+    if (mark == '.' && !is_dotted_date(number))
+        return false;
     for (span piece; mark && next_piece(&number, mark, &piece);)
         if (!is_known(text, piece, judge))
             return false;

@@ -66,9 +66,13 @@ static tw_status mend_type(tw_schema_walk *walk, const cJSON *schema, cJSON *val
     tw_status rc = unquote(op, value->valuestring, &meant);
     if (meant && tw_schema_type_admits(schema, meant))
         return become(op, value, meant);
+    /* An element's index, copied with its brackets. */
+    if (walk->guesses && meant && cJSON_IsArray(meant) && cJSON_GetArraySize(meant) == 1 &&
+        cJSON_IsNumber(meant->child) && tw_schema_type_admits(schema, meant->child))
+        rc = become(op, value, cJSON_DetachItemFromArray(meant, 0));
     cJSON_Delete(meant);
-    bool is_lone_item = walk->guesses && value->valuestring[0] && value->valuestring[0] != '[' &&
-                        tw_schema_type_admits(schema, &array) &&
+    bool is_lone_item = walk->guesses && cJSON_IsString(value) && value->valuestring[0] &&
+                        value->valuestring[0] != '[' && tw_schema_type_admits(schema, &array) &&
                         tw_json_is(tw_json_get(schema, "items"), "type", "string");
     return !rc && is_lone_item ? become(op, value, tw_json("[%j]", value)) : rc;
 }

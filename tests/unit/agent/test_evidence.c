@@ -68,8 +68,8 @@ static void check_examples(const example *examples, size_t count)
 static void every_spelling_of_a_number_supports_every_other(void **state)
 {
     static const char *const spellings[] = {
-        "1249",  "$1,249.00", "1.249,00 €",     "1 249",      "1\u00A0249,0", "1\u202F249",
-        "1'249", "1’249.00",  "USD1249.0 only", "１２４９円", "١٢٤٩",         "1.249k",
+        "1249",     "$1,249.00",      "1.249,00 €", "1 249", "1\u00A0249,0", "1\u202F249", "1'249",
+        "1’249.00", "USD1249.0 only", "１２４９円", "١٢٤٩",  "1.249k",       "１，２４９",
     };
 
     (void)state;
@@ -96,6 +96,9 @@ static void numbers_are_matched_by_value(void **state)
         {"7 and 120", "7,120,8", "8"},
         {"sizes 10 200", "10 and 200", ""},
         {"version 1.22.3", "1.22.3, not 1.22.4", "1.22.4"},
+        {"v2.14.1 at 10.0.0.1", "2.14.1, not 2.14.2 or 10.0.1.0", "2.14.2|10.0.1.0"},
+        {"5:30 PM to 21:15", "17:30 to 9:15 pm, not 18:30", "18"},
+        {"$1,024^99", "1024.99, not 102499", "102499"},
         {"March 5, 2026", "2026-03-05 or 05.03.2026", ""},
         {"three left", "3 left, 4 sold", "4"},
         {"+1 (555) 010-2030", "15550102030 or 555-010-2030", ""},

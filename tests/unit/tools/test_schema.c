@@ -88,6 +88,8 @@ static void quoted_values_get_their_types(void **state)
     check_mending(order, "{'item': {'price': '2.5', 'stock': 'IN', 'parts': '[]'}, 'count': '3'}",
                   "{'item': {'price': 2.5, 'stock': 'in', 'parts': []}, 'count': 3}", NULL);
     check_mending("{'type': ['boolean', 'null']}", "'False'", "false", NULL);
+    check_mending("{'type': 'integer'}", "'[12]'", "12", NULL);
+    check_mending("{'type': 'integer'}", "'[12, 13]'", NULL, "is not of type");
     check_mending("{'type': 'string'}", "4821", "'4821'", NULL);
     check_mending("{'anyOf': [{'type': 'number'}, {'type': 'string'}]}", "'007'", "'007'", NULL);
 }
