@@ -29,7 +29,9 @@ static tw_status append_real_path(tw_op *op, const char *path, tw_buf *out)
     const char *name = tw_path_name(path);
     if (errno == ENOMEM)
         return tw_op_nomem(op);
-    if (!lstat(path, &info) || tw_str_equal(name, "..") || tw_str_equal(path, "."))
+    /* What is there now and is no link has just been made, as a first home is by another run. */
+    bool dangles = !lstat(path, &info) && S_ISLNK(info.st_mode);
+    if (dangles || tw_str_equal(name, "..") || tw_str_equal(path, "."))
         return tw_op_fail(op, TW_EBLOCKED, "%s leads to nothing", path);
     char *folder = tw_path_folder(path);
     tw_status rc = folder ? append_real_path(op, folder, out) : tw_op_nomem(op);

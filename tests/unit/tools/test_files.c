@@ -170,6 +170,32 @@ static void saving_never_overwrites(void **state)
     check_file("work/results/page.md", "1");
 }
 
+static void *make_and_remove_folder(void *stop)
+{
+    while (!atomic_load((atomic_bool *)stop)) {
+        mkdir("work/new", 0700);
+        rmdir("work/new");
+    }
+    return NULL;
+}
+
+static void a_folder_that_another_run_is_making_is_no_dangling_link(void **state)
+{
+    tw_op *op = test_op();
+    atomic_bool stop = false;
+    pthread_t other;
+    tw_status rc = TW_OK;
+    assert_int_equal(pthread_create(&other, NULL, make_and_remove_folder, &stop), 0);
+    for (int i = 0; i < 5000 && rc != TW_EBLOCKED; i++) {
+        char *path;
+        rc = tw_workspace_resolve(op, *state, "new/a.txt", TW_ACCESS_READ, &path);
+        free(path);
+    }
+    atomic_store(&stop, true);
+    pthread_join(other, NULL);
+    assert_int_not_equal(rc, TW_EBLOCKED);
+}
+
 #define workspace_test(name) cmocka_unit_test_setup_teardown(name, open_workspace, close_workspace)
 
 int main(void)
@@ -183,6 +209,7 @@ int main(void)
         workspace_test(no_secret_passes_through_a_file),
         workspace_test(a_write_that_does_not_fit_fails_and_leaves_the_old_file),
         workspace_test(saving_never_overwrites),
+        workspace_test(a_folder_that_another_run_is_making_is_no_dangling_link),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
