@@ -35,15 +35,14 @@ static tw_status conclude(tw_op *op, tw_agent *agent, tw_status status, int64_t 
     return status ? status : tw_op_adopt(op, &closing, rc);
 }
 
-tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
-                               const tw_flow_options *suite, const cJSON *storage, tw_result **out)
+static tw_status replay(tw_op *op, tw_agent *agent, const char *path, const char *root,
+                        tw_flow_options options, const cJSON *storage, tw_result **out)
 {
     tw_session *session = tw_agent_session(agent);
     const tw_config *config = tw_session_config(session);
     cJSON *vars = tw_config_pairs(config, "var"), *fields = NULL;
-    tw_flow_options options = *suite;
+    const cJSON *own_vars = options.vars;
     options.vars = vars;
-    options.url = tw_config_text(config, "url");
     options.agent = run_task;
     options.user = agent;
     options.update = tw_config_flag(config, "update");
@@ -55,8 +54,11 @@ tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
     tw_op limited;
     tw_op_init(&limited, op, tw_config_integer(config, "timeout"));
     *out = NULL;
-    tw_status rc = vars ? tw_flow_load(&limited, tw_session_registry(session), path, NULL, &flow)
-                        : tw_op_nomem(&limited);
+    tw_status rc = vars ? TW_OK : tw_op_nomem(&limited);
+    if (!rc && own_vars)
+        rc = tw_json_merge(&limited, vars, tw_json("%j", own_vars));
+    if (!rc)
+        rc = tw_flow_load(&limited, tw_session_registry(session), path, root, &flow);
     if (!rc && storage && !(rc = tw_session_context(&limited, session, &context)))
         rc = tw_context_load_storage(&limited, context, storage);
     if (!rc) {
@@ -67,6 +69,20 @@ tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
     tw_flow_free(flow);
     cJSON_Delete(vars);
     return fields ? conclude(op, agent, rc, started, fields, out) : rc;
+}
+
+tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
+                               const tw_flow_options *suite, const cJSON *storage, tw_result **out)
+{
+    tw_flow_options options = *suite;
+    options.url = tw_config_text(tw_session_config(tw_agent_session(agent)), "url");
+    return replay(op, agent, path, NULL, options, storage, out);
+}
+
+tw_status tw_agent_replay_within(tw_op *op, tw_agent *agent, const char *path, const char *root,
+                                 const cJSON *vars, const char *url, tw_result **out)
+{
+    return replay(op, agent, path, root, (tw_flow_options){.vars = vars, .url = url}, NULL, out);
 }
 
 tw_status tw_agent_replay(tw_op *op, tw_agent *agent, const char *path, tw_result **out)

@@ -20,6 +20,9 @@ typedef struct {
 tw_status tw_session_new(tw_op *op, const tw_session_options *options, tw_session **out);
 void tw_session_free(tw_session *session);
 
+/* Reads and checks option "output-schema"; NULL without it. Delete *out whatever the status. */
+tw_status tw_output_schema_read(tw_op *op, const tw_config *config, cJSON **out);
+
 const tw_config *tw_session_config(const tw_session *session);
 tw_registry *tw_session_registry(tw_session *session);
 tw_meter *tw_session_meter(tw_session *session);
@@ -113,6 +116,9 @@ typedef struct {
     const void *attachment; /* a request's body or a screenshot, which stay out of the JSON */
     size_t attachment_size;
 } tw_event;
+
+/* Whether a notice is only kept in the journal and the events, and told to no model or person. */
+bool tw_notice_is_for_the_record(const cJSON *notice);
 
 /* Runs on the emitting thread, one event at a time across a parent and its subagents. It must not
  * emit. A failure stops the run. */

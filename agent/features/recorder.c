@@ -80,6 +80,9 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
 {
     saving *self = state;
     const char *path = tw_config_text(tw_session_config(self->session), "save-flow");
+    /* Replaying what was just saved must not write its steps into the file a second time. */
+    if (self->saved && tw_json_get(result, "flow"))
+        return TW_OK;
     bool success = tw_json_bool(result, "success", false);
     cJSON *flow = NULL;
     tw_buf text = {0};

@@ -6,6 +6,7 @@
 #include "agent/history/escape.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
+#include "tools/session.h"
 
 enum {
     MAX_LINE = 2000,
@@ -22,7 +23,7 @@ enum {
 };
 
 static const char *const notices_for_people[] = {
-    "console_error", "request_failed", "retry", "step_down", "fallback", "warning", "budget",
+    "retry", "step_down", "fallback", "warning", "budget",
 };
 
 static tw_status open_entry(tw_op *op, tw_history *history, int step)
@@ -250,7 +251,7 @@ static tw_status on_notice(tw_op *op, tw_history *history, const cJSON *event)
     for (size_t i = 0; i < TW_COUNT(notices_for_people); i++)
         if (!strcmp(kind, notices_for_people[i]))
             return TW_OK;
-    if (!history->task)
+    if (!history->task || tw_notice_is_for_the_record(event))
         return TW_OK;
     if (!strcmp(kind, "nudge")) {
         tw_message_escape_line(&history->nudges, text, MAX_LINE);

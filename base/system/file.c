@@ -219,6 +219,19 @@ bool tw_path_is_within(const char *path, const char *folder)
            (!path[size] || path[size] == '/' || tw_str_ends(folder, "/"));
 }
 
+char *tw_path_find_within(const char *folder, const char *name)
+{
+    char *joined = tw_path_join(folder, name), *root = realpath(folder, NULL);
+    char *real = joined && root ? realpath(joined, NULL) : NULL;
+    if (real && !tw_path_is_within(real, root)) {
+        free(real);
+        real = NULL;
+    }
+    free(root);
+    free(joined);
+    return real;
+}
+
 const char *tw_temp_folder(void)
 {
     const char *folder = getenv("TMPDIR");

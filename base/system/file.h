@@ -36,6 +36,8 @@ char *tw_path_folder(const char *path);
 
 /* Whether path is folder or lies below it. It compares text, so resolve both first. */
 bool tw_path_is_within(const char *path, const char *folder);
+/* The real path of a name in folder, as a new string. NULL if it is missing or leads outside. */
+char *tw_path_find_within(const char *folder, const char *name);
 
 /* TMPDIR, or /tmp. */
 const char *tw_temp_folder(void);

@@ -1,8 +1,15 @@
+#include <stdlib.h>
+
+#include "base/system/file.h"
 #include "cli/mcp/server.h"
 
 static int run(const tw_invocation *call)
 {
-    tw_status rc = tw_mcp_serve(call->op, call->config, tw_json_string(call->flags, "flows", "."));
+    const char *given = tw_json_string(call->flags, "flows", ".");
+    char *flows = tw_is_folder(given) ? realpath(given, NULL) : NULL;
+    tw_status rc = flows ? tw_mcp_serve(call->op, call->config, flows)
+                         : tw_op_fail(call->op, TW_EUSAGE, "--flows: there is no folder %s", given);
+    free(flows);
     return rc ? tw_cli_fail(call, rc) : TW_EXIT_SUCCESS;
 }
 

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/agent.h"
 #include "agent/history/escape.h"
+#include "agent/replay.h"
 #include "base/system/file.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
-#include "flow/flow.h"
 #include "tools/schema/schema.h"
 
 struct tw_toolbox {
@@ -84,8 +83,11 @@ static tw_status multi_act(tw_op *op, tw_toolbox *self, const cJSON *args, repor
     return act(op, self, tw_json_get(args, "actions"), out);
 }
 
-static tw_status conclude(tw_op *op, tw_status status, report *out)
+/* Takes result over. */
+static tw_status conclude(tw_op *op, tw_status status, tw_result *result, report *out)
 {
+    out->fields = result ? tw_json("%j", tw_result_fields(result)) : NULL;
+    tw_result_free(result);
     if (!out->fields)
         return status ? status : tw_op_nomem(op);
     out->failed = status || !tw_json_bool(out->fields, "success", false);
@@ -99,39 +101,22 @@ static tw_status run_task(tw_op *op, tw_toolbox *self, const cJSON *args, report
         return tw_op_fail(op, TW_EUSAGE, "%s", self->why_no_model);
     tw_result *result;
     tw_status rc = tw_agent_run(op, self->agent, tw_json_string(args, "task", ""), &result);
-    if (result)
-        out->fields = tw_json("%j", tw_result_fields(result));
-    tw_result_free(result);
-    return conclude(op, rc, out);
+    return conclude(op, rc, result, out);
 }
 
 /* The client is a model, so it names flows only inside the folder that the user chose. */
-static tw_status find_flow(tw_op *op, const tw_toolbox *self, const char *name, char **folder,
-                           char **path)
-{
-    char *joined = tw_path_join(self->flows, name);
-    *folder = realpath(self->flows, NULL);
-    *path = joined ? realpath(joined, NULL) : NULL;
-    free(joined);
-    if (*folder && *path && tw_path_is_within(*path, *folder))
-        return TW_OK;
-    return tw_op_fail(op, TW_EUSAGE, "there is no flow %s inside %s", name,
-                      *folder ? *folder : self->flows);
-}
-
 static tw_status replay(tw_op *op, tw_toolbox *self, const cJSON *args, report *out)
 {
-    char *folder, *path;
-    tw_flow *flow = NULL;
-    const tw_flow_options options = {.vars = tw_json_get(args, "vars"),
-                                     .url = tw_json_string(args, "url", NULL)};
-    tw_status rc = find_flow(op, self, tw_json_string(args, "file", ""), &folder, &path);
-    if (!rc && !(rc = tw_flow_load(op, tw_session_registry(self->session), path, folder, &flow)))
-        rc = tw_flow_run(op, flow, self->session, &options, &out->fields);
-    tw_flow_free(flow);
+    const char *name = tw_json_string(args, "file", "");
+    char *path = tw_path_find_within(self->flows, name);
+    if (!path)
+        return tw_op_fail(op, TW_EUSAGE, "there is no flow %s inside %s", name, self->flows);
+    tw_result *result;
+    tw_status rc =
+        tw_agent_replay_within(op, self->agent, path, self->flows, tw_json_get(args, "vars"),
+                               tw_json_string(args, "url", NULL), &result);
     free(path);
-    free(folder);
-    return conclude(op, rc, out);
+    return conclude(op, rc, result, out);
 }
 
 static const struct {
@@ -179,9 +164,7 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     (void)op;
     tw_toolbox *self = user;
     const char *text = tw_json_string(event->json, "text", NULL);
-    if (text && tw_str_equal(event->type, "notice") &&
-        !tw_json_is(event->json, "kind", "console_error") &&
-        !tw_json_is(event->json, "kind", "request_failed")) {
+    if (text && tw_str_equal(event->type, "notice") && !tw_notice_is_for_the_record(event->json)) {
         tw_message_escape_line(&self->notices, text, strlen(text));
         tw_buf_putc(&self->notices, '\n');
     } else if (text && tw_str_equal(event->type, "action_finished")) {

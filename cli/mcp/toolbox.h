@@ -8,7 +8,8 @@ typedef struct tw_toolbox tw_toolbox;
 /* Hears a line of progress while a tool runs. */
 typedef void (*tw_toolbox_progress)(void *user, const char *text);
 
-/* Starts no browser and needs no key. `flows` is the folder that `replay` may read. */
+/* Starts no browser and needs no key. `flows` is the real path of the folder that `replay` may
+ * read. */
 tw_status tw_toolbox_new(tw_op *op, const tw_config *config, const char *flows,
                          tw_toolbox_progress progress, void *user, tw_toolbox **out);
 void tw_toolbox_free(tw_toolbox *toolbox);

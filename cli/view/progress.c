@@ -7,6 +7,7 @@
 #include "base/text/utf8.h"
 #include "cli/command.h"
 #include "cli/view/view.h"
+#include "tools/session.h"
 
 enum { LINE_CHARACTERS = 300 };
 
@@ -144,7 +145,7 @@ static void show_rejection(tw_buf *out, const cJSON *event)
 
 static void show_note(tw_buf *out, const cJSON *event)
 {
-    if (tw_json_is(event, "kind", "console_error") || tw_json_is(event, "kind", "request_failed"))
+    if (tw_notice_is_for_the_record(event))
         return;
     start_detail(out, event, YELLOW, "note");
     add_field(out, event, "text");

@@ -70,7 +70,9 @@ def test_a_task_reports_progress_can_be_cancelled_and_replays(cli, site, model):
         async with connect(cli, *flags, key="test-key") as client:
             result = await client.call_tool("run_task", {"task": "Save tea"}, progress_callback=hear)
             assert result.structured_content["success"] is True
+            saved = (cli.folder / "save.yaml").read_text()
             assert not (await client.call_tool("replay", {"file": "save.yaml"})).is_error
+            assert (cli.folder / "save.yaml").read_text() == saved
 
             async with anyio.create_task_group() as group:
                 group.start_soon(client.call_tool, "run_task", {"task": "Think for ever"})
@@ -81,6 +83,23 @@ def test_a_task_reports_progress_can_be_cancelled_and_replays(cli, site, model):
 
     anyio.run(session)
     assert site.events == ["tea", "tea"] and any("Save" in message for message in progress)
+
+
+def test_a_replay_is_a_whole_run_with_the_servers_variables(cli, site):
+    site.pages["/"] = PAGE
+    steps = "- input: Name\n  text: $drink $size\n- click: Save\n"
+    cli.write("flows/save.yaml", f"version: 1\nurl: {site.origins['A']}\nsteps:\n{steps}")
+
+    async def session():
+        flags = ["--flows", "flows", "--var", "drink=tea", "--var", "size=small"]
+        async with connect(cli, *flags) as client:
+            return await client.call_tool("replay", {"file": "save.yaml", "vars": {"size": "large"}})
+
+    result = anyio.run(session)
+    assert not result.is_error, text_of(result)
+    assert (result.structured_content["stop_reason"], site.events) == ("done", ["tea large"])
+    assert "succeeded" in cli.run("runs").stdout
+    assert "no folder flws" in cli.run("mcp", "--flows", "flws", status=2).stderr
 
 
 def test_bad_requests_get_errors_and_the_server_goes_on(cli):

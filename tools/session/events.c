@@ -135,3 +135,9 @@ tw_status tw_session_notify(tw_op *op, tw_session *session, const char *kind, co
 {
     return tw_session_emit(op, session, "notice", tw_json("{kind:%s, text:%s}", kind, text));
 }
+
+bool tw_notice_is_for_the_record(const cJSON *notice)
+{
+    return tw_json_is(notice, "kind", "console_error") ||
+           tw_json_is(notice, "kind", "request_failed");
+}

@@ -85,18 +85,18 @@ static tw_status join_parent(tw_op *op, tw_session *session)
     return tw_session_context(op, session->parent, &context);
 }
 
-static tw_status read_output_schema(tw_op *op, tw_session *session)
+tw_status tw_output_schema_read(tw_op *op, const tw_config *config, cJSON **out)
 {
-    const char *given = tw_config_text(session->config, "output-schema");
+    const char *given = tw_config_text(config, "output-schema");
+    *out = NULL;
     if (!given)
         return TW_OK;
     if (strlen(given) > MAX_SCHEMA_SIZE)
         return tw_op_fail(op, TW_EUSAGE, "--output-schema is larger than 1 MiB");
-    tw_status rc = *given == '{'
-                       ? tw_json_parse_text(op, given, &session->output_schema)
-                       : tw_file_read_json(op, given, MAX_SCHEMA_SIZE, &session->output_schema);
+    tw_status rc = *given == '{' ? tw_json_parse_text(op, given, out)
+                                 : tw_file_read_json(op, given, MAX_SCHEMA_SIZE, out);
     if (!rc)
-        rc = tw_schema_check(op, session->output_schema);
+        rc = tw_schema_check(op, *out);
     return rc && rc != TW_ENOMEM ? tw_op_wrap(op, TW_EUSAGE, "--output-schema") : rc;
 }
 
@@ -113,7 +113,7 @@ static tw_status set_up(tw_op *op, tw_session *session, const tw_session_options
         rc =
             options->parent ? join_parent(op, session) : open_shared(op, session, options->browser);
     if (!rc)
-        rc = read_output_schema(op, session);
+        rc = tw_output_schema_read(op, session->config, &session->output_schema);
     if (!rc)
         rc = tw_approval_init(op, &session->approval, session->config);
     return rc ? rc : tw_session_add_builtins(op, session);
