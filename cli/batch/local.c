@@ -121,7 +121,8 @@ tw_status tw_batch_check(tw_op *op, const tw_rows *rows, const tw_config *config
                    *login = tw_json_string(row->job, "login", NULL);
         if (login && !tw_file_exists(login))
             rc = tw_op_fail(op, TW_EUSAGE,
-                            "row %d: there is no saved login %s; make one with `tabwright login`",
+                            "row %d: there is no saved login %s; make one with `tabwright login`, "
+                            "or rename the column \"login\" if it holds something else",
                             row->number, login);
         else if (!tw_json_get(checked, flow) && !(rc = tw_runner_check(op, config, row->job)))
             rc = tw_json_set(op, checked, flow, tw_json("true"));

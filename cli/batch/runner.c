@@ -127,7 +127,7 @@ static tw_status set_workspace(tw_op *op, tw_config *config, const char *name)
 static tw_status configure(tw_op *op, tw_config *config, const tw_attempt *attempt)
 {
     static const char *const options[][2] = {
-        {"url", "url"}, {"login", "storage-state"}, {"output_schema_file", "output-schema"}};
+        {"url", "url"}, {"login", "storage-state"}, {"output_schema", "output-schema"}};
     const cJSON *var;
     tw_status rc = set_workspace(op, config, attempt->name);
     for (size_t i = 0; i < TW_COUNT(options) && !rc; i++) {
@@ -144,6 +144,7 @@ static tw_status configure(tw_op *op, tw_config *config, const tw_attempt *attem
 typedef struct {
     tw_attempt *attempt;
     bool has_page;
+    bool lost_page; /* to a crash of its tab or its browser */
 } watch;
 
 static bool only_looks(const char *action)
@@ -163,7 +164,11 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     watch *w = user;
     tw_attempt *attempt = w->attempt;
     const char *action = tw_json_string(event->json, "name", NULL);
-    if (!tw_str_equal(event->type, "action_started") || attempt->committed || only_looks(action))
+    w->lost_page |= tw_json_bool(event->json, "outcome_unknown", false) ||
+                    tw_json_is(event->json, "kind", "crashed") ||
+                    tw_json_is(event->json, "kind", "restarted");
+    if (!tw_str_equal(event->type, "action_started") || attempt->committed || only_looks(action) ||
+        tw_json_bool(attempt->job, "safe_to_retry", false))
         return TW_OK;
     bool opens_first_page = !w->has_page && tw_str_equal(action, "navigate");
     w->has_page = true;
@@ -174,17 +179,16 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     return rc;
 }
 
-static tw_status run_in(tw_op *op, tw_browser *browser, const tw_config *config,
-                        tw_attempt *attempt)
+static tw_status run_in(tw_op *op, tw_browser *browser, const tw_config *config, watch *w)
 {
+    tw_attempt *attempt = w->attempt;
     const char *flow = tw_json_string(attempt->job, "flow", NULL);
-    watch w = {attempt};
     tw_agent *agent = NULL;
     tw_result *result = NULL;
     tw_status rc =
         tw_agent_open(op, &(tw_session_options){browser, config, .isolated = true}, &agent);
-    if (!rc && !tw_json_bool(attempt->job, "safe_to_retry", false))
-        rc = tw_session_listen(op, tw_agent_session(agent), hear, &w);
+    if (!rc)
+        rc = tw_session_listen(op, tw_agent_session(agent), hear, w);
     if (!rc)
         rc = flow ? tw_agent_replay(op, agent, flow, &result)
                   : tw_agent_run(op, agent, tw_json_string(attempt->job, "task", ""), &result);
@@ -200,30 +204,38 @@ static tw_status run_in(tw_op *op, tw_browser *browser, const tw_config *config,
     return rc;
 }
 
-static tw_status try_once(tw_op *op, tw_runner *runner, const tw_config *config,
-                          tw_attempt *attempt)
+static tw_status try_once(tw_op *op, tw_runner *runner, const tw_config *config, watch *w)
 {
     tw_browser *browser;
     tw_status rc = tw_browsers_take(op, &runner->browsers, &browser);
     if (rc)
         return rc;
-    rc = run_in(op, browser, config, attempt);
+    rc = run_in(op, browser, config, w);
     tw_browsers_give_back(&runner->browsers, browser, rc == TW_EBROWSER);
     return rc;
 }
 
+/* A model goes on after a crash, but the first page and a flow's step cannot. */
+static bool fell_to_crash(const watch *w, tw_status status)
+{
+    const cJSON *result = w->attempt->result;
+    return status == TW_EBROWSER ||
+           (w->lost_page && (status == TW_EFAILED || tw_json_is(result, "stop_reason", "failed")));
+}
+
 tw_status tw_runner_run(tw_op *op, tw_runner *runner, tw_attempt *attempt)
 {
+    watch first = {attempt};
     tw_config *config = tw_config_copy(runner->config);
     tw_status rc = config ? configure(op, config, attempt) : tw_op_nomem(op);
     /* Pictures cost little while one agent waits for its model, but here others need the time. */
     if (!rc && !tw_config_is_set(config, "journal-screenshots"))
         rc = tw_config_replace(op, config, "journal-screenshots", "off");
     if (!rc)
-        rc = try_once(op, runner, config, attempt);
+        rc = try_once(op, runner, config, &first);
     /* A neighbour may have brought the browser down. */
-    if (rc == TW_EBROWSER && !attempt->committed)
-        rc = try_once(op, runner, config, attempt);
+    if (fell_to_crash(&first, rc) && !attempt->committed)
+        rc = try_once(op, runner, config, &(watch){attempt});
     if (!attempt->result)
         attempt->result = tw_failed_result("error", rc ? op->message : "out of memory");
     tw_config_free(config);

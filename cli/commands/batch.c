@@ -3,6 +3,7 @@
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "cli/batch/nats/nats.h"
+#include "tools/session.h"
 
 static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows)
 {
@@ -51,7 +52,7 @@ static tw_status check_remote_options(const tw_invocation *call)
     return TW_OK;
 }
 
-static int run_rows(const tw_invocation *call, tw_rows *rows, tw_queue *queue)
+static int run_rows(const tw_invocation *call, tw_rows *rows, tw_queue *queue, const cJSON *schema)
 {
     tw_batch_options options = {tw_json_string(call->flags, "output", NULL),
                                 tw_json_bool(call->flags, "resume", false),
@@ -60,7 +61,7 @@ static int run_rows(const tw_invocation *call, tw_rows *rows, tw_queue *queue)
     tw_status rc = tw_batch_open(call->op, rows, &options, &batch);
     bool began = !rc;
     if (began) {
-        rc = queue ? tw_queue_run_batch(call->op, queue, &batch, call->config)
+        rc = queue ? tw_queue_run_batch(call->op, queue, &batch, schema)
                    : tw_batch_run(call->op, &batch, call->config,
                                   tw_json_int(call->flags, "jobs", 1));
         tw_progress_end(&batch.progress);
@@ -81,6 +82,7 @@ static int batch(const tw_invocation *call)
     bool remote = tw_json_get(call->flags, "nats") != NULL;
     tw_rows rows = {0};
     tw_queue *queue = NULL;
+    cJSON *schema = NULL;
     bool signs_in = tw_json_get(call->flags, "nats-creds") || tw_json_get(call->flags, "nats-ca") ||
                     tw_json_get(call->flags, "nats-cert");
     tw_status rc = signs_in && !remote
@@ -88,9 +90,10 @@ static int batch(const tw_invocation *call)
                        : read_rows(call, remote, &rows);
     if (!rc)
         rc = remote ? check_remote_options(call) : tw_batch_check(call->op, &rows, call->config);
-    if (!rc && remote)
+    if (!rc && remote && !(rc = tw_output_schema_read(call->op, call->config, &schema)))
         rc = tw_queue_open(call->op, call->flags, &queue);
-    int status = rc ? tw_cli_fail(call, rc) : run_rows(call, &rows, queue);
+    int status = rc ? tw_cli_fail(call, rc) : run_rows(call, &rows, queue, schema);
+    cJSON_Delete(schema);
     tw_queue_free(queue);
     tw_rows_clear(&rows);
     return status;

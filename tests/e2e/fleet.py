@@ -28,6 +28,7 @@ class Shop(Loopback):
     """The site and the model. The task "Order X" orders X; "Say JSON" answers with that data.
 
     The model holds its reply to "early..." before the order and to "late..." after it, until `go`.
+    The site holds the page "/?early" as long.
     """
 
     def __init__(self):
@@ -58,10 +59,16 @@ class Shop(Loopback):
             self.ordered.append(item)
             http.reply(200, f"<h1>Ordered {item}</h1>")
         elif url.path == "/":
+            self.hold(url.query, "early")
             self.cookies.append(http.headers.get("Cookie"))
             http.reply(200, SHOP.format(visitor=self.cookies[-1]), Set_Cookie="seen=yes")
         else:
             http.reply(404, "")
+
+    def hold(self, name, prefix):
+        if name.startswith(prefix) and not self.go.is_set():
+            self.held.append(name)
+            self.go.wait()
 
     def think(self, http, request):
         if self.refusing:
@@ -72,9 +79,7 @@ class Shop(Loopback):
         self.tasks.append(task)
         verb, _, item = task.partition(" ")
         ordered = "Ordered" in state
-        if item.startswith("late" if ordered else "early") and not self.go.is_set():
-            self.held.append(item)
-            self.go.wait()
+        self.hold(item, "late" if ordered else "early")
         if verb == "Say":
             actions = [{"done": {"data": json.loads(item), "success": True}}]
         elif verb == "Order" and not ordered:
@@ -143,3 +148,9 @@ def lines_of(rows):
 
 def results_in(text):
     return sorted((json.loads(line) for line in text.splitlines()), key=lambda result: result["row"])
+
+
+def expect(results, field, values):
+    """Compares one field of each result, and shows them all if that fails."""
+    shown = "\n".join(json.dumps(result)[:2000] for result in results)
+    assert [result.get(field) for result in results] == values, shown

@@ -6,7 +6,7 @@ import shutil
 import signal
 
 import pytest
-from fleet import ORDER_FLOW, Shop, lines_of, results_in
+from fleet import ORDER_FLOW, Shop, expect, lines_of, results_in
 from harness import wait_until
 
 
@@ -43,7 +43,7 @@ def test_rows_run_apart_in_one_browser_each_with_its_own_url_flow_and_login(cli,
     flags, browsers = logged_browser(cli)
     run = cli.run("batch", "in/rows.jsonl", "--task", "Echo $item $$", "--jobs", 2, *flags, *shop.flags, status=1)
     results = results_in(run.stdout)
-    assert [result["success"] for result in results] == [True, True, False, True]
+    expect(results, "success", [True, True, False, True])
     assert results[1]["values"] == {"receipt": "Ordered 7"}
     assert [result["text"] for result in results[2:]] == ["Fail for $5 or $USD", "Echo $other and ${item} $"]
     assert sorted(shop.cookies, key=str) == [None, None, "user=kim"]
@@ -63,7 +63,7 @@ SAVED = {
 def test_csv_reads_as_spreadsheets_save_it(cli, shop, content):
     cli.write("rows.csv", content)
     run = cli.run("batch", "rows.csv", "--task", "Echo ${item name} in $city", *shop.flags, status=0)
-    assert [result["text"] for result in results_in(run.stdout)] == ["Echo tea; green in Köln", 'Echo 5" pot in Rom']
+    expect(results_in(run.stdout), "text", ["Echo tea; green in Köln", 'Echo 5" pot in Rom'])
 
 
 @pytest.mark.parametrize(
@@ -126,6 +126,15 @@ def test_csv_results_are_safe_have_a_line_for_each_item_and_resume_after_any_cut
         assert len(shop.tasks) == (cut < len(whole) - 2)
 
 
+def test_a_row_says_why_its_answer_did_not_count(cli, model):
+    server = model([{"act": [{"done": {"text": "It costs 4417"}}]}])
+    cli.write("rows.csv", "task\nFind the price\n")
+    run = cli.run("batch", "rows.csv", "--grounding", "strict", "--output", "out.csv", *server.flags, status=1)
+    [line] = sheet(cli.folder / "out.csv")
+    assert (line["text"], line["error"]) == ("It costs 4417", "the answer has facts that were never seen: 4417")
+    assert f"Row 1 failed: {line['error']}" in run.stderr
+
+
 def test_resume_knows_rows_by_their_cells_and_mends_a_torn_line(cli, shop):
     command = ["batch", "rows.csv", "--jobs", 1, "--output", "out.jsonl", "--resume", *shop.flags]
     cli.write("rows.csv", "task\nEcho a, b\nEcho a, b\nEcho c\n")
@@ -155,21 +164,23 @@ def test_a_row_that_had_acted_is_not_run_again_after_a_stop_unless_it_is_safe(cl
     assert "--resume" in cli.run(*command, status=2).stderr
     cli.run(*command, "--resume", status=1)
     results = results_in((cli.folder / "out.jsonl").read_text())
-    assert [result["stop_reason"] for result in results] == ["done", "interrupted", "done"]
+    expect(results, "stop_reason", ["done", "interrupted", "done"])
     assert shop.orders == {"early": 1, "late": 1, "late-safe": 2}
     assert not (cli.folder / "out.jsonl.state").exists()
 
 
 def test_a_killed_browser_fails_no_row(cli, shop):
-    cli.write("rows.csv", "task\nEcho early-a\nEcho early-b\nOrder c\n")
+    cli.write("order.yaml", ORDER_FLOW)
+    loading = {"url": f"{shop.url}/?early"}
+    rows = [{"task": "Echo early"}, {"task": "Order a", **loading}, {"flow": "order.yaml", "item": "b", **loading}]
+    cli.write("rows.jsonl", lines_of([*rows, {"task": "Order c"}]))
     flags, browsers = logged_browser(cli)
-    batch = cli.start("batch", "rows.csv", "--url", shop.url, "--jobs", 2, *flags, *shop.flags)
-    wait_until(lambda: len(shop.held) == 2)
-    os.kill(browsers()[0], signal.SIGKILL)
+    batch = cli.start("batch", "rows.jsonl", "--url", shop.url, "--jobs", 3, *flags, *shop.flags)
+    wait_until(lambda: len(shop.held) == 3)
+    os.killpg(browsers()[0], signal.SIGKILL)  # the group, since the program may be a script
     shop.go.set()
-    stdout, stderr = batch.communicate(timeout=120)
-    assert [result["success"] for result in results_in(stdout)] == [True] * 3, stderr
-    assert shop.orders == {"c": 1}
+    expect(results_in(batch.communicate(timeout=120)[0]), "success", [True] * 4)
+    assert (shop.orders, len(browsers())) == ({"a": 1, "b": 1, "c": 1}, 2)
 
 
 def test_a_browser_is_replaced_after_a_hundred_rows_and_a_terminal_gets_a_bar(cli):

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from fleet import ORDER_FLOW, Nats, Shop, lines_of, results_in
+from fleet import ORDER_FLOW, Nats, Shop, expect, lines_of, results_in
 from harness import wait_until
 
 
@@ -56,7 +56,7 @@ def test_a_dead_workers_task_is_handed_on_only_if_it_had_not_acted_or_is_safe(cl
     shop.go.set()
     second = start_worker(cli, shop, nats.url)
     results = finish(batch)
-    assert [result["stop_reason"] for result in results] == ["done", "interrupted", "done"]
+    expect(results, "stop_reason", ["done", "interrupted", "done"])
     assert [int(result["worker"].split(":")[-1]) for result in results] == [second.pid, first.pid, second.pid]
     assert shop.orders == {"early": 1, "late": 1, "late-safe": 2}
     stop(second)
@@ -74,7 +74,7 @@ def test_a_live_workers_task_outlasts_a_restart_of_the_server(cli, shop, nats):
     info = "$JS.API.CONSUMER.INFO.TABWRIGHT_JOBS.workers"
     wait_until(lambda: nats.request(info, {})["num_waiting"])
     shop.go.set()
-    assert [result["success"] for result in finish(batch)] == [True, True]
+    expect(finish(batch), "success", [True, True])
     assert shop.orders == {"early": 1, "late": 1}
     stop(worker)
 
@@ -87,7 +87,7 @@ def test_a_frozen_worker_that_wakes_cannot_act_or_report_again(cli, shop, nats):
     frozen.send_signal(signal.SIGSTOP)
     shop.go.set()
     other = start_worker(cli, shop, nats.url)
-    assert finish(batch)[0]["success"]
+    expect(finish(batch), "success", [True])
     stop(other)
     frozen.send_signal(signal.SIGCONT)
     cli.write("next.csv", "task\nEcho next\n")
@@ -135,7 +135,7 @@ def test_a_job_gets_only_what_the_worker_offers(cli, shop, nats):
     worker = start_worker(cli, shop, nats.url, "--flows", "flows", "--logins", "logins", "--allow-domain", "127.0.0.1")
     command = ["batch", "rows.jsonl", "--nats", nats.url, "--url", shop.url, "--output-schema", "schema.json"]
     results = finish(cli.start(*command))
-    assert [result["success"] for result in results] == [True, True] + [False] * 5
+    expect(results, "success", [True, True] + [False] * 5)
     assert results[1]["data"] == [1] and "max_payload" in results[6]["text"]
     assert all("in the worker's" in result["text"] for result in results[2:5])
     assert (shop.orders, sorted(shop.cookies, key=str)) == ({"tea": 1}, [None, "user=kim"])
@@ -149,10 +149,21 @@ def test_a_job_gets_only_what_the_worker_offers(cli, shop, nats):
 
     nats.request("tabwright.jobs.b", "no job")
     assert "version" in answer_to("newer", version=2)["text"]
-    loose = {"allow-domain": "*", "options": {"allow-domain": "*"}, "output_schema_file": "private/kim.json"}
+    loose = {"allow-domain": "*", "options": {"allow-domain": "*"}, "storage-state": "private/kim.json"}
     assert not answer_to("loose", url=elsewhere, **loose)["success"]
-    assert (cli.folder / "private/kim.json").exists() and shop.orders == {"tea": 1}
+    assert "is an object" in answer_to("file", output_schema="private/kim.json")["text"]
+    assert shop.orders == {"tea": 1}
     stop(worker)
+
+
+def test_a_schema_is_checked_before_any_row_is_queued_and_may_be_given_as_text(cli, shop, nats):
+    cli.write("rows.csv", "task\nSay [1]\n")
+    command = ["batch", "rows.csv", "--nats", nats.url, "--output", "out.jsonl", "--output-schema"]
+    assert "--output-schema" in cli.run(*command, cli.write("bad.json", '{"type": "lsit"}'), status=2).stderr
+    assert (nats.queued(), list(cli.folder.glob("out.*"))) == (0, [])
+    start_worker(cli, shop, nats.url)
+    cli.run(*command, '{"type": "array"}', status=0)
+    expect(results_in((cli.folder / "out.jsonl").read_text()), "data", [[1]])
 
 
 def certificate(folder, name, *flags):

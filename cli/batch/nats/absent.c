@@ -16,9 +16,9 @@ void tw_queue_free(tw_queue *queue)
     (void)queue;
 }
 
-tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const tw_config *config)
+tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema)
 {
-    (void)batch, (void)config;
+    (void)batch, (void)schema;
     return tw_queue_open(op, NULL, &queue);
 }
 

@@ -1,13 +1,8 @@
 #include "cli/batch/nats/admit.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/system/file.h"
-#include "base/text/encoding.h"
-#include "base/text/str.h"
 #include "cli/batch/rows/rows.h"
 
 /* The message is the same for a file that is missing and one that is outside. */
@@ -16,36 +11,27 @@ static tw_status confine(tw_op *op, cJSON *job, const char *field, const cJSON *
 {
     const char *name = tw_json_string(job, field, NULL),
                *folder = tw_json_string(flags, flag, NULL);
-    char root[PATH_MAX], real[PATH_MAX];
     if (!name)
         return TW_OK;
     if (!folder)
         return tw_op_fail(op, TW_EUSAGE, "this worker offers no %s; start it with --%s DIR", flag,
                           flag);
-    char *path = tw_path_join(folder, name);
+    char *path = tw_path_find_within(folder, name);
     if (!path)
-        return tw_op_nomem(op);
-    bool inside = realpath(folder, root) && realpath(path, real) && tw_str_starts(real, root) &&
-                  real[strlen(root)] == '/';
-    free(path);
-    if (!inside)
         return tw_op_fail(op, TW_EUSAGE, "there is no %s in the worker's --%s folder", name, flag);
-    return tw_json_set(op, job, field, tw_json("%s", real));
+    tw_status rc = tw_json_set(op, job, field, tw_json("%s", path));
+    free(path);
+    return rc;
 }
 
-/* The option takes a file. */
-static tw_status store_schema(tw_op *op, cJSON *job, const cJSON *schema)
+/* As text, which the option takes too. Text that is no object would be read as a file's name. */
+static tw_status add_schema(tw_op *op, cJSON *job, const cJSON *schema)
 {
-    char id[17];
-    tw_random_hex(id, sizeof id - 1);
-    char *path = tw_format("%s/tabwright-schema-%s.json", tw_temp_folder(), id);
+    if (!cJSON_IsObject(schema))
+        return tw_op_fail(op, TW_EUSAGE, "a job's output_schema is an object");
     char *text = tw_json_print(schema);
-    tw_status rc =
-        tw_json_set(op, job, "output_schema_file", path && text ? tw_json("%s", path) : NULL);
-    if (!rc && text)
-        rc = tw_file_write(op, path, text, strlen(text), 0600);
+    tw_status rc = tw_json_set(op, job, "output_schema", text ? tw_json("%s", text) : NULL);
     free(text);
-    free(path);
     return rc;
 }
 
@@ -60,13 +46,5 @@ tw_status tw_job_admit(tw_op *op, const cJSON *flags, const cJSON *message, cJSO
     if (rc || (rc = confine(op, *job, "flow", flags, "flows")) ||
         (rc = confine(op, *job, "login", flags, "logins")))
         return rc;
-    return schema ? store_schema(op, *job, schema) : TW_OK;
-}
-
-void tw_job_release(cJSON *job)
-{
-    const char *schema = tw_json_string(job, "output_schema_file", NULL);
-    if (schema)
-        unlink(schema);
-    cJSON_Delete(job);
+    return schema ? add_schema(op, *job, schema) : TW_OK;
 }

@@ -166,7 +166,7 @@ static tw_status run(task *t)
     natsSubscription_Destroy(presence);
     if (!d->attempt.committed && hands_on)
         natsMsg_NakWithDelay(d->message, ANSWER_MS, NULL);
-    tw_job_release(job);
+    cJSON_Delete(job);
     return rc;
 }
 

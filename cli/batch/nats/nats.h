@@ -19,8 +19,8 @@ typedef struct tw_queue tw_queue;
 tw_status tw_queue_open(tw_op *op, const cJSON *flags, tw_queue **out);
 void tw_queue_free(tw_queue *queue);
 
-/* Submits the rows that are not done, and records their results. */
-tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const tw_config *config);
+/* Submits the rows that are not done, and records their results. schema may be NULL. */
+tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema);
 
 /* Runs jobs until the call is cancelled. */
 tw_status tw_queue_work(const tw_invocation *call, tw_queue *queue);

@@ -3,12 +3,11 @@
 
 #ifdef TW_HAVE_NATS
 
-#include "base/system/file.h"
 #include "base/text/encoding.h"
 #include "cli/batch/nats/queue.h"
 #include "cli/batch/runner.h"
 
-enum { POLL_MS = 100, HINT_AFTER_MS = 10000, WITHDRAW_MS = 1000, MAX_SCHEMA_SIZE = 1 << 20 };
+enum { POLL_MS = 100, HINT_AFTER_MS = 10000, WITHDRAW_MS = 1000 };
 
 typedef struct {
     tw_queue *queue;
@@ -63,16 +62,13 @@ static tw_status submit_row(tw_op *op, submission *s, tw_row *row, const cJSON *
     return rc;
 }
 
-static tw_status submit(tw_op *op, submission *s, const tw_config *config)
+static tw_status submit(tw_op *op, submission *s, const cJSON *schema)
 {
-    const char *path = tw_config_text(config, "output-schema");
-    cJSON *schema = NULL;
     tw_rows *rows = s->batch->rows;
-    tw_status rc = path ? tw_file_read_json(op, path, MAX_SCHEMA_SIZE, &schema) : TW_OK;
+    tw_status rc = TW_OK;
     for (size_t i = 0; i < rows->count && !rc; i++)
         if (!(rc = tw_op_check(op)) && !rows->items[i].done)
             rc = submit_row(op, s, &rows->items[i], schema);
-    cJSON_Delete(schema);
     return rc;
 }
 
@@ -91,14 +87,14 @@ static tw_status await_results(tw_op *op, submission *s)
     return rc;
 }
 
-tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const tw_config *config)
+tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema)
 {
     submission s = {queue, batch};
     snprintf(s.jobs, sizeof s.jobs, "tabwright.jobs.%s", batch->id);
     snprintf(s.tasks, sizeof s.tasks, "tabwright.tasks.%s.*", batch->id);
     /* After a kill, jobs may be queued or running still. A second copy of one does no harm. */
     tw_status rc = collect(op, &s);
-    if (!rc && !(rc = submit(op, &s, config)))
+    if (!rc && !(rc = submit(op, &s, schema)))
         rc = await_results(op, &s);
     if (!withdraw(&s) && rc) {
         tw_progress_hide(&batch->progress);

@@ -68,7 +68,9 @@ void tw_progress_count(tw_progress *progress, const tw_row *row, const cJSON *re
     progress->done++;
     progress->failed += !row->succeeded;
     if (!row->succeeded && !progress->quiet) {
-        tw_view_add_text(&reason, tw_json_string(result, "text", ""), REASON_CHARACTERS);
+        tw_view_add_text(&reason,
+                         tw_json_string(result, "error", tw_json_string(result, "text", "")),
+                         REASON_CHARACTERS);
         tw_cli_warn("Row %d failed: %s\n", row->number, tw_buf_text(&reason));
     }
     tw_buf_clear(&reason);

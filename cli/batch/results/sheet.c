@@ -12,7 +12,7 @@
 enum { MAX_SHEET_SIZE = 1 << 30 };
 
 #define OWN_COLUMNS                                                                                \
-    "['row', 'success', 'stop_reason', 'text', 'ungrounded', 'files', 'item', 'items', "           \
+    "['row', 'success', 'stop_reason', 'text', 'error', 'ungrounded', 'files', 'item', 'items', "  \
     "'run_id', 'key']"
 
 static void write_value(tw_buf *out, const cJSON *value)
@@ -96,11 +96,12 @@ static tw_status common_cells(tw_op *op, const tw_row *row, const cJSON *result,
     join(&files, tw_json_get(result, "downloads"));
     /* With data, the text would only repeat it on every line. */
     *line = tw_json(
-        "{row:%s, success:%s, stop_reason:%s, text:%s, ungrounded:%s, files:%s,"
+        "{row:%s, success:%s, stop_reason:%s, text:%s, error:%s, ungrounded:%s, files:%s,"
         " item:'', items:'', run_id:%s, key:%s}",
         tw_buf_text(&number), success ? "true" : "false", tw_json_string(result, "stop_reason", ""),
-        success && has_data ? "" : tw_json_string(result, "text", ""), tw_buf_text(&ungrounded),
-        tw_buf_text(&files), tw_json_string(result, "run_id", ""), row->key);
+        success && has_data ? "" : tw_json_string(result, "text", ""),
+        tw_json_string(result, "error", ""), tw_buf_text(&ungrounded), tw_buf_text(&files),
+        tw_json_string(result, "run_id", ""), row->key);
     bool failed = !*line || number.failed || ungrounded.failed || files.failed;
     tw_status rc = failed ? tw_op_nomem(op) : TW_OK;
     cJSON_ArrayForEach(cell, row->input)
