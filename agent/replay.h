@@ -7,8 +7,8 @@
 /* Goes on with a run that paused at a flow's question, once its events and tabs are restored. */
 tw_status tw_agent_resume_flow(tw_op *op, tw_agent *agent, const char *answer, tw_result **out);
 
-/* tw_agent_replay() for a test. Of `suite` it takes served, logged_in and login_only. storage,
- * which may be NULL, is loaded first. */
+/* tw_agent_replay() for a test. Of `suite` it takes vars, served, logged_in, check_only and
+ * login_only. storage, which may be NULL, is loaded first. */
 tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,
                                const tw_flow_options *suite, const cJSON *storage, tw_result **out);
 

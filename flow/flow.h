@@ -30,6 +30,7 @@ typedef struct {
     /* It runs inside an action's handler, so the step that is under way stays the current one. */
     bool nested;
     bool logged_in;      /* the context already has what the flow's `login` would give it */
+    bool check_only;     /* checks its variables and its need of a model, and gives no result */
     bool login_only;     /* runs the flow's `login`, and none of its steps */
     tw_flow_agent agent; /* for `task` steps and healing; or NULL */
     void *user;

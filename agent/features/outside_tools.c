@@ -50,7 +50,8 @@ static bool is_taken(tw_session *session, const outside *self, const char *name)
     for (size_t i = 0; i < self->tool_count; i++)
         if (tw_str_equal(self->tools[i].name, name))
             return true;
-    return tw_registry_find(tw_session_registry(session), name) != NULL;
+    return tw_str_equal(name, "tool_search") ||
+           tw_registry_find(tw_session_registry(session), name);
 }
 
 static void write_name(tw_outside_tool *tool, bool with_server)

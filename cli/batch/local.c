@@ -111,21 +111,37 @@ tw_status tw_batch_run(tw_op *op, tw_batch *batch, const tw_config *config, int 
     return rc ? rc : written;
 }
 
+/* Rows with one flow and the same variables need one check, and so do all rows with a task. */
+static tw_status check_once(tw_op *op, const tw_config *config, const cJSON *job, cJSON *checked)
+{
+    const char *flow = tw_json_string(job, "flow", NULL);
+    tw_buf kind = {0};
+    const cJSON *var;
+    tw_buf_puts(&kind, flow);
+    cJSON_ArrayForEach(var, (flow ? tw_json_get(job, "vars") : NULL))
+        tw_buf_printf(&kind, "\n%s", var->string);
+    tw_status rc = tw_buf_check(op, &kind);
+    if (!rc && !tw_json_contains(checked, tw_buf_text(&kind)) &&
+        !(rc = tw_runner_check(op, config, job)))
+        rc = tw_json_push(op, checked, tw_json("%s", tw_buf_text(&kind)));
+    tw_buf_clear(&kind);
+    return rc;
+}
+
 tw_status tw_batch_check(tw_op *op, const tw_rows *rows, const tw_config *config)
 {
-    cJSON *checked = tw_json("{}");
-    tw_status rc = checked ? TW_OK : tw_op_nomem(op);
+    cJSON *checked = tw_json("[]");
+    tw_status rc = checked ? tw_runner_check(op, config, NULL) : tw_op_nomem(op);
     for (size_t i = 0; i < rows->count && !rc; i++) {
         const tw_row *row = &rows->items[i];
-        const char *flow = tw_json_string(row->job, "flow", ""),
-                   *login = tw_json_string(row->job, "login", NULL);
+        const char *login = tw_json_string(row->job, "login", NULL);
         if (login && !tw_file_exists(login))
             rc = tw_op_fail(op, TW_EUSAGE,
                             "row %d: there is no saved login %s; make one with `tabwright login`, "
                             "or rename the column \"login\" if it holds something else",
                             row->number, login);
-        else if (!tw_json_get(checked, flow) && !(rc = tw_runner_check(op, config, row->job)))
-            rc = tw_json_set(op, checked, flow, tw_json("true"));
+        else if ((rc = check_once(op, config, row->job, checked)) && tw_json_get(row->job, "flow"))
+            tw_op_prefix_message(op, "row %d", row->number);
     }
     cJSON_Delete(checked);
     return rc;

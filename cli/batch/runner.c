@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "agent/agent.h"
+#include "agent/replay.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "cli/batch/browsers.h"
-#include "flow/flow.h"
 
 struct tw_runner {
     const tw_config *config;
@@ -42,6 +41,11 @@ static tw_status check_options(tw_op *op, const tw_config *config)
     for (size_t i = 0; i < TW_COUNT(refusals); i++)
         if (tw_config_text(config, refusals[i][0]) || tw_config_flag(config, refusals[i][0]))
             return tw_op_fail(op, TW_EUSAGE, "--%s: %s", refusals[i][0], refusals[i][1]);
+    const char *login = tw_config_text(config, "storage-state");
+    if (login && !tw_file_exists(login))
+        return tw_op_fail(op, TW_EUSAGE,
+                          "--storage-state: there is no file %s; make one with `tabwright login`",
+                          login);
     return TW_OK;
 }
 
@@ -85,17 +89,16 @@ tw_status tw_runner_check(tw_op *op, const tw_config *config, const cJSON *job)
 {
     const char *path = tw_json_string(job, "flow", NULL);
     tw_agent *agent;
-    tw_flow *flow = NULL;
+    tw_result *none;
     tw_llm *llm;
     tw_status rc = check_options(op, config);
     if (rc || (rc = tw_agent_new(op, NULL, config, &agent)))
         return rc;
-    tw_session *session = tw_agent_session(agent);
+    const tw_flow_options check = {.vars = tw_json_get(job, "vars"), .check_only = true};
     if (path)
-        rc = tw_flow_load(op, tw_session_registry(session), path, NULL, &flow);
+        rc = tw_agent_replay_test(op, agent, path, &check, NULL, &none);
     else if (job)
-        rc = tw_session_llm(op, session, &llm);
-    tw_flow_free(flow);
+        rc = tw_session_llm(op, tw_agent_session(agent), &llm);
     tw_agent_free(agent);
     return rc;
 }

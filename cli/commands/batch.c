@@ -5,6 +5,19 @@
 #include "cli/batch/nats/nats.h"
 #include "tools/session.h"
 
+/* As when a list of addresses has no header, or --task lacks its $. */
+static bool uses_no_cell(const tw_rows *rows, const tw_row_defaults *defaults)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        const cJSON *job = rows->items[i].job;
+        const char *url = tw_json_string(job, "url", NULL);
+        if (!defaults->task || !tw_json_is(job, "task", defaults->task) ||
+            tw_json_get(job, "login") || (url && !tw_str_equal(url, defaults->url)))
+            return false;
+    }
+    return true;
+}
+
 static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows)
 {
     const char *path = call->arguments[0];
@@ -22,6 +35,10 @@ static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows
     if (!rc && rows->with_blanks)
         tw_cli_warn("%s:%d: the task uses a cell that is empty (in %d of the rows).\n", path,
                     rows->first_blank_line, rows->with_blanks);
+    if (!rc && uses_no_cell(rows, &defaults))
+        tw_cli_warn("%s: no cell is used, so all rows do the same. Put a column's name in --task, "
+                    "as in $product, or name a column \"url\".\n",
+                    path);
     cJSON_Delete(vars);
     free(folder);
     return rc;

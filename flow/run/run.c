@@ -387,7 +387,8 @@ tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
     tw_server *server = NULL;
     tw_status rc;
     *result = NULL;
-    if (!(rc = check_ready(op, &run, flow)) && !(rc = choose_site(op, &run, flow, &server)) &&
+    if (!(rc = check_ready(op, &run, flow)) && !options->check_only &&
+        !(rc = choose_site(op, &run, flow, &server)) &&
         (options->nested || !(rc = tw_session_emit(op, session, "run_started",
                                                    tw_json("{flow:%s, resumed:%b}", flow->path,
                                                            options->paused != NULL))))) {

@@ -87,10 +87,13 @@ def test_csv_reads_as_spreadsheets_save_it(cli, shop, content):
         ("a.jsonl", '{"task": "One"}', ["--output", "a.jsonl", "--resume"], "not a batch's result"),
         ("a.csv", "task\nOne\n", ["--output", "a.csv", "--resume"], "does not hold a batch's results"),
         ("a.jsonl", '{"task": "One"}', ["--profile", "p"], "--storage-state"),
+        ("a.jsonl", '{"task": "One"}', ["--storage-state", "gone.json"], "no file gone.json"),
+        ("a.jsonl", '{"item": "a"}\n{"itme": "b"}', ["--flow", "order.yaml"], "row 2: order.yaml:4: nothing sets"),
     ],
 )
 def test_a_mistake_is_named_before_any_row_runs(cli, shop, name, content, flags, message):
     path = cli.write(name, content)
+    cli.write("order.yaml", ORDER_FLOW)
     assert message in cli.run("batch", name, *flags, *shop.flags, status=2).stderr
     assert (shop.tasks, path.read_text()) == ([], content)
 
@@ -124,6 +127,13 @@ def test_csv_results_are_safe_have_a_line_for_each_item_and_resume_after_any_cut
         cli.run(*command, "--resume", status=0)
         assert cells() == expected
         assert len(shop.tasks) == (cut < len(whole) - 2)
+
+
+def test_a_task_that_uses_no_cell_gets_a_warning(cli, shop):
+    cli.write("rows.csv", f"website\n{shop.url}\n")
+    assert "no cell is used" in cli.run("batch", "rows.csv", "--task", "Echo a", *shop.flags, status=0).stderr
+    cli.write("rows.csv", f"url\n{shop.url}\n")
+    assert "no cell is used" not in cli.run("batch", "rows.csv", "--task", "Echo a", *shop.flags, status=0).stderr
 
 
 def test_a_row_says_why_its_answer_did_not_count(cli, model):
@@ -184,18 +194,27 @@ def test_a_killed_browser_fails_no_row(cli, shop):
 
 
 def test_a_browser_is_replaced_after_a_hundred_rows_and_a_terminal_gets_a_bar(cli):
-    # These rows fail before they open a tab, which keeps the test cheap.
-    cli.write("order.yaml", ORDER_FLOW)
+    # These rows open no tab, which keeps the test cheap.
+    cli.write("idle.yaml", "version: 1\nsteps:\n- wait: 0\n")
     cli.write("rows.csv", "number\n" + "1\n" * 101)
     flags, browsers = logged_browser(cli)
     screen, terminal = pty.openpty()
     batch = cli.start(
-        "batch", "rows.csv", "--flow", "order.yaml", "--output", "o", *flags, stderr=terminal, env={"TERM": "xterm"}
+        "batch",
+        "rows.csv",
+        "--flow",
+        "idle.yaml",
+        "--output",
+        "o",
+        "--no-journal",
+        *flags,
+        stderr=terminal,
+        env={"TERM": "xterm"},
     )
     shown = b""
     while b"succeeded" not in shown:
         shown += os.read(screen, 65536)
-    assert batch.wait(30) == 1
+    assert batch.wait(30) == 0
     os.close(screen)
     os.close(terminal)
     assert b"\r\x1b[K[############------------] 51/101" in shown

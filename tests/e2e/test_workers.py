@@ -23,10 +23,14 @@ def shop():
 
 
 @pytest.fixture
-def nats(tmp_path):
+def nats(tmp_path, request):
     with Nats(tmp_path) as server:
-        server.set_lease(2)
+        server.set_lease(getattr(request, "param", 30))
         yield server
+
+
+# Only for tests that wait a lease out: on a busy machine it could pass for a worker's death.
+short_lease = pytest.mark.parametrize("nats", [2], indirect=True)
 
 
 def start_worker(cli, shop, url, *flags, **options):
@@ -47,6 +51,7 @@ def finish(batch):
     return results_in(stdout)
 
 
+@short_lease
 def test_a_dead_workers_task_is_handed_on_only_if_it_had_not_acted_or_is_safe(cli, shop, nats):
     cli.write("rows.csv", "task,safe_to_retry\nOrder early,\nOrder late,\nOrder late-safe,yes\n")
     first = start_worker(cli, shop, nats.url)
@@ -62,6 +67,7 @@ def test_a_dead_workers_task_is_handed_on_only_if_it_had_not_acted_or_is_safe(cl
     stop(second)
 
 
+@short_lease
 def test_a_live_workers_task_outlasts_a_restart_of_the_server(cli, shop, nats):
     cli.write("rows.csv", "task\nOrder early\nOrder late\n")
     worker = start_worker(cli, shop, nats.url)
@@ -79,6 +85,7 @@ def test_a_live_workers_task_outlasts_a_restart_of_the_server(cli, shop, nats):
     stop(worker)
 
 
+@short_lease
 def test_a_frozen_worker_that_wakes_cannot_act_or_report_again(cli, shop, nats):
     cli.write("rows.csv", "task\nOrder early\n")
     frozen = start_worker(cli, shop, nats.url, "--jobs", 1)
