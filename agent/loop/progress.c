@@ -54,8 +54,10 @@ static void end_on_budget(tw_agent *agent, tw_ending *ending)
     if (tw_agent_failed_too_often(agent)) {
         ending->reason = "max_failures";
         tw_buf_clear(&ending->error);
-        tw_buf_printf(&ending->error, "%d steps in a row failed; the last: %s", agent->run.failures,
-                      agent->run.last_failure);
+        if (agent->run.failures > 1)
+            tw_buf_printf(&ending->error, "%d steps in a row failed; the last: ",
+                          agent->run.failures);
+        tw_buf_puts(&ending->error, agent->run.last_failure);
     } else if (!tw_json_bool(ending->done, "success", false)) {
         ending->reason = "max_steps";
         tw_buf_clear(&ending->error);

@@ -16,6 +16,7 @@ THREADS = os.environ.get("LIVE_MODEL_THREADS", "1")
 TASK = "Click the Subscribe button. Then finish with done and report the confirmation code."
 PAGE = """<title>Newsletter</title><button onclick="report('subscribed');
 this.outerHTML = '<p>Subscribed. Confirmation code: 4821</p>'">Subscribe</button>"""
+CHATML = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
 
 
 def free_port():
@@ -53,11 +54,11 @@ class Ollama:
     def call(self, *args):
         return subprocess.run([self.program, *args], env=self.env, capture_output=True, text=True, check=True).stdout
 
-    def convert(self, name, folder):
-        """Imports a model in safetensors, and returns its GGUF file."""
+    def add(self, name, source):
+        """Imports a GGUF file or a folder of safetensors, and returns the model's GGUF file."""
         if f"{name}:" not in self.call("list"):
             recipe = CACHE / "Modelfile"
-            recipe.write_text(f"FROM {CACHE / folder}\n")
+            recipe.write_text(f'FROM {source}\nTEMPLATE """{CHATML}"""\nPARAMETER stop <|im_end|>\n')
             self.call("create", name, "-f", recipe)
         lines = self.call("show", name, "--modelfile").splitlines()
         return next(line.removeprefix("FROM ") for line in lines if line.startswith("FROM "))
@@ -71,13 +72,23 @@ def ollama():
 
 
 @pytest.fixture(scope="module")
-def llama_url(ollama):
-    model, port = CACHE / "smollm2-1.7b-q4_0.gguf", free_port()
+def gguf(ollama):
+    model = CACHE / "smollm2-1.7b-q4_0.gguf"
     if not model.exists():
-        whole = ollama.convert("smollm2-1.7b", "SmolLM2-1.7B-Instruct")
-        subprocess.run([CACHE / "llama/bin/llama-quantize", "--pure", whole, model, "Q4_0", THREADS], check=True)
+        whole = ollama.add("smollm2-whole", CACHE / "SmolLM2-1.7B-Instruct")
+        subprocess.run(
+            [CACHE / "llama/bin/llama-quantize", "--pure", whole, model, "Q4_0", THREADS],
+            check=True,
+            capture_output=True,
+        )
+    return model
+
+
+@pytest.fixture(scope="module")
+def llama_url(gguf):
+    port = free_port()
     options = f"--host 127.0.0.1 --port {port} -t {THREADS} -c 4096 -np 1 -n 200 --chat-template chatml"
-    with serving([CACHE / "llama/bin/llama-server", "-m", model, *options.split()], f"http://127.0.0.1:{port}/health"):
+    with serving([CACHE / "llama/bin/llama-server", "-m", gguf, *options.split()], f"http://127.0.0.1:{port}/health"):
         yield f"http://127.0.0.1:{port}/v1"
 
 
@@ -117,16 +128,17 @@ def test_llama_cpp_accepts_the_strict_schema_too(drive, llama_url):
     assert_schema_accepted_and_actions_ran(drive(*flags, steps=2))
 
 
-def ollama_flags(ollama):
-    ollama.convert("smollm2-360m", "SmolLM2-360M-Instruct")
+@pytest.fixture
+def ollama_flags(ollama, gguf):
+    ollama.add("smollm2", gguf)
     fields = ["--model-field", f"options.num_thread={THREADS}", "--model-field", "options.num_predict=200"]
-    return ["--provider", "ollama", "--model", "smollm2-360m", "--base-url", ollama.url, *fields]
+    return ["--provider", "ollama", "--model", "smollm2", "--context-window", "8192", "--base-url", ollama.url, *fields]
 
 
-def test_a_model_in_ollama_drives_the_browser(drive, ollama):
-    assert_schema_accepted_and_actions_ran(drive(*ollama_flags(ollama), steps=2))
+def test_a_model_in_ollama_drives_the_browser(drive, ollama_flags):
+    assert_schema_accepted_and_actions_ran(drive(*ollama_flags, steps=3))
 
 
-def test_ollama_reports_an_overflow_and_does_not_cut_the_prompt(drive, ollama):
-    events = drive(*ollama_flags(ollama), "--model-field", "options.num_ctx=256", steps=2)
+def test_ollama_reports_an_overflow_and_does_not_cut_the_prompt(drive, ollama_flags):
+    events = drive(*ollama_flags, "--model-field", "options.num_ctx=256", steps=2)
     assert {e["finish"] for e in events if e["type"] == "model_reply"} == {"overflow"}
