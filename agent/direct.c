@@ -26,6 +26,22 @@ tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text)
     return rc;
 }
 
+/* A call that ends early returns no list, yet its caller must know what not to repeat. */
+static void tell_what_ran(tw_op *op, const cJSON *results)
+{
+    tw_buf told = {0};
+    const cJSON *result;
+
+    cJSON_ArrayForEach(result, results)
+        tw_buf_printf(&told, "%s%s %s", told.size ? ", " : "", tw_json_string(result, "name", ""),
+                      tw_json_bool(result, "outcome_unknown", false)
+                          ? "with unknown outcome"
+                          : tw_json_string(result, "status", ""));
+    if (told.size)
+        tw_op_set_message(op, "%s (%s)", op->message, tw_buf_text(&told));
+    tw_buf_clear(&told);
+}
+
 tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, char **json)
 {
     cJSON *given = NULL, *calls = NULL, *results = NULL;
@@ -39,6 +55,8 @@ tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, char **j
     else if (!(rc = open_start_url(op, agent)) &&
              !(rc = tw_multi_act(op, agent->session, calls, &results)))
         rc = print(op, results, json);
+    if (rc)
+        tell_what_ran(op, results);
     cJSON_Delete(results);
     cJSON_Delete(calls);
     cJSON_Delete(given);

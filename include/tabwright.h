@@ -142,7 +142,8 @@ TW_API tw_status tw_agent_history(tw_op *op, tw_agent *agent, char **json);
 TW_API tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text);
 
 /* Runs a JSON array of actions, such as [{"click":{"index":3}}], through every guard. *json gets
- * an array with what became of each. An action that failed or was skipped is still TW_OK. */
+ * an array with what became of each. An action that failed or was skipped is still TW_OK. If
+ * the call itself fails, its message says how far it came. */
 TW_API tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, char **json);
 
 /* Sends one CDP command to the focused tab. params may be NULL. *json gets the result. */

@@ -55,8 +55,8 @@ static void end_on_budget(tw_agent *agent, tw_ending *ending)
         ending->reason = "max_failures";
         tw_buf_clear(&ending->error);
         if (agent->run.failures > 1)
-            tw_buf_printf(&ending->error, "%d steps in a row failed; the last: ",
-                          agent->run.failures);
+            tw_buf_printf(&ending->error,
+                          "%d steps in a row failed; the last: ", agent->run.failures);
         tw_buf_puts(&ending->error, agent->run.last_failure);
     } else if (!tw_json_bool(ending->done, "success", false)) {
         ending->reason = "max_steps";

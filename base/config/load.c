@@ -46,6 +46,10 @@ static tw_status store_entry(tw_op *op, const cJSON *entry, const char *file, cJ
     tw_status rc = tw_option_require(op, entry->string, &option);
     if (rc || cJSON_IsNull(entry))
         return rc;
+    /* It reads as "no site", and would mean every site. */
+    if (tw_str_equal(option->name, "allow-domain") && cJSON_IsArray(entry) && !entry->child)
+        return tw_op_fail(op, TW_EUSAGE,
+                          "\"allow-domain\" is empty; to allow every site, leave it out");
     bool is_pairs = cJSON_IsObject(entry) && option->type == TW_OPTION_PAIR;
     if (!option->repeats || !(cJSON_IsArray(entry) || is_pairs))
         return store_scalar(op, option, entry, false, file, values);

@@ -83,6 +83,11 @@ def test_a_mistake_in_the_config_file_names_its_line(cli):
     )
 
 
+def test_an_empty_allow_list_is_not_taken_for_none(cli):
+    cli.write("c.yaml", "allow-domain: []")
+    assert "to allow every site" in cli.run("prompt", "--config", "c.yaml", status=2).stderr
+
+
 def test_the_reference_page_is_what_the_tables_say(cli):
     assert cli.run("help", "--format", "markdown", status=0).stdout == (ROOT / "docs" / "reference.md").read_text()
 

@@ -332,6 +332,33 @@ static void the_first_page_is_opened_even_if_the_first_call_was_cancelled(void *
     tw_agent_free(agent);
 }
 
+static tw_status cancel_caller(tw_op *op, void *callers_op, const char *request, tw_answer *answer)
+{
+    (void)request, (void)answer;
+    tw_op_cancel(callers_op);
+    return tw_op_check(op);
+}
+
+static void a_list_that_is_cut_short_says_how_far_it_came(void **state)
+{
+    tw_agent *agent = agent_with(test_config("url", counter_page(), NULL), NULL, NULL);
+    tw_op *op = test_op();
+    char *acted;
+
+    (void)state;
+    assert_ok(op, tw_agent_add_action(op, agent, "{\"name\":\"stop\",\"description\":\"d\"}",
+                                      cancel_caller, op));
+    assert_status(op,
+                  tw_agent_act(op, agent,
+                               "[{\"send_keys\":{\"keys\":\"Tab\"}},"
+                               "{\"stop\":{}},{\"go_back\":{}}]",
+                               &acted),
+                  TW_ECANCELLED);
+    assert_contains(tw_op_message(op),
+                    "(send_keys ok, stop with unknown outcome, go_back skipped)");
+    tw_agent_free(agent);
+}
+
 static tw_status start_runs(tw_op *op, void *agent, const char *request, tw_answer *answer)
 {
     tw_result *result;
@@ -450,6 +477,7 @@ int main(void)
         cmocka_unit_test(a_bad_action_definition_is_refused_with_its_cause),
         cmocka_unit_test(the_browser_can_be_driven_with_no_model),
         cmocka_unit_test(the_first_page_is_opened_even_if_the_first_call_was_cancelled),
+        cmocka_unit_test(a_list_that_is_cut_short_says_how_far_it_came),
         cmocka_unit_test(a_handler_starts_no_run_on_its_own_agent),
         cmocka_unit_test(agents_on_many_threads_share_a_browser_but_no_cookies),
     };
