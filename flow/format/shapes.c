@@ -101,6 +101,8 @@ static const char *condition_fault(const cJSON *value)
     int size = cJSON_GetArraySize(value);
     if (subjects > 1)
         return "a condition is about one thing: write a step for each";
+    if (has(value, "element") && has(value, "visible") && has(value, "count"))
+        return "give `visible` or `count`, not both";
     if (has(value, "element"))
         return has(value, "is") ? "`is` goes with `that`; for an element use `text` or `value`"
                                 : NULL;

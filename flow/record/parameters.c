@@ -81,3 +81,21 @@ void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *va
         at += size;
     }
 }
+
+void tw_parameterise_selector(tw_buf *out, const char *css, const cJSON *vars, cJSON *used)
+{
+    tw_buf part = {0};
+    for (bool quoted = false; *css; quoted = !quoted) {
+        size_t size = 0;
+        while (css[size] && css[size] != '"')
+            size += css[size] == '\\' && css[size + 1] ? 2 : 1;
+        tw_buf_truncate(&part, 0);
+        tw_buf_add(&part, css, size);
+        tw_parameterise(out, tw_buf_text(&part), false, quoted ? vars : NULL, used);
+        css += size;
+        if (*css)
+            tw_buf_putc(out, *css++);
+    }
+    out->failed |= part.failed;
+    tw_buf_clear(&part);
+}

@@ -55,8 +55,11 @@ static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is
     if (!cJSON_IsString(value))
         return rc;
     tw_buf text = {0};
-    bool fixed = tw_str_equal(value->string, "css") || tw_str_equal(value->string, "column");
-    tw_parameterise(&text, value->valuestring, is_url, fixed ? NULL : r->vars, r->used);
+    const char *given = value->valuestring;
+    if (tw_str_equal(value->string, "css"))
+        tw_parameterise_selector(&text, given, r->vars, r->used);
+    else
+        tw_parameterise(&text, given, is_url, tw_str_equal(value->string, "column") ? NULL : r->vars, r->used);
     size_t origin = is_url && r->origin ? strlen(r->origin) : 0;
     bool local = origin && tw_str_starts(tw_buf_text(&text), r->origin) &&
                  text.data[origin] == '/' && text.data[origin + 1] != '/';

@@ -25,3 +25,5 @@ tw_status tw_playwright_write(tw_op *op, const cJSON *flow, tw_buf *out);
 /* Appends text with each variable's value replaced by its name, and its dollar signs escaped.
  * The names that were used are set in `used`. */
 void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used);
+/* The same for a CSS selector, in which only the values of attributes are looked at. */
+void tw_parameterise_selector(tw_buf *out, const char *css, const cJSON *vars, cJSON *used);

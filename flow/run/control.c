@@ -50,7 +50,9 @@ static tw_status check_value(tw_op *op, const reading *read, cJSON *value)
                           read->query.attribute);
     if (cJSON_IsNull(value))
         return tw_op_fail(op, TW_EFAILED, "the element holds a secret, which is never read");
-    return read->pattern && cJSON_IsString(value) ? narrow(op, read->pattern, value) : TW_OK;
+    if (read->pattern && !cJSON_IsString(value))
+        return tw_op_fail(op, TW_EFAILED, "`pattern` is for text, and this is a table");
+    return read->pattern ? narrow(op, read->pattern, value) : TW_OK;
 }
 
 static tw_status attempt_reading(tw_op *op, tw_flow_state *run, void *user, bool last)

@@ -97,6 +97,7 @@ def test_twins_are_told_apart_by_meaning_before_position(cli, site):
     assert '"Name", named("Ann"))' in exported and ":scope > :nth-child(1)" in exported and ", 2, 2))" in exported
 
     site.events.clear()
+    flow = cli.run("export", "last", "--var", "food=jam", "--var", "tag=href", status=0).stdout
     cli.write("flow.yaml", flow.replace("steps:\n", "steps:\n  - navigate: /swapped\n"))
-    cli.json("replay", "flow.yaml", env=NO_KEY)
-    assert site.events[:-1] == twins.PICKED[:-1]
+    cli.json("replay", "flow.yaml", "--var", "food=tea", "--var", "tag=src", env=NO_KEY)
+    assert site.events[:-1] == [what.replace("jam", "tea") for what in twins.PICKED[:-1]]

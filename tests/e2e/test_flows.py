@@ -257,6 +257,9 @@ def test_a_flow_stops_rather_than_guess_and_says_why(cli, site):
         "- expect: {element: Send, enabled: true}": r"expected: .*enabled: true\}\n  actual:   enabled: false",
         "- capture: {label: Note}\n  as: note\n- input: Memo\n  text: $note": "read from a page names a secret",
         "- capture: Memo\n  as: memo\n- expect: $memo": "the text to look for is empty",
+        "- expect: {element: {role: buton}, visible: false}": "not an ARIA role",
+        "- expect: {element: {button: {matches: '(?i)^SEND$'}}, checked: false}": "not one that can be checked",
+        "- capture: {table: Invoices}\n  pattern: x\n  as: x": "`pattern` is for text",
         STALE: r"step 1\.2 .*\$\{reference\} has no value",
         f"- navigate: /\n- navigate: {site.origins['B']}/": "localhost",
     }
@@ -279,6 +282,7 @@ MISTAKES = {
     "- click: {index: 3}": 'target has no key "index"',
     "- click: A\n  timeout: soon": ":4: `timeout` is a time",
     "- scroll: {pages: many}": "many",
+    "- expect: {element: A, visible: true, count: 0}": "not both",
     "- expect: {enabled: true}": "say which `element`",
     "- expect: {text: {matches: '('}}": ":3: ",
     "- click: $nmae": "nothing sets $nmae",

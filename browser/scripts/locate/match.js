@@ -44,7 +44,9 @@ function wordsTest(words) {
     return (text) => bareWords(foldWords(text)) === wanted;
   }
   const part = foldWords(words.contains ?? "");
-  const pattern = new RegExp(words.matches ?? "");
+  // JavaScript lacks the leading (?i) that a flow's other patterns may have.
+  const { matches = "" } = words;
+  const pattern = matches.startsWith("(?i)") ? new RegExp(matches.slice(4), "i") : new RegExp(matches);
   return (text) => foldWords(text).includes(part) && pattern.test(squeeze(text));
 }
 

@@ -116,14 +116,34 @@ function capturedValueOf(element, attribute) {
  */
 function expectedStateOf(element, attributes) {
   const checkable = element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
+  const toggles = matchesSelector(element, "[aria-checked], [aria-pressed], [aria-selected]") || /^(checkbox|radio|switch|option|tab|treeitem|row)$/.test(roleOf(element));
   return {
     text: isInputButton(element) ? element.value : element instanceof HTMLSelectElement ? fieldValueOf(element) : holdsSecret(element) ? null : wholeTextOf(element),
     value: fieldValueOf(element),
     enabled: !isDisabled(element),
-    checked: checkable ? element.checked : matchesSelector(element, "[aria-checked=true], [aria-pressed=true], [aria-selected=true]"),
+    checked: checkable ? element.checked : toggles ? matchesSelector(element, "option:checked, [aria-checked=true], [aria-pressed=true], [aria-selected=true]") : undefined,
     focused: deepActiveElement() === element,
     attributes: Object.fromEntries(attributes.map((name) => [name, attributeValueOf(element, name)])),
   };
+}
+
+const ARIA_ROLES = new Set(
+  `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox complementary
+  contentinfo definition deletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion link
+  list listbox listitem log main marquee math menu menubar menuitem menuitemcheckbox menuitemradio meter navigation note option
+  paragraph progressbar radio radiogroup region row rowgroup rowheader scrollbar search searchbox separator slider spinbutton
+  status strong subscript superscript switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree treegrid
+  treeitem`.split(/\s+/),
+);
+
+/**
+ * A mistyped role matches nothing, which `visible: false` and `optional` would take for an answer.
+ * @param {string | undefined} role
+ * @param {Pool} pool
+ */
+function requireKnownRole(role, pool) {
+  if (role === undefined || ARIA_ROLES.has(role) || selectFrom(pool, "[role]").some((element) => roleOf(element) === role)) return;
+  throw new Error(`"${role}" is not an ARIA role, such as button or listitem`);
 }
 
 /**
@@ -134,6 +154,7 @@ function expectedStateOf(element, attributes) {
 function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain }) {
   const pool = freshPool(true);
   const all = matchesOfTarget(target, purpose, pool);
+  if (!all.length && window === window.top) requireKnownRole(target.role, pool);
   const counted = target.of === undefined || all.length === Number(target.of);
   const found = target.nth === undefined ? all : counted ? all.slice(Number(target.nth) - 1, Number(target.nth)) : [];
   const wanted = found.length <= most ? found : [];
