@@ -24,7 +24,8 @@ static tw_status take_turn(tw_op *op, const tw_custom_action *action, const tw_o
     tw_status rc = TW_OK;
 
     pthread_mutex_lock(&turn->lock);
-    while (!rc && turn->op && turn->agent != action->agent)
+    while (!rc &&
+           (turn->op ? turn->agent != action->agent : turn->held && action->agent->is_subagent))
         rc = tw_op_wait(op, &turn->ended, &turn->lock);
     if (!rc) {
         *before = turn->op;
@@ -52,6 +53,20 @@ static tw_status call_in_turn(tw_op *op, const tw_custom_action *action, const c
     pthread_cond_broadcast(&action->turn->ended);
     pthread_mutex_unlock(&action->turn->lock);
     return rc;
+}
+
+void tw_custom_actions_hold(tw_op *op, tw_agent *agent, bool held)
+{
+    tw_action_turn *turn = &agent->action_turn;
+    tw_op waiting;
+
+    tw_op_init(&waiting, op, 0);
+    pthread_mutex_lock(&turn->lock);
+    turn->held = held;
+    pthread_cond_broadcast(&turn->ended);
+    while (held && turn->op && !tw_op_wait(&waiting, &turn->ended, &turn->lock))
+        continue;
+    pthread_mutex_unlock(&turn->lock);
 }
 
 tw_agent *tw_agent_acting(const tw_op *op, tw_agent *agent)

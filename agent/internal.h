@@ -50,6 +50,7 @@ typedef struct {
     pthread_cond_t ended;
     const tw_op *op; /* of the handler that is running, or NULL */
     tw_agent *agent; /* whose model called it */
+    bool held;       /* no subagent's may begin */
 } tw_action_turn;
 
 struct tw_agent {
@@ -118,5 +119,8 @@ void tw_agent_stop_subagents(tw_agent *agent);
 
 /* The subagent whose call of one of agent's handlers op belongs to; or else agent. */
 tw_agent *tw_agent_acting(const tw_op *op, tw_agent *agent);
+/* Between steps the agent is its caller's, who may share state with the handlers. Holding waits for
+ * a subagent's handler that is running, and keeps others from beginning. */
+void tw_custom_actions_hold(tw_op *op, tw_agent *agent, bool held);
 tw_status tw_custom_actions_inherit(tw_op *op, tw_agent *agent);
 void tw_custom_actions_free(tw_custom_action *actions);

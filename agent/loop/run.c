@@ -124,6 +124,7 @@ static tw_status advance(tw_op *op, tw_agent *agent, cJSON **fields)
     tw_ending ending = {0};
     tw_op limited;
 
+    tw_custom_actions_hold(op, agent, false);
     tw_op_init(&limited, op, 0);
     limited.deadline_ms = agent->run.deadline_ms;
     tw_status rc = tw_op_adopt(op, &limited, tw_step_take(&limited, agent, &ending));
@@ -136,7 +137,7 @@ static tw_status advance(tw_op *op, tw_agent *agent, cJSON **fields)
     return rc;
 }
 
-tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
+static tw_status step(tw_op *op, tw_agent *agent, tw_result **out)
 {
     cJSON *fields;
     tw_op closing;
@@ -155,6 +156,15 @@ tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
         rc = rc ? rc : tw_op_adopt(op, &closing, closed);
     }
     agent->stepping = false;
+    return rc;
+}
+
+tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
+{
+    tw_status rc = step(op, agent, out);
+
+    if (!rc && !*out)
+        tw_custom_actions_hold(op, agent, true);
     return rc;
 }
 
@@ -186,7 +196,7 @@ static tw_status step_to_the_end(tw_op *op, tw_agent *agent, tw_result **out)
     tw_status rc = TW_OK;
 
     while (!rc && !*out)
-        rc = tw_agent_step(op, agent, out);
+        rc = step(op, agent, out);
     return rc;
 }
 

@@ -276,3 +276,15 @@ test("a worker thread can be terminated in mid-run", async () => {
   await once(worker, "message");
   assert.equal(await worker.terminate(), 1);
 });
+
+test("an action that a subagent calls acts on the subagent's page", async (t) => {
+  const parent = script({ create_agent: { task: "Be a scout" } }, { scroll: {} }, { wait_agents: {} }, DONE);
+  const scout = script({ navigate: { url: "about:blank" } }, { look: {} }, { done: { text: "Looked" } });
+  const onModel = (request) => (request.message.includes("Send one out") ? parent : scout)(request);
+  const agent = agentFor(t, { subagents: 1, onModel });
+  const pages = [];
+  agent.action({ name: "look", description: "Looks at the page." }, async () => void pages.push(await agent.observe()));
+  await agent.start("Send one out");
+  while (!(await agent.step())) pages.push(await agent.observe());
+  assert.deepEqual(pages.map((page) => page.includes("Kettle")).sort(), [false, true, true, true]);
+});

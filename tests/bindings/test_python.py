@@ -431,3 +431,24 @@ def test_tls_checks_against_the_systems_authorities_or_a_named_one(browser, tmp_
             monkeypatch.setenv("CURL_CA_BUNDLE", str(pem))
             assert "401" in str(failure(agent.run, "Anything"))
         server.shutdown()
+
+
+def test_an_action_that_a_subagent_calls_acts_on_the_subagents_page(browser):
+    parent = Script({"create_agent": {"task": "Be a scout"}}, {"scroll": {}}, {"wait_agents": {}}, DONE)
+    scout = Script({"navigate": {"url": "about:blank"}}, {"look": {}}, {"done": {"text": "Looked"}})
+    pages = []
+
+    def model(request):
+        return (parent if "Send one out" in request["message"] else scout)(request)
+
+    with Agent(browser=browser, subagents=1, on_model=model) as agent:
+
+        @agent.action
+        def look() -> None:
+            """Looks at the page."""
+            pages.append(agent.observe())
+
+        agent.start("Send one out")
+        while not agent.step():
+            pages.append(agent.observe())
+    assert sorted("Kettle" in page for page in pages) == [False, True, True, True]

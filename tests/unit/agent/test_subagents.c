@@ -242,6 +242,49 @@ static void custom_actions_are_inherited_and_see_the_page_of_their_caller(void *
     clear(&c, result);
 }
 
+static tw_status note_call(tw_op *op, void *user, const char *request, tw_answer *answer)
+{
+    (void)op, (void)request;
+    *(atomic_bool *)user = true;
+    return tw_answer_set(answer, "Noted");
+}
+
+static tw_status hear_of_note(tw_op *op, void *user, const char *event, tw_answer *answer)
+{
+    (void)op, (void)answer;
+    if (strstr(event, "\"action_started\"") && strstr(event, "\"name\":\"note\""))
+        *(atomic_bool *)user = true;
+    return TW_OK;
+}
+
+static void a_subagents_custom_action_waits_for_the_next_step(void **state)
+{
+    cast c = {
+        {{{"[" CREATE("one") "]", "[" WAIT "]", DONE("Fine")}}, {{"[{\"note\":{}}]", DONE("Did")}}},
+        .hold_for_message = true};
+    tw_agent *agent = agent_with(test_config("subagents", "1", NULL), play_cast, &c);
+    atomic_bool begun = false, called = false;
+    tw_result *result = NULL;
+    tw_op *op = test_op();
+
+    (void)state;
+    tw_agent_set_hook(agent, TW_HOOK_EVENT, hear_of_note, &begun);
+    assert_ok(op, tw_agent_add_action(op, agent, "{\"name\":\"note\",\"description\":\"Note.\"}",
+                                      note_call, &called));
+    assert_ok(op, tw_agent_start(op, agent, "Lead"));
+    assert_ok(op, tw_agent_step(op, agent, &result));
+    c.message_sent = true;
+    while (!begun)
+        assert_ok(op, tw_op_sleep(op, 2));
+    assert_ok(op, tw_op_sleep(op, 100)); /* in which a handler that was not held would run */
+
+    assert_false(called);
+    assert_ok(op, tw_agent_step(op, agent, &result));
+    assert_true(called);
+    tw_agent_free(agent);
+    clear(&c, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +294,7 @@ int main(void)
         cmocka_unit_test(a_message_reaches_a_running_subagent),
         cmocka_unit_test(guards_are_inherited_and_steps_are_shared),
         cmocka_unit_test(cancelling_reaches_every_subagent),
+        cmocka_unit_test(a_subagents_custom_action_waits_for_the_next_step),
         cmocka_unit_test(custom_actions_are_inherited_and_see_the_page_of_their_caller),
     };
 
