@@ -18,7 +18,7 @@ static void print_entries(const tw_invocation *call, const cJSON *entries, const
     if (!entries->child)
         tw_cli_warn("%s\n", when_empty);
     cJSON_ArrayForEach(entry, entries) {
-        const char *run = tw_json_string(entry, "run", NULL);
+        const char *run = tw_json_string(entry, "run_id", NULL);
         const char *url = tw_json_string(entry, "url", NULL);
         tw_cli_print("%4d  %.10s  %-7s  ", tw_json_int(entry, "id", 0),
                      tw_json_string(entry, "created", ""), tw_json_string(entry, "kind", ""));

@@ -101,6 +101,11 @@ async function upload(page, element, path) {
   await chooser.setFiles(path);
 }
 
+// Saves a download among the test's results.
+async function keep(download) {
+  await download.saveAs(test.info().outputPath(download.suggestedFilename()));
+}
+
 // A queue of answers for confirms and prompts.
 function answerDialogs(context) {
   const answers = [];

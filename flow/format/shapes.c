@@ -170,8 +170,12 @@ static const tw_shape reply = {
     }
 
 const tw_field tw_step_fields[] = {
-    OPTIONAL,    TIMEOUT, AS(false), {"download", TW_FIELD_TEXT, "A name for the file it fetches."},
-    NEEDS_MODEL, {0},
+    OPTIONAL,
+    TIMEOUT,
+    AS(false),
+    {"download", TW_FIELD_TEXT, "A name for the file it fetches, or * for the site's own."},
+    NEEDS_MODEL,
+    {0},
 };
 
 const tw_field tw_scripted_fields[] = {

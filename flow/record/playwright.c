@@ -337,7 +337,8 @@ static bool add_action(tw_buf *out, const char *name, const cJSON *step)
  */
 static tw_status add_step(tw_op *op, tw_buf *out, const cJSON *step)
 {
-    const char *name = step->child->string, *file = tw_json_string(step, "download", NULL);
+    const char *name = step->child->string;
+    bool file = tw_json_get(step, "download");
     bool opens = tw_json_is(step, "#tab", "tab_opened") && strcmp(name, "navigate") != 0;
     bool closes = tw_json_is(step, "#tab", "tab_closed") && strcmp(name, "close") != 0;
     if (!strcmp(name, "dialog"))
@@ -365,7 +366,7 @@ static tw_status add_step(tw_op *op, tw_buf *out, const cJSON *step)
                           name);
     tw_buf_puts(out, ";\n");
     if (file)
-        add_call(out, "  await (await awaited).saveAs(test.info().outputPath(", file, "));\n");
+        tw_buf_puts(out, "  await keep(await awaited);\n");
     else if (opens || closes)
         tw_buf_puts(out, opens ? "  page = await awaited;\n"
                                : "  await awaited;\n  page = context.pages().at(-1);\n");

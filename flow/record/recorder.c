@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "base/url.h"
@@ -59,7 +58,8 @@ static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is
     if (tw_str_equal(value->string, "css"))
         tw_parameterise_selector(&text, given, r->vars, r->used);
     else
-        tw_parameterise(&text, given, is_url, tw_str_equal(value->string, "column") ? NULL : r->vars, r->used);
+        tw_parameterise(&text, given, is_url,
+                        tw_str_equal(value->string, "column") ? NULL : r->vars, r->used);
     size_t origin = is_url && r->origin ? strlen(r->origin) : 0;
     bool local = origin && tw_str_starts(tw_buf_text(&text), r->origin) &&
                  text.data[origin] == '/' && text.data[origin + 1] != '/';
@@ -247,14 +247,14 @@ static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
 static tw_status take_notice(tw_op *op, tw_recorder *r, const cJSON *notice)
 {
     cJSON *last = r->steps->child ? r->steps->child->prev : NULL;
-    const char *path = tw_json_string(notice, "path", NULL);
     if (!last || tw_json_get(last, "task") || tw_json_get(last, "ask"))
         return TW_OK;
     if (tw_json_is(notice, "kind", "tab_opened") || tw_json_is(notice, "kind", "tab_closed"))
         return tw_json_set(op, last, "#tab", tw_json("%j", tw_json_get(notice, "kind")));
-    if (!tw_json_is(notice, "kind", "download") || !path || tw_json_get(last, "download"))
+    if (!tw_json_is(notice, "kind", "download") || !tw_json_get(notice, "path"))
         return TW_OK;
-    return put(op, r, last, "download", tw_json("%s", tw_path_name(path)), false);
+    /* Today's name, such as invoice-april.pdf, would be a lie on tomorrow's file. */
+    return tw_json_set(op, last, "download", tw_json("'*'"));
 }
 
 static tw_status take_observation(tw_op *op, tw_recorder *r, const cJSON *event)

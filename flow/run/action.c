@@ -227,7 +227,8 @@ tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step,
     cJSON *name = NULL, *download;
     char *relative = NULL, *path = NULL;
     tw_status rc = tw_run_retry(op, run, tw_step_timeout(run, step), attempt_download, &position);
-    if (rc || (rc = tw_run_expand(op, run, tw_json_get(step, "download"), false, &name)))
+    if (rc || tw_json_is(step, "download", "*") ||
+        (rc = tw_run_expand(op, run, tw_json_get(step, "download"), false, &name)))
         return rc;
     download = cJSON_GetArrayItem(run->downloads, position);
     relative = tw_format("downloads/%s", name->valuestring);

@@ -107,7 +107,10 @@ static tw_status judge_state(tw_op *op, tw_flow_state *run, const cJSON *conditi
         const cJSON *value = tw_json_get(items->child, member->string);
         if (!value || cJSON_IsNull(value))
             rc = tw_op_fail(op, TW_EFAILED, "the element %s",
-                            value ? "holds a secret, which is never read" : tw_str_equal(member->string, "checked") ? "is not one that can be checked" : "is not a field");
+                            value ? "holds a secret, which is never read"
+                            : tw_str_equal(member->string, "checked")
+                                ? "is not one that can be checked"
+                                : "is not a field");
         else if (strcmp(member->string, "attributes") != 0)
             rc = judge_member(op, member, items->child, v);
         else

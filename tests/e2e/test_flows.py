@@ -68,7 +68,7 @@ def test_a_saved_run_replays_with_no_model_on_another_origin(cli, site, model):
           - dialog: {{accept: true}}
           - click: {{button: Pay $$US, frame: Payment}}
           - click: {{link: Receipt}}
-            download: r.csv
+            download: '*'
           - click: {{link: Help}}
           - click: {{button: Got it}}
           - switch: /
@@ -86,6 +86,7 @@ def test_a_saved_run_replays_with_no_model_on_another_origin(cli, site, model):
     result = cli.json("replay", "saved/order.yaml", *flags, env=NO_KEY)
     assert site.events == ["hunter-7731", "17 for Bo", "card", "read", "shadow"]
     assert site.origins["B"] in result["values"]["at"]
+    assert [Path(path).name for path in result["downloads"]] == ["r.csv"]
     assert "Shipped" not in json.dumps(result) and result["usage"]["input_tokens"] == 0
 
 

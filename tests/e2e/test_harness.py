@@ -71,7 +71,7 @@ def test_a_later_run_recalls_what_an_earlier_one_added_with_no_secret_in_it(cli,
 
     entries = cli.json("memory", "export")["entries"]
     tea = next(entry for entry in entries if "乌龙茶" in entry["text"])
-    assert (tea["kind"], tea["run"], tea["url"]) == ("fact", run_id, url)
+    assert (tea["kind"], tea["run_id"], tea["url"]) == ("fact", run_id, url)
     assert b"hunter" not in (cli.home / "memory.db").read_bytes()
     assert "History:\n- Task: Buy tea" in cli.run("prompt", "--memory").stdout
     assert "Tromsø" not in cli.run("prompt").stdout

@@ -70,7 +70,7 @@ def test_a_stored_memory_is_listed_searched_and_added_to(cli):
     [seats] = cli.json("memory", "search", "seat")
     [tea] = cli.json("memory", "search", "乌龙")
     assert (seats["kind"], seats["text"]) == ("user", "I prefer aisle seats")
-    assert (tea["kind"], tea["url"], tea["run"]) == ("fact", "http://shop.test/", cli.json("runs")[1]["id"])
+    assert (tea["kind"], tea["url"], tea["run_id"]) == ("fact", "http://shop.test/", cli.json("runs")[1]["id"])
     assert cli.json("memory", "add", "I live by the sea") == {"id": 3}
 
 

@@ -11,7 +11,7 @@ enum { LOCK_POLL_MS = 5, LOCK_TRIES = 2000 };
 
 static const char schema[] =
     "CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL,"
-    " text TEXT NOT NULL, created INTEGER NOT NULL, run TEXT, url TEXT, UNIQUE (kind, text));"
+    " text TEXT NOT NULL, created INTEGER NOT NULL, run_id TEXT, url TEXT, UNIQUE (kind, text));"
     "CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text,"
     " tokenize = 'porter unicode61 remove_diacritics 2');"
     "CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, model TEXT NOT NULL,"

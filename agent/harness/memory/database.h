@@ -12,7 +12,7 @@ struct tw_memory {
 };
 
 #define TW_MEMORY_COLUMNS                                                                          \
-    "id, kind, text, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created, run, url"
+    "id, kind, text, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created, run_id, url"
 
 /* Prepares sql and binds the array `values`, which it takes over. */
 tw_status tw_memory_prepare(tw_op *op, tw_memory *memory, const char *sql, cJSON *values,

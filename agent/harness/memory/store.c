@@ -21,7 +21,7 @@ static tw_status insert_entry(tw_op *op, tw_memory *memory, const tw_memory_entr
                               int64_t *id)
 {
     tw_status rc = tw_memory_query(
-        op, memory, "INSERT INTO entries (kind, text, created, run, url) VALUES (?, ?, ?, ?, ?)",
+        op, memory, "INSERT INTO entries (kind, text, created, run_id, url) VALUES (?, ?, ?, ?, ?)",
         tw_json("[%s, %s, %l, %s, %s]", entry->kind, entry->text, tw_wall_ms() / 1000, entry->run,
                 entry->url),
         NULL);

@@ -27,7 +27,7 @@ tw_status tw_memory_add(tw_op *op, tw_memory *memory, const tw_memory_entry *ent
 /* Removes an entry, or all with id 0, from the file's bytes too. An unknown id is TW_EUSAGE. */
 tw_status tw_memory_forget(tw_op *op, tw_memory *memory, int64_t id);
 
-/* [{id, kind, text, created, run?, url?}], newest first. kind may be NULL, and limit 0. */
+/* [{id, kind, text, created, run_id?, url?}], newest first. kind may be NULL, and limit 0. */
 tw_status tw_memory_list(tw_op *op, tw_memory *memory, const char *kind, int limit, cJSON **out);
 
 /* The same, best match first: by words and, with an embedder, by meaning too. `model` names the

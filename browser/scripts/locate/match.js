@@ -81,6 +81,7 @@ let controlsWithLabels = null;
 function freshPool(withShadows) {
   controlsWithLabels = null;
   rowPiecesCache.clear();
+  sectionsCache.clear();
   /** @type {Pool} */
   const pool = [];
   /** @type {(root: Document | ShadowRoot) => void} */

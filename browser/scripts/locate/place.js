@@ -221,6 +221,9 @@ function headingIn(element) {
 /** @type {(element: Element) => string} */
 const landmarkOf = (element) => /^(header|footer|aside)$/.exec(tagOf(element))?.[0] ?? /^(dialog|alertdialog|navigation|main|form|search|menu|toolbar)$/.exec(roleOf(element))?.[0] ?? "";
 
+/** @type {Map<Element, {name: string, kind: string}[]>} */
+const sectionsCache = new Map();
+
 /**
  * What `within` may say of an element, from the inside out. `kind` is "heading", "landmark" or the
  * tag of the container that has the name.
@@ -228,6 +231,8 @@ const landmarkOf = (element) => /^(header|footer|aside)$/.exec(tagOf(element))?.
  * @returns {{name: string, kind: string}[]}
  */
 function sectionsAround(element) {
+  const known = sectionsCache.get(element);
+  if (known) return known;
   const sections = [];
   let level = 7;
   for (let /** @type {Element | null} */ at = element; at && at !== document.body; at = flatParent(at)) {
@@ -244,5 +249,7 @@ function sectionsAround(element) {
       level = rank;
     }
   }
-  return sections.filter((section) => section.name);
+  const named = sections.filter((section) => section.name);
+  sectionsCache.set(element, named);
+  return named;
 }
