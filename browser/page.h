@@ -29,6 +29,9 @@ void tw_observation_clear(tw_observation *observation);
  * {tag, role, name, label?, row?, frame?, origin, box: {x, y, width, height}}. */
 tw_status tw_page_check(tw_op *op, tw_page *page, int index, bool pointer, cJSON **target);
 
+/* Whether the document that an element was in has gone. It asks the browser nothing. */
+bool tw_page_has_left(tw_page *page, int index);
+
 /* The same description for the element at a point of the last screenshot, and for the one that has
  * the keyboard's focus. *target is NULL if there is none. */
 tw_status tw_page_target_at(tw_op *op, tw_page *page, int x, int y, cJSON **target);

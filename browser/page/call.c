@@ -193,6 +193,15 @@ tw_status tw_world_run(tw_op *op, tw_world *world, const char *function, cJSON *
     return tw_world_call(op, world, "page", function, args, result);
 }
 
+tw_status tw_world_confirm(tw_op *op, tw_world *world, const char *function, cJSON *args, bool *yes)
+{
+    cJSON *answer = NULL;
+    tw_status rc = tw_world_run(op, world, function, args, &answer);
+    *yes = cJSON_IsTrue(answer);
+    cJSON_Delete(answer);
+    return rc == TW_EFAILED ? TW_OK : rc;
+}
+
 tw_status tw_world_command(tw_op *op, tw_world *world, const char *method, cJSON *params,
                            cJSON **result)
 {

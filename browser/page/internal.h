@@ -111,6 +111,9 @@ tw_status tw_world_await(tw_op *op, tw_script_call call, int timeout_ms, cJSON *
 /* tw_world_call() in the bundle "page". */
 tw_status tw_world_run(tw_op *op, tw_world *world, const char *function, cJSON *args,
                        cJSON **result);
+/* Asks a question about what an action did. A page that can no longer be asked has not said yes. */
+tw_status tw_world_confirm(tw_op *op, tw_world *world, const char *function, cJSON *args,
+                           bool *yes);
 /* A command in the world's session, with the waits and the messages of a call. */
 tw_status tw_world_command(tw_op *op, tw_world *world, const char *method, cJSON *params,
                            cJSON **result);
@@ -171,6 +174,8 @@ tw_status tw_page_aim(tw_op *op, tw_page *page, int index, tw_aim_options option
 /* Calls a function whose first argument is an index, and names the element in its failure. */
 tw_status tw_element_run(tw_op *op, tw_world *world, int index, const char *function, cJSON *args,
                          cJSON **result);
+/* After settling: fails if the page has undone a value that a script of ours set. */
+tw_status tw_element_check_kept(tw_op *op, tw_world *world, int index);
 /* Fails with "element N REASON", where the reason quotes the page. */
 tw_status tw_element_fail(tw_op *op, const tw_page *page, int index, const char *reason);
 

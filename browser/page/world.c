@@ -172,6 +172,14 @@ tw_status tw_world_child(tw_op *op, tw_world *parent, const char *frame_id, tw_w
     return rc;
 }
 
+bool tw_page_has_left(tw_page *page, int index)
+{
+    tw_op quiet;
+    tw_op_init(&quiet, NULL, 0);
+    tw_world *world;
+    return tw_page_world_of(&quiet, page, index, &world) == TW_EFAILED;
+}
+
 tw_status tw_page_world_of(tw_op *op, tw_page *page, int index, tw_world **out)
 {
     *out = NULL;

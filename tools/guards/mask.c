@@ -9,7 +9,7 @@
 
 enum {
     SHORT_VALUE = 4, /* a shorter one is masked only where it stands as a word */
-    LONG_VALUE = 8,  /* from here on, also in another letter case and in base64 */
+    LONG_VALUE = 8,  /* from here on, also in another letter case, in groups and in base64 */
     MAX_READINGS = 16
 };
 
@@ -148,6 +148,22 @@ static void read_character(readings *set, const char *at, const char *bytes, siz
         read_backslash_escape(set, at + layers, code);
 }
 
+static bool is_separator(char c)
+{
+    return c == ' ' || c == '-';
+}
+
+/* Pages show a long number in groups of their own choosing, or a code in a box for each sign. */
+static void read_regrouped(readings *set, const char *at, const char *bytes, size_t size,
+                           uint32_t code)
+{
+    size_t gap = is_separator(*at) ? 1 : tw_str_starts(at, "\xC2\xA0") ? 2 : 0;
+    if (gap)
+        read_character(set, at + gap, bytes, size, code, true);
+    if (is_separator(*bytes))
+        note(set, at);
+}
+
 /* Where the longest spelling of the rule's value that starts at `start` ends, or NULL. */
 static const char *read_value(const tw_mask_rule *rule, const char *start)
 {
@@ -160,6 +176,8 @@ static const char *read_value(const tw_mask_rule *rule, const char *start)
         readings next = {.count = 0};
         for (size_t i = 0; i < now.count; i++) {
             read_character(&next, now.ends[i], bytes, size, code, rule->size >= LONG_VALUE);
+            if (offset && rule->size >= LONG_VALUE)
+                read_regrouped(&next, now.ends[i], bytes, size, code);
             if (tw_is_space(*bytes)) /* pages collapse white space, and fields drop line breaks */
                 if (*bytes != ' ' || tw_is_space(bytes[-1]))
                     note(&next, now.ends[i]);

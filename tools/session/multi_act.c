@@ -11,6 +11,7 @@ typedef struct {
     int started;          /* how many actions have had their turn */
     bool has_position;    /* false until the browser has been started */
     tw_position position; /* before the last of them */
+    int last_target;      /* the index that it acted on, or 0 */
     const char *guard;    /* set once the rest is dropped */
     char reason[256];
 } queue;
@@ -54,6 +55,9 @@ static const char *check_page(queue *q, const cJSON *call)
         reason = page_moved(&q->position, &now);
     else if (session->has_observation && tw_call_is_unaimed(call))
         reason = page_replaced(&session->observed_at, &now);
+    if (!reason && q->last_target && tw_call_is_unaimed(call) && !now.dialog_open &&
+        tw_page_has_left(session->page, q->last_target))
+        reason = "the frame has changed: a new document was loaded";
     session->has_observation = false;
     q->position = now;
     q->has_position = true;
@@ -84,6 +88,7 @@ static tw_status run(tw_op *op, queue *q, const tw_action *action, cJSON *call)
         return turn_down(op, q, call, status, guard);
     tw_status rc = tw_perform(op, q->session, action, call, &status);
     q->started++;
+    q->last_target = tw_json_int(tw_json_get(call, "target"), "index", 0);
     if (status)
         drop_rest(q, "error", name,
                   status == TW_EWAITING ? " before it waits for an answer" : " before it failed");

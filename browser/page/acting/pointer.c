@@ -51,11 +51,7 @@ static tw_status press_aimed(tw_op *op, const tw_aim *aim, bool *missed)
     if (rc || (rc = click_point(op, aim->world, aim->x, aim->y)) || aim->world->page->last_end)
         return rc;
     /* A page that cannot be asked has taken the press: a swallowed one sets nothing going. */
-    cJSON *answer = NULL;
-    rc = tw_world_run(op, aim->world, "pressMissed", tw_json("[]"), &answer);
-    *missed = cJSON_IsTrue(answer);
-    cJSON_Delete(answer);
-    return rc == TW_EFAILED ? TW_OK : rc;
+    return tw_world_confirm(op, aim->world, "pressMissed", tw_json("[]"), missed);
 }
 
 /* With `native`, an element that would open a window of the browser's is named there, not pressed.
@@ -220,7 +216,8 @@ tw_status tw_page_drag(tw_op *op, tw_page *page, int index, int to_index, tw_buf
     if (rc || (rc = locate(op, page, index, (tw_aim_options){0}, &from)) || (rc = reach(op, &from)))
         return rc;
     tw_watch watch = tw_watch_world(from.world);
-    if ((rc = set_button(op, &from, true)))
+    if ((rc = tw_element_run(op, from.world, index, "watchDrag", tw_json("[%d]", index), NULL)) ||
+        (rc = set_button(op, &from, true)))
         return rc;
     if ((rc = drag_to(op, &from, to_index, &to))) {
         tw_tab_post(from.world->tab, NULL, "Input.cancelDragging", tw_json("{}"));
@@ -228,6 +225,8 @@ tw_status tw_page_drag(tw_op *op, tw_page *page, int index, int to_index, tw_buf
                     tw_json("{type:'mouseReleased', button:'left', x:-1, y:-1}"));
         return rc;
     }
-    rc = set_button(op, &to, false);
-    return rc ? rc : tw_watch_settle(op, &watch, note);
+    bool refused = false;
+    if (!(rc = set_button(op, &to, false)) && !(rc = tw_watch_settle(op, &watch, note)))
+        rc = tw_world_confirm(op, from.world, "dropRefused", tw_json("[false]"), &refused);
+    return !rc && refused ? tw_element_fail(op, page, to_index, "did not accept the drop") : rc;
 }

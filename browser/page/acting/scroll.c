@@ -23,6 +23,17 @@ static tw_status scroll_in(tw_op *op, tw_world **world, int index, double pages,
     return rc;
 }
 
+static tw_status turn_wheel(tw_op *op, tw_world *world, const cJSON *wheel, tw_buf *note)
+{
+    tw_input input = {.tab = world->tab};
+    tw_input_add(&input, "Input.dispatchMouseEvent",
+                 tw_json("{type:'mouseWheel', x:%j, y:%j, deltaX:0, deltaY:%j}",
+                         tw_json_get(wheel, "x"), tw_json_get(wheel, "y"),
+                         tw_json_get(wheel, "distance")));
+    tw_note(note, "Turned the mouse wheel: only the page's own script can move it.");
+    return tw_input_flush(op, world->page, &input);
+}
+
 tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, tw_buf *note)
 {
     tw_world *world = NULL;
@@ -35,7 +46,9 @@ tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, tw_b
     tw_watch watch = tw_watch_world(world);
     rc = scroll_in(op, &watch.world, index, pages, &moved);
     bool stuck = !rc && tw_json_number(moved, "moved", 0) == 0;
-    if (stuck && index) {
+    if (!rc && tw_json_get(moved, "wheel")) {
+        rc = turn_wheel(op, world, tw_json_get(moved, "wheel"), note);
+    } else if (stuck && index) {
         rc = tw_op_fail(op, TW_EFAILED, "nothing moved: it is already at the %s", edge);
     } else if (stuck) {
         tw_note(note, "Nothing moved: the page is already at the %s.", edge);

@@ -30,6 +30,15 @@ tw_status tw_element_run(tw_op *op, tw_world *world, int index, const char *func
     return tw_op_fail(op, rc, "element %d %s", index, reason);
 }
 
+tw_status tw_element_check_kept(tw_op *op, tw_world *world, int index)
+{
+    bool undone = false;
+    tw_status rc = tw_world_confirm(op, world, "valueWasUndone", tw_json("[]"), &undone);
+    return rc || !undone ? rc
+                         : tw_element_fail(op, world->page, index,
+                                           "refused that value: the page changed it back");
+}
+
 static void move_box(cJSON *box, const cJSON *place)
 {
     tw_placed_world top = {.scale_x = 1, .scale_y = 1};

@@ -59,7 +59,8 @@ static tw_status begin(tw_op *op, typing_job *job, bool pressed)
     return rc ? rc : check_origin(op, job, job->field);
 }
 
-static void place_caret(const typing_job *job, tw_input *input)
+/* With `over`, the old text is typed over: a field may refill itself when it is emptied. */
+static void place_caret(const typing_job *job, tw_input *input, bool over)
 {
     if (tw_json_bool(job->field, "empty", false))
         return;
@@ -69,7 +70,7 @@ static void place_caret(const typing_job *job, tw_input *input)
     }
     if (!tw_json_bool(job->field, "selected", false))
         tw_input_key(input, "a", TW_KEY_CONTROL, "selectAll");
-    if (tw_json_bool(job->field, "heard", true) || !job->text.size)
+    if ((tw_json_bool(job->field, "heard", true) && !over) || !job->text.size)
         tw_input_key(input, "Backspace", 0, NULL);
 }
 
@@ -100,7 +101,7 @@ static tw_status type_at_once(tw_op *op, const typing_job *job)
     tw_input input = {.tab = job->world->tab};
     if (tw_json_bool(job->field, "heard", true))
         inserted = inserted > MAX_KEYED_SIZE ? tw_utf8_fit(text, inserted - KEYED_TAIL) : 0;
-    place_caret(job, &input);
+    place_caret(job, &input, false);
     add_text(job, &input, text, inserted, false);
     add_text(job, &input, text + inserted, job->text.size - inserted, true);
     return tw_input_flush(op, job->world->page, &input);
@@ -117,24 +118,45 @@ static tw_status insert_in_frame(tw_op *op, const typing_job *job)
     return rc;
 }
 
-/* Lets the page react to each key before the next, and stops if the focus leaves its fields. */
-static tw_status type_stepwise(tw_op *op, const typing_job *job, bool patient)
+/* A secret's keys go by script wherever there is another frame that could take the focus. */
+static tw_status type_character(tw_op *op, const typing_job *job, const char *at, size_t size,
+                                bool patient)
 {
+    tw_frames frames = {0};
+    tw_status rc = job->typing->secret_origin ? tw_tab_frames(op, job->world->tab, &frames) : TW_OK;
+    bool by_script = frames.count > 1;
+    tw_frames_clear(&frames);
+    char key[5] = {0};
+    if (by_script && size < sizeof key)
+        memcpy(key, at, size);
+    cJSON *kept = NULL;
+    if (!rc)
+        rc = tw_world_run(op, job->world, by_script ? "pressKeyInFrame" : "keepsFocus",
+                          tw_json("[%b, %s]", patient, key), &kept);
+    if (!rc && !cJSON_IsTrue(kept))
+        rc = tw_element_fail(op, job->world->page, job->index,
+                             "lost the focus before all of the text was typed");
+    cJSON_Delete(kept);
+    /* The last key may have sent the form. */
+    if (by_script && rc == TW_EFAILED && !at[size] && job->world->page->last_end != TW_END_NONE)
+        return TW_OK;
+    if (rc || by_script)
+        return rc;
     tw_input input = {.tab = job->world->tab};
-    place_caret(job, &input);
+    add_text(job, &input, at, size, true);
+    return tw_input_flush(op, job->world->page, &input);
+}
+
+/* Lets the page react to each key before the next, and stops if the focus leaves its fields. */
+static tw_status type_stepwise(tw_op *op, const typing_job *job, bool again)
+{
+    bool patient = again || tw_json_bool(job->field, "boxed", false);
+    tw_input input = {.tab = job->world->tab};
+    place_caret(job, &input, again);
     tw_status rc = tw_input_flush(op, job->world->page, &input);
     for (const char *at = tw_buf_text(&job->text); *at && !rc;) {
-        cJSON *kept = NULL;
-        rc = tw_world_run(op, job->world, "keepsFocus", tw_json("[%b]", patient), &kept);
-        if (!rc && !cJSON_IsTrue(kept))
-            rc = tw_element_fail(op, job->world->page, job->index,
-                                 "lost the focus before all of the text was typed");
-        cJSON_Delete(kept);
-        if (rc)
-            break;
         size_t size = tw_utf8_offset(at, 1);
-        add_text(job, &input, at, size, true);
-        rc = tw_input_flush(op, job->world->page, &input);
+        rc = type_character(op, job, at, size, patient);
         at += size;
     }
     return rc;
@@ -158,16 +180,21 @@ static tw_status read_back(tw_op *op, const typing_job *job, bool last, cJSON **
 
 static tw_status judge(tw_op *op, const typing_job *job, const cJSON *reading, tw_buf *note)
 {
+    int fields = tw_json_int(reading, "fields", 1);
+    if (tw_json_is(reading, "verdict", "strayed"))
+        return tw_element_fail(op, job->world->page, job->index,
+                               "lost the focus, and part of the text went into another field");
+    if (fields > 1 && !tw_json_bool(job->field, "boxed", false))
+        tw_note(note, "The page spread it over %d fields.", fields);
     if (tw_json_is(reading, "verdict", "exact"))
-        return TW_OK;
+        return tw_buf_check(op, note);
     if (!reading) {
         tw_note(note, "The page changed before the text could be read back.");
         return tw_buf_check(op, note);
     }
     tw_buf held = {0};
     const char *value = tw_json_string(reading, "value", NULL);
-    tw_buf_puts(&held, tw_json_int(reading, "fields", 1) > 1 ? "the fields together hold"
-                                                             : "the field holds");
+    tw_buf_puts(&held, fields > 1 ? "the fields together hold" : "the field holds");
     tw_buf_puts(&held, value ? " \"" : " something else");
     if (value) {
         tw_page_quote(job->world->page, value, MAX_QUOTED_VALUE, &held);
@@ -199,7 +226,7 @@ static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool
     bool heard = tw_json_bool(job->field, "heard", true);
     bool boxed = tw_json_bool(job->field, "boxed", false);
     bool secret = job->typing->secret_origin != NULL;
-    tw_status rc = slowly || (heard && (boxed || secret)) ? type_stepwise(op, job, slowly || boxed)
+    tw_status rc = slowly || (heard && (boxed || secret)) ? type_stepwise(op, job, slowly)
                    : secret                               ? insert_in_frame(op, job)
                                                           : type_at_once(op, job);
     watch->skips_frame = !heard;
@@ -247,6 +274,8 @@ static tw_status set_by_script(tw_op *op, const typing_job *job, tw_buf *note)
         &reading);
     if (!rc || job->world->page->last_end != TW_END_NONE)
         rc = tw_watch_settle(op, &watch, note);
+    if (!rc && tw_json_bool(reading, "heard", false))
+        rc = tw_element_check_kept(op, job->world, job->index);
     if (!rc)
         rc = judge(op, job, reading, note);
     cJSON_Delete(reading);

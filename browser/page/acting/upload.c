@@ -134,6 +134,7 @@ static tw_status drop(tw_op *op, tw_page *page, int index, const char *path, tw_
         return rc;
     cJSON_Delete(aim.answer);
     tw_watch watch = tw_watch_world(aim.world);
+    rc = tw_element_run(op, aim.world, index, "watchDrag", tw_json("[%d]", index), NULL);
     for (size_t i = 0; i < TW_COUNT(phases) && !rc; i++) {
         tw_input input = {.tab = aim.world->tab};
         tw_input_add(&input, "Input.dispatchDragEvent",
@@ -142,7 +143,10 @@ static tw_status drop(tw_op *op, tw_page *page, int index, const char *path, tw_
                              phases[i], aim.x, aim.y, path));
         rc = tw_input_flush(op, page, &input);
     }
-    return rc ? rc : tw_watch_settle(op, &watch, note);
+    bool refused = false;
+    if (!rc && !(rc = tw_watch_settle(op, &watch, note)))
+        rc = tw_world_confirm(op, aim.world, "dropRefused", tw_json("[true]"), &refused);
+    return !rc && refused ? tw_element_fail(op, page, index, "did not accept the file") : rc;
 }
 
 static tw_status find_input(tw_op *op, tw_world *world, int index, bool nearby, cJSON **search)

@@ -30,8 +30,14 @@ function askHook(question) {
  * @param {EventTarget} target
  */
 function listenedEvents(target) {
-  return askAbout(target, "listeners");
+  return eventTypes(askAbout(target, "listeners"));
 }
+
+/** @type {(answer: string) => string} */
+const eventTypes = (answer) => answer.replace(/\bon(?=[A-Z])/g, "").toLowerCase();
+
+/** @type {(events: string) => boolean} It listens for everything, on behalf of the elements in it. */
+const isFrameworkRoot = (events) => events.length >= 300;
 
 /**
  * The same for an element that is being walked, which costs nothing below one that has no listener in it.
@@ -40,20 +46,19 @@ function listenedEvents(target) {
 function listenedEventsAt(look) {
   const { element, parent } = look;
   const events =
-    parent?.deafBelow && parentNodeOf(element) === parent.element ? "." : askAbout(element, "tree");
+    parent?.deafBelow && parentNodeOf(element) === parent.element ? "." : eventTypes(askAbout(element, "tree"));
   look.deafBelow = events.endsWith(".");
   return events;
 }
 
 /**
  * @param {EventTarget} target
- * @param {"listeners" | "tree"} question
+ * @param {"listeners" | "tree" | "delegates"} question
  */
 function askAbout(target, question) {
   hookAnswer = null;
   performance.dispatchEvent(
     new FocusEvent(`${hookChannel}:${question}`, { relatedTarget: target }),
   );
-  const types = /** @type {string | null} */ (hookAnswer) ?? "";
-  return types.replace(/\bon(?=[A-Z])/g, "").toLowerCase();
+  return /** @type {string | null} */ (hookAnswer) ?? "";
 }

@@ -50,12 +50,16 @@ const INPUT_ROLES = new Map(
   }),
 );
 
+/** @type {(element: Element) => {text: string} | null | undefined} An editor that draws its text itself has one. */
+const editContextOf = (element) => /** @type {any} */ (element).editContext;
+
 /**
  * Whether an element is the outermost of an editable region.
  * @param {Element} element
  */
 function isEditor(element) {
   if (element === document.body && document.designMode === "on") return true;
+  if (editContextOf(element)) return true;
   return (
     attributeOf(element, "contenteditable") !== null &&
     element instanceof HTMLElement &&

@@ -16,6 +16,7 @@
  * @property {Area} pinned The same for fixed descendants.
  * @property {boolean} scrolls A person can scroll it, and it has content to scroll to.
  * @property {boolean} fixed It stays in place when the page scrolls.
+ * @property {boolean} reversed Its children are seen from behind, as in a card that is turned over.
  * @property {Look | null} parent
  * @property {Element} element
  * @property {boolean} [legible] Whether its text stands out; worked out on demand.
@@ -88,12 +89,19 @@ function reachableArea(scroller, shown, across, down) {
   };
 }
 
+/** @param {"overflowX" | "overflowY"} axis */
+function isViewportLocked(axis) {
+  return [document.documentElement, document.body].some(
+    (root) => root && overflowsAsViewport(root) && /hidden|clip/.test(getComputedStyle(root)[axis]),
+  );
+}
+
 function pageArea() {
   const scroller = document.scrollingElement ?? document.documentElement;
   return reachableArea(
     scroller,
     intersection(viewportArea(), frameLimit ?? viewportArea()),
-    true,
+    !isViewportLocked("overflowX"),
     true,
   );
 }
@@ -109,13 +117,19 @@ function overflowsAsViewport(element) {
   );
 }
 
+/** @param {EventTarget} target */
+function hearsWheel(target) {
+  const events = listenedEvents(target);
+  return !isFrameworkRoot(events) && events.includes("wheel ");
+}
+
 /**
  * Narrows where an element's content can be seen, by its overflow.
  * @param {Look} look
  */
 function applyOverflow(look) {
   const { element, style, box, bounds } = look;
-  if (look.display === "inline") return;
+  if (look.display === "inline" && !(element instanceof SVGSVGElement)) return;
   const { overflowX, overflowY } = style;
   if ((overflowX === "visible" && overflowY === "visible") || overflowsAsViewport(element)) return;
   const shown = intersection(bounds, {
@@ -125,7 +139,12 @@ function applyOverflow(look) {
     bottom: overflowY === "visible" ? Infinity : box.bottom,
   });
   const across = /auto|scroll/.test(overflowX) && element.scrollWidth > element.clientWidth + 1;
-  const down = /auto|scroll/.test(overflowY) && element.scrollHeight > element.clientHeight + 1;
+  // A library that draws its own scroll bar hides the overflow, and listens to the wheel.
+  const byScript = overflowY === "hidden" && box.height > 60;
+  const down =
+    (byScript || /auto|scroll/.test(overflowY)) &&
+    element.scrollHeight > element.clientHeight + 1 &&
+    (!byScript || hearsWheel(element));
   look.scrolls = (across || down) && overlaps(shown, shown, SMALLEST_TEXT_PX);
   look.inner = look.scrolls ? reachableArea(element, shown, across, down) : shown;
 }
@@ -168,6 +187,7 @@ function clippedArea({ style, box, position }) {
       };
     }
   }
+  if (!box.height && /paint|strict|content/.test(style.contain)) return NOWHERE;
   if (position !== "absolute" && position !== "fixed") return null;
   const edges = style.clip.match(/-?[\d.]+(?=px)/g)?.map(Number);
   if (edges?.length !== 4) return null;
@@ -230,20 +250,24 @@ function lookInside(element, parent, box = boxOf(element)) {
     absolute,
     pinned,
     scrolls: false,
+    reversed: !!parent?.reversed,
     legible: undefined,
     folded: undefined,
     backdrop: undefined,
     deafBelow: undefined,
   };
   if (display === "contents") return look;
-  const clip = clippedArea(look);
+  const transform = display === "inline" ? "none" : style.transform;
+  if (transform.startsWith("matrix3d") && new DOMMatrix(transform).m33 < 0) look.reversed = !look.reversed;
+  const clip = look.reversed && style.backfaceVisibility === "hidden" ? NOWHERE : clippedArea(look);
+  look.reversed &&= style.transformStyle === "preserve-3d";
   if (clip) {
     look.bounds = look.inner = intersection(bounds, clip);
     look.absolute = intersection(absolute, clip);
     look.pinned = intersection(pinned, clip);
   }
   applyOverflow(look);
-  if (display !== "inline" && style.transform !== "none") look.absolute = look.pinned = look.inner;
+  if (transform !== "none") look.absolute = look.pinned = look.inner;
   else if (position !== "static") look.absolute = look.inner;
   return look;
 }

@@ -42,6 +42,8 @@ function installHook(channel, listenersOf) {
   const recall = unbind(WeakMap.prototype.get);
   const remember = unbind(WeakMap.prototype.set);
   const startsWith = unbind(String.prototype.startsWith);
+  const slice = unbind(String.prototype.slice);
+  const sourceOf = unbind(Function.prototype.toString);
   const observe = unbind(MutationObserver.prototype.observe);
   const disconnect = unbind(MutationObserver.prototype.disconnect);
   const descendantsOf = unbind(Element.prototype.getElementsByTagName);
@@ -59,6 +61,7 @@ function installHook(channel, listenersOf) {
   const REPLY_MS = 500;
   const LONGEST_TIMER_MS = 5000;
   const SMALL_TREE = 40;
+  const DELEGATED_TYPES = ["click", "dblclick", "mousedown"];
   /** A loop that has gone round this often, and changed nothing for this long, is idling. */
   const IDLE_ROUNDS = 20;
   const IDLE_MS = 1200;
@@ -425,7 +428,7 @@ function installHook(channel, listenersOf) {
   }
 
   /**
-   * Event types, with those that React, Svelte and Solid keep on an element and handle at the root.
+   * Event types, with those that React, Svelte, Solid and Inferno keep on an element and handle at the root.
    * @param {any} target
    */
   function listenedTypes(target) {
@@ -435,6 +438,8 @@ function installHook(channel, listenersOf) {
     for (let i = 0; i < keys.length; i++) {
       const key = keys[i];
       if (key === "__click" || key === "$$click") types += "click ";
+      if (key === "$EV" || (typeof key === "symbol" && key.description === "events"))
+        for (const name in target[key]) if (target[key][name]) types += `${name} `;
       if (
         typeof key !== "string" ||
         !(startsWith(key, "__reactProps$") || startsWith(key, "__reactEventHandlers$"))
@@ -460,21 +465,42 @@ function installHook(channel, listenersOf) {
     return listenedTypes(element) + (below[count] ? "" : ".");
   }
 
-  /** The selectors that jQuery handles clicks for at the top of the document, one a line. */
-  function delegatedSelectors() {
-    const { jQuery } = /** @type {any} */ (window);
-    let selectors = "";
-    for (let i = 0; i < 2 && typeof jQuery?._data === "function"; i++) {
-      const handlers = jQuery._data(i ? document.body : document, "events")?.click ?? [];
-      for (let n = 0; n < handlers.length; n++) selectors += `${handlers[n].selector ?? ""}\n`;
+  /**
+   * What tells which elements a target handles presses for, each ended by a NUL: the selectors that
+   * jQuery holds, after a "$", and the start of each listener's source.
+   * @param {any} target
+   */
+  function delegations(target) {
+    const listeners = /** @type {any} */ (listenersOf?.(target));
+    let found = "";
+    for (let i = 0; i < DELEGATED_TYPES.length; i++) {
+      const own = listeners?.[DELEGATED_TYPES[i]] ?? [];
+      for (let n = 0; n < own.length && n < 50; n++)
+        if (typeof own[n].listener === "function")
+          found += `${slice(sourceOf(own[n].listener), 0, 4000)}\0`;
+      const handlers = (own.length && jQueryEvents(target)?.[DELEGATED_TYPES[i]]) || [];
+      for (let n = 0; n < handlers.length; n++) found += `$${handlers[n].selector ?? ""}\0`;
     }
-    return selectors;
+    return found;
+  }
+
+  /**
+   * A jQuery that is bundled has no global, but since 2.2 it keeps its handlers on the target.
+   * @param {any} target
+   */
+  function jQueryEvents(target) {
+    const keys = target === window ? [] : ownKeys(target);
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i];
+      if (typeof key === "string" && startsWith(key, "jQuery") && target[key]?.events)
+        return target[key].events;
+    }
+    return /** @type {any} */ (window).jQuery?._data?.(target, "events");
   }
 
   /** @param {string} question */
   function answerTo(question) {
     if (question === "closed-roots") return `${closedRoots}`;
-    if (question === "delegates") return delegatedSelectors();
     if (question !== "rest") return pendingWork(parse(question));
     watchedSince = 0;
     disconnect(changes);
@@ -498,5 +524,6 @@ function installHook(channel, listenersOf) {
   serve(channel, (event) => answerTo(detailOf(event)));
   serve(`${channel}:listeners`, (event) => listenedTypes(relatedTargetOf(event)));
   serve(`${channel}:tree`, (event) => listenedTypesInTree(relatedTargetOf(event)));
+  serve(`${channel}:delegates`, (event) => delegations(relatedTargetOf(event)));
   wrapBuiltIns();
 }

@@ -204,6 +204,18 @@ TEST(a_combobox_that_filters_is_typed_into)
     assert_events("1");
 }
 
+TEST(a_closed_dropdown_that_shows_its_choice_as_an_option_is_opened)
+{
+    visit(
+        "<div role=combobox aria-expanded=false onclick='l.hidden = false'><select style='opacity:"
+        "0;pointer-events:none'><option>Mali</select><p role=option "
+        "aria-selected=true>Peru</p><div id=l "
+        "hidden><p role=option onclick=report(1)>Mali</p></div></div>");
+    assert_lacks(the.seen.text, "<select");
+    assert_acts(select, at("combobox"), "Mali");
+    assert_events("1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_listbox_that_is_drawn_elsewhere_and_late_is_found),
         cmocka_unit_test(a_virtual_listbox_is_scrolled_to_the_option),
         cmocka_unit_test(a_combobox_that_filters_is_typed_into),
+        cmocka_unit_test(a_closed_dropdown_that_shows_its_choice_as_an_option_is_opened),
     };
     return cmocka_run_group_tests(tests, start_browser, stop_browser);
 }

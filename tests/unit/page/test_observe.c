@@ -215,6 +215,65 @@ TEST(the_page_sees_no_new_global_and_native_looking_built_ins)
     assert_noted("[true,\"fetch\",1,[],[\"3\",\"unhandled\"]]");
 }
 
+TEST(what_a_listener_further_up_names_gets_an_index)
+{
+    visit("<p>Prose</p><p class=x>Closest</p><p class=y>Listed</p><p data-row-id=3>Data</p><p "
+          "class=q>Bundled</p><p class=btn>Named</p><main id=m><h1>Title</h1><p>See <i class=z>"
+          "Inner</i></p></main><p class=z>Outside</p><script>document.onclick = ({target}) => "
+          "target.closest('.x') || target.classList.contains('y') || target.dataset.rowId; "
+          "document.jQuery371 = {events: {click: [{selector: '.q'}, {selector: 'p:eq(0'}]}};"
+          "m.onclick = e => e.target.matches('.z')</script>");
+    const char *const lines[] = {"\nProse\n", "/>Closest", "/>Listed", "/>Data",
+                                 "/>Bundled", "/>Named",   "/>Inner",  "\nOutside"};
+    for (size_t i = 0; i < TW_COUNT(lines); i++)
+        assert_contains(the.seen.text, lines[i]);
+}
+
+TEST(what_a_style_sheet_makes_worth_hovering_gets_an_index)
+{
+    visit("<style>.o:is(:where(.group):hover *){opacity:1}.n{&:hover b{display:block}}.h:hover{"
+          "cursor:pointer}:is(.a,.b):hover>b{max-height:9px}</style><p>Prose<p class=group>Group"
+          "<p class=n>Nested<p class=h>Hand<p class=b>Folded");
+    const char *const lines[] = {"\nProse\n", "/>Group", "/>Nested", "/>Hand", "/>Folded"};
+    for (size_t i = 0; i < TW_COUNT(lines); i++)
+        assert_contains(the.seen.text, lines[i]);
+}
+
+TEST(controls_that_are_transparent_nested_or_doubled_can_be_used)
+{
+    visit(
+        "<style>div{position:relative;height:40px}div>*{position:absolute;inset:0;opacity:0}"
+        "</style><div>Boxes<input title=Code></div><div>Card<a href=# title=Open "
+        "onclick=report(1)></a></div><input name=trap "
+        "style='opacity:0;position:absolute;right:0'><button>"
+        "Tab <span title=Shut onclick=report(2)>x</span></button><input type=checkbox id=m hidden "
+        "onchange=report(3)><label for=m>Show</label><p><label for=m>Hide</label></p><p id=e "
+        "title=Editor style='height:20px'></p><script>e.editContext = new EditContext()</script>");
+    assert_lacks(the.seen.text, "trap");
+    assert_acts(type, at("Code"), TYPED("12"));
+    assert_acts(type, at("Editor"), TYPED("ab"));
+    assert_acts(click, at("Open"));
+    assert_acts(click, at("Shut"));
+    assert_acts(click, at("/>Hide"));
+    assert_events("1|2|3");
+}
+
+TEST(text_that_is_turned_away_or_behind_the_flow_is_left_out)
+{
+    const char *seen = visit(
+        "<body style='overflow-x:hidden'><p style='position:absolute;top:0;z-index:-1'>ghost "
+        "low</p>"
+        "<div style='background:#fff;height:60px'></div><p style='position:absolute'>ghost</p><div "
+        "style='position:relative;background:#fff;height:60px'></div><p "
+        "style='position:absolute;left:100%'>ghost drawer</p><div style='contain:paint;height:0'>"
+        "ghost</div><svg><mask><text y=20>ghost</text></mask><text x=900 y=20>ghost</text></svg>"
+        "<div style='transform-style:preserve-3d;transform:rotateY(180deg)'><p "
+        "style='backface-visibility:hidden'>ghost front</p><p style='backface-visibility:hidden;"
+        "transform:rotateY(180deg)'>Back</p></div><p style='position:relative;z-index:-1'>Low</p>");
+    assert_contains(seen, "Back\nLow");
+    assert_lacks(seen, "ghost");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +294,10 @@ int main(void)
         cmocka_unit_test(a_captcha_is_reported),
         cmocka_unit_test(a_frame_that_runs_no_script_is_read_and_clicked),
         cmocka_unit_test(the_page_sees_no_new_global_and_native_looking_built_ins),
+        cmocka_unit_test(what_a_listener_further_up_names_gets_an_index),
+        cmocka_unit_test(what_a_style_sheet_makes_worth_hovering_gets_an_index),
+        cmocka_unit_test(controls_that_are_transparent_nested_or_doubled_can_be_used),
+        cmocka_unit_test(text_that_is_turned_away_or_behind_the_flow_is_left_out),
     };
     return cmocka_run_group_tests(tests, start_browser, stop_browser);
 }

@@ -245,6 +245,23 @@ TEST(a_file_reaches_hidden_inputs_choosers_and_drop_zones)
     assert_refused("takes no file", upload, at("Plain"), path);
 }
 
+TEST(what_a_script_scrolls_and_a_pages_own_modal_are_scrolled)
+{
+    visit(
+        "<div title=Inbox style='height:200px;overflow:hidden' onwheel=0><p style='height:2500px'>"
+        "</p>Oldest</div>");
+    assert_acts(scroll, at("Inbox"), 20);
+    assert_contains(look(), "Oldest");
+    visit("<p id=p>One</p><script>addEventListener('wheel', e => p.append(e.deltaY > 0), "
+          "{passive: false})</script>");
+    assert_acts(scroll, 0, 1);
+    assert_contains(look(), "Onetrue");
+    visit("<p style='height:5000px'></p><div style='position:fixed;inset:50px;overflow:auto'><p "
+          "style='height:3000px'></p>End of terms</div>");
+    assert_acts(scroll, 0, 10);
+    assert_contains(look(), "End of terms");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -268,6 +285,7 @@ int main(void)
         cmocka_unit_test(a_scroll_that_moves_nothing_says_so),
         cmocka_unit_test(a_virtual_list_and_a_frame_are_scrolled),
         cmocka_unit_test(a_file_reaches_hidden_inputs_choosers_and_drop_zones),
+        cmocka_unit_test(what_a_script_scrolls_and_a_pages_own_modal_are_scrolled),
     };
     return cmocka_run_group_tests(tests, start_browser, stop_browser);
 }

@@ -36,6 +36,23 @@ function choiceOf(option) {
 }
 
 /**
+ * Options that read the same are told apart by their groups: "Paris (France)".
+ * @param {Element[]} options
+ */
+function choicesOf(options) {
+  const choices = options.map(choiceOf);
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { text } of choices) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return choices.map((choice, i) => {
+    const group = options[i].parentElement;
+    return group instanceof HTMLOptGroupElement && counts.get(choice.text) !== 1
+      ? { ...choice, text: `${choice.text} (${squeeze(group.label)})` }
+      : choice;
+  });
+}
+
+/**
  * The option with a text or a value. Letter case counts only to break a tie, and part of a text only
  * where `loosely` allows it and no other option has that part.
  * @template {Element} Option
@@ -45,7 +62,7 @@ function choiceOf(option) {
  */
 function matchOption(options, text, loosely) {
   const wanted = squeeze(text);
-  const choices = options.map(choiceOf);
+  const choices = choicesOf(options);
   /** @type {((choice: Choice) => boolean)[]} */
   const tests = [
     (choice) => choice.text === wanted,
@@ -56,6 +73,9 @@ function matchOption(options, text, loosely) {
     const found = options.filter((_, i) => test(choices[i]));
     if (found.length) return found.find((option) => !choiceOf(option).disabled) ?? found[0];
   }
+  // Groups may repeat one option, such as a common country.
+  const alike = options.filter((option) => choiceOf(option).text.toLowerCase() === wanted.toLowerCase());
+  if (new Set(alike.map((option) => choiceOf(option).value)).size === 1) return alike[0];
   // An option may go on with a second line, such as a description.
   const partial = options.filter(
     (option) => loosely && rowTexts(option)[0]?.toLowerCase() === wanted.toLowerCase(),
@@ -110,7 +130,7 @@ function inspectDropdown(index) {
   if (select)
     return {
       kind: "native",
-      options: [...select.options].filter((option) => !option.hidden).map(choiceOf),
+      options: choicesOf([...select.options].filter((option) => !option.hidden)),
     };
   const options = optionsOf(element, false);
   const editable = isTextField(element) && !element.readOnly;
@@ -131,7 +151,11 @@ function inspectDropdown(index) {
   );
   if (!options.length && !declared && !likely && !standsIn && !element.querySelector('[role="combobox"]'))
     throw new Error("is not a dropdown: click it instead");
-  const open = options.some(isShown) || attributeOf(element, "aria-expanded") === "true";
+  // A closed one may show what has been chosen as an option.
+  const expanded = attributeOf(element, "aria-expanded");
+  const open =
+    expanded === "true" ||
+    options.some((option) => isShown(option) && !(expanded && choiceOf(option).selected));
   shownBeforeOpening = new WeakSet(
     open ? [] : flatElements().filter((other) => isOptionLike(other) && isShown(other)),
   );
@@ -158,14 +182,19 @@ function chooseNative(index, text) {
       throw new Error(`has the option "${choiceOf(option).text}", but it is disabled`);
   }
   select.focus();
+  const before = select.value;
+  // A menu of commands goes back to its caption once it has run one.
+  const isMenu = !select.multiple && select.selectedIndex === 0 && (!before || select.options[0].disabled);
   for (const option of chosen) if (option) option.selected = true;
   announceChange(select);
-  if (select.isConnected && chosen.some((option) => option?.isConnected && !option.selected))
+  if (!isMenu && select.isConnected && chosen.some((option) => option?.isConnected && !option.selected))
     throw new Error("did not keep that option: the page changed it back");
   return {
-    selected: select.multiple
-      ? [...select.selectedOptions].map((option) => choiceOf(option).text).join(", ")
-      : undefined,
+    heard: !isMenu && noteSetValue(select, before),
+    selected:
+      select.multiple || !chosen[0]?.selected
+        ? [...select.selectedOptions].map((option) => choiceOf(option).text).join(", ")
+        : undefined,
   };
 }
 
@@ -180,7 +209,9 @@ async function searchDropdown(index, text) {
   const seen = new Map();
   const deadline = Date.now() + 3500;
   for (let step = 0; ; step++) {
-    const options = optionsOf(control, true).filter((option) => lookOf(option));
+    const options = optionsOf(control, true).filter(
+      (option) => lookOf(option) && !(option instanceof HTMLOptionElement),
+    );
     for (const choice of options.map(choiceOf)) seen.set(choice.text, choice);
     sought = text === null ? null : matchOption(options, text, true);
     const scroller = flatClosest(options[0] ?? null, (at) => lookOf(at)?.scrolls);

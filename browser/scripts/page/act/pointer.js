@@ -114,15 +114,16 @@ function findPoint(element, skip = 0) {
   return found;
 }
 
-/** @param {Element | null | undefined} cover */
-function describeCover(cover) {
+/**
+ * @param {Element | null | undefined} cover
+ * @param {Element} element
+ */
+function describeCover(cover, element) {
   if (!cover) return "is outside the visible area";
   const layer = flatClosest(cover, (at) =>
     /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""),
   );
-  return layer || cover !== document.documentElement
-    ? `is covered by ${briefly(layer ?? cover)}`
-    : "does not take the pointer";
+  return flatContains(cover, element) ? "does not take the pointer: it may be disabled" : `is covered by ${briefly(layer ?? cover)}`;
 }
 
 /**
@@ -199,8 +200,8 @@ async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
     throw new Error("is hidden now");
   const found = findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
   const point = found.point ?? (coveredOk ? pointsOn(surfaceOf(element)).next().value : undefined);
-  if (!point) return { problem: describeCover(found.cover) };
-  if (guard) guardPress(element);
+  if (!point) return { problem: describeCover(found.cover, element) };
+  if (guard) guardPress(element, point);
   return {
     ...point,
     target: describeTarget(element, index),
@@ -231,51 +232,8 @@ function liftPoint(frameId, inner) {
     x,
     y,
     place: framePlace(frame),
-    problem: hit === frame ? undefined : describeCover(hit),
+    problem: hit === frame ? undefined : describeCover(hit, frame),
   };
-}
-
-/** @type {{element: Element, outcome: "none" | "hit" | "missed", stop: AbortController} | null} */
-let press = null;
-
-/**
- * The page may move between the hit test and the press. If it has, the press is swallowed.
- * @param {Element} element
- */
-function guardPress(element) {
-  press?.stop.abort();
-  const current = (press = {
-    element,
-    outcome: /** @type {"none" | "hit" | "missed"} */ ("none"),
-    stop: new AbortController(),
-  });
-  /** @param {Event} event */
-  const check = (event) => {
-    if (!event.isTrusted || !(event instanceof MouseEvent)) return;
-    if (current.outcome === "none") {
-      const first = event.composedPath()[0];
-      const target =
-        first instanceof Element && !shadowOf(first)
-          ? first
-          : deepElementFromPoint(event.clientX, event.clientY);
-      current.outcome = takesHit(element, target) ? "hit" : "missed";
-    }
-    if (current.outcome === "hit") return current.stop.abort();
-    event.stopImmediatePropagation();
-    if (event.type !== "pointerdown") event.preventDefault();
-    if (event.type === "click") current.stop.abort();
-  };
-  const signal = AbortSignal.any([current.stop.signal, AbortSignal.timeout(10000)]);
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"])
-    addEventListener(type, check, { capture: true, signal });
-}
-
-/** Ends the guard, and tells whether it swallowed the press. */
-function pressMissed() {
-  const missed = press?.outcome === "missed";
-  press?.stop.abort();
-  press = null;
-  return missed;
 }
 
 /** The browser routes the pointer into frames by what it last drew, which lags behind a scroll. */

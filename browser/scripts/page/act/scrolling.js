@@ -7,10 +7,7 @@ const scrollsDown = (element) =>
 /** What the wheel would move: an open dialog's list, the page, or else its largest scroller. */
 function mainScroller() {
   const page = document.scrollingElement ?? document.documentElement;
-  const locked = [document.documentElement, document.body].some(
-    (root) =>
-      root && overflowsAsViewport(root) && /hidden|clip/.test(getComputedStyle(root).overflowY),
-  );
+  const locked = isViewportLocked("overflowY");
   const spare = page.scrollHeight - page.clientHeight;
   /** @type {(element: Element) => number} */
   const shareOfViewport = (element) => {
@@ -33,7 +30,8 @@ function mainScroller() {
     largest &&
     (locked ||
       spare < 2 ||
-      largest.closest(":modal") ||
+      largest.closest(':modal, [aria-modal="true"]') ||
+      (lookOf(largest)?.fixed && shareOfViewport(largest) > 0.5) ||
       (spare < 100 && shareOfViewport(largest) > 0.5));
   return takesOver ? largest : page;
 }
@@ -58,6 +56,11 @@ function scrollByScreens(index, screens) {
   const before = position();
   scroller.scrollBy({ [sideways ? "left" : "top"]: screens * size, behavior: "instant" });
   const moved = Math.abs(position() - before);
+  if (!moved && !index && window === top && page.scrollHeight <= page.clientHeight + 1 && scroller === page) {
+    const [x, y] = [innerWidth / 2, innerHeight / 2];
+    if ([window, document].some(hearsWheel) || flatClosest(deepElementFromPoint(x, y), hearsWheel))
+      return { wheel: { x, y, distance: screens * size } };
+  }
   return { moved, short: moved < Math.abs(screens * size) - 2, screens: moved / (size || 1) };
 }
 

@@ -12,7 +12,7 @@ const isTextField = (element) =>
 
 /** @type {(element: Element | null) => boolean} */
 const takesText = (element) =>
-  isTextField(element) || (element instanceof HTMLElement && element.isContentEditable);
+  isTextField(element) || (element instanceof HTMLElement && (element.isContentEditable || !!editContextOf(element)));
 
 /** @type {(element: Element) => element is HTMLInputElement} */
 const isPicker = (element) =>
@@ -21,7 +21,7 @@ const isPicker = (element) =>
 
 /** @type {(field: Element) => string} */
 const valueOfField = (field) =>
-  isTextField(field) ? field.value : /** @type {HTMLElement} */ (field).innerText;
+  isTextField(field) ? field.value : (editContextOf(field)?.text ?? /** @type {HTMLElement} */ (field).innerText);
 
 /**
  * The field that an element is, labels or wraps.
@@ -67,7 +67,7 @@ function planTyping(index) {
 
 /**
  * What is being typed, and the fields that have received some of it.
- * @type {{field: Element, before: string, around: string, secret: boolean, receivers: Set<Element>, stop: AbortController} | null}
+ * @type {{field: Element, before: string, around: string, secret: boolean, touched: boolean, receivers: Set<Element>, stop: AbortController} | null}
  */
 let typing = null;
 
@@ -97,22 +97,29 @@ function textAround(field) {
     if (parent.querySelectorAll("input:not([type=hidden]), textarea").length > 1) break;
     widget = parent;
   }
-  return widget === field || !isTextField(field) ? "" : widget.textContent;
+  return widget !== field && widget instanceof HTMLElement ? widget.innerText : "";
 }
 
 /**
- * Whether each word that a field has given up is shown around it, and more often than before.
+ * Whether each word that a field has given up is newly shown around it, and not in a message about
+ * it: its line says nothing else, or only what a line said before.
  * @param {{field: Element, around: string}} typed
  * @param {string} text
  */
 function isDrawnAround({ field, around }, text) {
-  const rest = valueOfField(field);
+  const rest = isTextField(field) ? field.value : valueOfField(field).replace(/[\n\u200b]+$/, "");
   const words = text.endsWith(rest) && text.slice(0, text.length - rest.length).match(/[\p{L}\p{N}]+/gu);
   if (!words) return false;
+  const longestFirst = new RegExp([...words].sort((a, b) => b.length - a.length).join("|"), "g");
+  /** @type {(line: string) => string} Less line numbers, and the button that takes a tag off. */
+  const remainder = (line) =>
+    line.replace(/remove( item)?|delete|close|cancel|clear/gi, "").replace(longestFirst, "").replace(/[\P{L}x]/gu, "");
+  const familiar = new Set(["", ...around.split("\n").map(remainder)]);
   const now = textAround(field);
+  const drawn = now.split("\n").filter((line) => familiar.has(remainder(line))).join("\n");
   /** @type {(word: string) => boolean} */
   const isNew = (word) => now.split(word).length > around.split(word).length;
-  return words.every((word) => now.includes(word)) && words.some(isNew);
+  return words.every((word) => drawn.includes(word)) && words.some(isNew);
 }
 
 /**
@@ -147,11 +154,13 @@ async function beginTyping(index, secret, pressed, clear) {
     before: valueOfField(field),
     around: textAround(field),
     secret,
+    touched: /** @type {boolean} */ (false),
     receivers: new Set([field]),
     stop: new AbortController(),
   });
   if (secret) secretFields.add(field);
   const note = () => {
+    current.touched ||= valueOfField(field) !== current.before;
     const receiver = deepActiveElement();
     if (!receiver || !takesText(receiver)) return;
     current.receivers.add(receiver);
@@ -206,6 +215,30 @@ async function keepsFocus(patient) {
 }
 
 /**
+ * keepsFocus(), then a key that is pressed by script in the same task. The browser's own keys go to
+ * whichever frame has the focus when they arrive.
+ * @param {boolean} patient
+ * @param {string} key
+ */
+async function pressKeyInFrame(patient, key) {
+  if (!(await keepsFocus(patient))) return false;
+  const code = key.codePointAt(0) ?? 0;
+  const keyCode = /^[a-z\d ]$/i.test(key) ? key.toUpperCase().charCodeAt(0) : 0;
+  const init = { bubbles: true, cancelable: true, composed: true, view: window };
+  /** @type {(event: Event) => boolean} */
+  const goesOn = (event) => !!deepActiveElement()?.dispatchEvent(event);
+  if (
+    (key < " " ||
+      (goesOn(new KeyboardEvent("keydown", { ...init, key, keyCode, which: keyCode })) &&
+        goesOn(new KeyboardEvent("keypress", { ...init, key, keyCode: code, charCode: code, which: code })))) &&
+    goesOn(new InputEvent("beforeinput", { ...init, inputType: "insertText", data: key }))
+  )
+    document.execCommand("insertText", false, key);
+  if (key >= " ") goesOn(new KeyboardEvent("keyup", { ...init, key, keyCode, which: keyCode }));
+  return true;
+}
+
+/**
  * Edits the field as typing would, in one task, so that no other frame can take the focus first.
  * @param {string} text
  * @param {boolean} clear
@@ -227,6 +260,15 @@ const essenceOf = (text) =>
     .replace(/[^\p{L}\p{N}\p{Extended_Pictographic}]/gu, "");
 
 /**
+ * The value of a count or a price; NaN for anything else, such as a date or a telephone number.
+ * @param {string} text
+ */
+function amountIn(text) {
+  const [, whole, cents = "0"] = /^\p{Sc}? ?(-?\d{1,6})(?:[.,](\d\d?))?\s?[\p{Sc}%]?$/u.exec(text) ?? [];
+  return Number(`${whole}.${cents}`);
+}
+
+/**
  * Whether what a field holds is the wanted text in another format.
  * @param {string} held
  * @param {string} wanted
@@ -246,19 +288,30 @@ function isReformatted(held, wanted) {
       (wanted.includes(".") && !/[.,]/.test(held)))
   )
     return false;
+  const [amount, heldAmount] = [wanted, held].map(amountIn);
+  if (Math.abs(amount - heldAmount) > 0 || (/\S@\S/.test(wanted) && !held.includes("@"))) return false;
   if (!essenceOf(wanted)) return wanted.trim() ? held.includes(wanted.trim()) : !essenceOf(held);
   return essenceOf(held).includes(essenceOf(wanted));
+}
+
+/**
+ * Whether the focus was taken from a field, and not passed on as between the parts of a code or a date.
+ * @param {Element} field
+ */
+function wasLeftEarly(field) {
+  const value = valueOfField(field);
+  return isTextField(field) && value.length > 1 && field.maxLength < 0 && /\p{L}/u.test(value);
 }
 
 /**
  * @param {string} text
  * @param {boolean} cleared
  * @param {boolean} last
- * @returns {{verdict: "exact" | "reformatted" | "moved" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
+ * @returns {{verdict: "exact" | "reformatted" | "moved" | "strayed" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
  */
 function readBack(text, cleared, last) {
   if (!typing) return { verdict: "gone" };
-  const { field, before, around, secret, receivers, stop } = typing;
+  const { field, before, around, secret, touched, receivers, stop } = typing;
   if (last) {
     stop.abort();
     typing = null;
@@ -281,10 +334,13 @@ function readBack(text, cleared, last) {
     value.length === field.maxLength &&
     wanted.length > value.length &&
     wanted.startsWith(value);
-  const verdict =
-    plain(value) === plain(wanted)
+  const ignored = !touched && value === before && essenceOf(value) !== essenceOf(wanted) && amountIn(value) !== amountIn(wanted);
+  const literal = field instanceof HTMLInputElement && field.type === "password";
+  const verdict = present.slice(0, -1).some(wasLeftEarly)
+    ? "strayed"
+    : plain(value) === plain(wanted)
       ? "exact"
-      : !cut && isReformatted(value, wanted)
+      : !cut && !ignored && !literal && isReformatted(value, wanted)
         ? "reformatted"
         : isDrawnAround({ field, around }, text) ? "moved" : "refused";
   return {
@@ -299,6 +355,23 @@ function readBack(text, cleared, last) {
 function announceChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** @type {{field: HTMLInputElement | HTMLSelectElement, before: string} | null} */
+let lastSet = null;
+
+/**
+ * Remembers a change for valueWasUndone(), and tells whether any listener could undo it.
+ * @param {HTMLInputElement | HTMLSelectElement} field
+ * @param {string} before
+ */
+function noteSetValue(field, before) {
+  lastSet = { field, before };
+  return field.value !== before && pageHears(field, /\b(input|change) /);
+}
+
+function valueWasUndone() {
+  return !!lastSet?.field.isConnected && lastSet.field.value === lastSet.before;
 }
 
 /**
@@ -349,10 +422,11 @@ function setPicker(index, text, secret) {
     throw new Error(`refuses that value: ${trial.validationMessage}`);
   if (secret) secretFields.add(field);
   field.focus();
+  const before = field.value;
   field.value = trial.value;
   announceChange(field);
   return field.value === trial.value
-    ? { verdict: "exact" }
+    ? { verdict: "exact", heard: noteSetValue(field, before) }
     : { verdict: "refused", value: secret ? undefined : field.value };
 }
 

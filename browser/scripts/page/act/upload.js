@@ -24,9 +24,10 @@ function findUploadInput(index, nearby) {
     uploadInput = inputs[0] ?? null;
   }
   if (isDisabled(uploadInput ?? element)) throw new Error("is disabled");
+  if (uploadInput?.webkitdirectory) throw new Error("takes a folder, not a file");
   const dropZone = !!flatClosest(
     element,
-    (at) => /\bdrop /.test(listenedEvents(at)) && listenedEvents(at).length < 300,
+    (at) => /\bdrop /.test(listenedEvents(at)) && !isFrameworkRoot(listenedEvents(at)),
   );
   // To press a form's own button in search of a file chooser would send the form.
   const sends =

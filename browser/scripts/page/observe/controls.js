@@ -12,9 +12,6 @@ const PRESS_EVENTS =
   /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
 const HOVER_EVENTS = /\b(mouseenter|mouseover|pointerenter|pointerover) /;
 const DROP_EVENTS = /\b(drop|dragover) /;
-/** Attributes by which libraries that listen at the top of the document know their elements. */
-const DELEGATED =
-  "[data-action],[data-toggle],[data-bs-toggle],[data-dismiss],[data-href],[jsaction],[phx-click],[aria-haspopup],[aria-expanded]";
 
 /** @type {(element: Element) => element is HTMLInputElement} */
 const isToggle = (element) =>
@@ -44,10 +41,32 @@ function isFieldDrawn(field) {
   const disguised =
     isToggle(field) ||
     isFileInput(field) ||
-    tagOf(field) === "select" ||
-    /^(combobox|slider)$/.test(roleOf(field));
+    (tagOf(field) === "select" && look?.style.pointerEvents !== "none") ||
+    (tagOf(field) !== "select" && /^(combobox|slider)$/.test(roleOf(field))) ||
+    liesOverParent(look);
   if (!look?.parent || !disguised || look.parent.opacity < FAINTEST_OPACITY) return false;
   return look.style.visibility === "visible" && overlaps(look.box, look.bounds, 1);
+}
+
+/**
+ * Whether a control is spread over what its parent draws, as over a card or a row of boxes for a
+ * code. A trap for robots is not.
+ * @param {Look | null} look
+ */
+function liesOverParent(look) {
+  if (look?.position !== "absolute" || !look.parent || look.style.pointerEvents === "none") return false;
+  const { left, top, right, bottom } = intersection(look.box, look.parent.box);
+  const { width, height } = look.parent.box;
+  return right - left > 0.8 * width && bottom - top > 0.8 * height && height > 8 && !(Number(look.style.zIndex) < 0);
+}
+
+/**
+ * Whether an element in a link or a button has a job of its own, as the cross on a tab has.
+ * @param {Look} look
+ */
+function isInnerButton({ element, box }) {
+  if (box.width > 32 || box.height > 32 || !element.previousSibling || element.nextElementSibling) return false;
+  return /\bclick /.test(listenedEvents(element));
 }
 
 /**
@@ -129,8 +148,7 @@ function kindOf(look, hinted) {
   if (element instanceof HTMLMediaElement && element.controls) return "control";
   if (element instanceof HTMLLabelElement && element.control) return null;
   const events = listenedEventsAt(look);
-  // A framework's root listens for everything, on behalf of the elements in it.
-  const own = events.length < 300 ? events : "";
+  const own = isFrameworkRoot(events) ? "" : events;
   if (attributeOf(element, "draggable") === "true" || DROP_EVENTS.test(own)) return "area";
   const { cursor } = style;
   if (cursor.endsWith("-resize") && !nameOf(element)) return null;
@@ -154,14 +172,7 @@ function kindOf(look, hinted) {
  */
 function isSortableList(element) {
   const events = listenedEvents(element);
-  return DROP_EVENTS.test(events) && /\b(pointerdown|mousedown) /.test(events);
-}
-
-function hintSelector() {
-  const delegates = (askHook("delegates") ?? "")
-    .split("\n")
-    .filter((selector) => /[.#[]/.test(selector));
-  return [DELEGATED, readStyleFacts().hover, selectorList(delegates)].filter(Boolean).join(",");
+  return DROP_EVENTS.test(events) && DOWN_EVENTS.test(events);
 }
 
 const CAPTCHA_FRAME =

@@ -18,37 +18,31 @@ const hasNoBox = (box) => !box.width && !box.height && !box.x && !box.y;
 const mayHostFloatingRoot = (box) => !box.width || !box.height;
 
 /**
- * The selectors of the style rules that pass a test, from the sheets that may be read.
- * @param {(rule: CSSStyleRule) => boolean} test
+ * Visits the style rules of the sheets that may be read, with nested selectors spelled out.
+ * @param {(selector: string, style: CSSStyleDeclaration) => void} visit
  */
-function selectorsWhere(test) {
-  /** @type {string[]} */
-  const selectors = [];
-  /** @param {CSSRuleList} rules */
-  const search = (rules) => {
+function visitStyleRules(visit) {
+  /** @type {(rules: CSSRuleList, outer: string) => void} */
+  const search = (rules, outer) => {
     for (const rule of rules) {
-      if (rule instanceof CSSStyleRule && test(rule)) selectors.push(rule.selectorText);
-      else if (rule instanceof CSSGroupingRule) search(rule.cssRules);
+      if (rule instanceof CSSStyleRule) {
+        const selector = outer ? rule.selectorText.replaceAll("&", () => `:is(${outer})`) : rule.selectorText;
+        visit(selector, rule.style);
+        if (rule.cssRules?.length) search(rule.cssRules, selector);
+      } else if (rule instanceof CSSGroupingRule) {
+        search(rule.cssRules, outer);
+      } else if (outer && "style" in rule) {
+        visit(outer, /** @type {CSSStyleDeclaration} */ (rule.style));
+      }
     }
   };
   for (const sheet of document.styleSheets) {
     try {
-      search(sheet.cssRules);
+      search(sheet.cssRules, "");
     } catch {
       // A sheet from another origin.
     }
   }
-  return selectors;
-}
-
-/**
- * Joins the selectors that the browser can parse.
- * @param {string[]} selectors
- */
-function selectorList(selectors) {
-  return selectors
-    .filter((selector) => selector && CSS.supports(`selector(:is(${selector}))`))
-    .join(",");
 }
 
 /** @type {{version: string, fixed: string, hover: string}} */
@@ -62,18 +56,11 @@ function readStyleFacts() {
   if (version === styleFacts.version) return styleFacts;
   /** @type {string[]} */
   const hover = [];
-  const fixed = selectorsWhere(({ style, selectorText }) => {
-    if (
-      selectorText.includes(":hover") &&
-      (style.display || style.visibility || style.opacity === "1")
-    ) {
-      hover.push(
-        ...selectorText
-          .split(",")
-          .flatMap((part) => /^(.*\S):hover[ >+~]+[^ ]/.exec(part.trim())?.[1] ?? []),
-      );
-    }
-    return style.position === "fixed";
+  /** @type {string[]} */
+  const fixed = [];
+  visitStyleRules((selector, style) => {
+    if (selector.includes(":hover")) hover.push(...hoverSubjects(selector, style));
+    if (style.position === "fixed") fixed.push(selector);
   });
   return (styleFacts = { version, fixed: selectorList(fixed), hover: selectorList(hover) });
 }

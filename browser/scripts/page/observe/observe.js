@@ -37,16 +37,22 @@ function applyCovers(lines, layers) {
   const fillsViewport = (look) =>
     matchesSelector(look.element, ":modal") ||
     (look.box.width >= 0.9 * innerWidth && look.box.height >= 0.9 * innerHeight);
-  const candidates = layers
-    .filter((layer) => layer.position !== "relative")
-    .slice(-100)
-    .map((layer) => ({ layer, whole: fillsViewport(layer) }));
+  /** @type {(layer: Look) => boolean} */
+  const inFlow = (layer) => layer.position === "relative";
+  const floating = layers.filter((layer) => !inFlow(layer)).slice(-100);
+  // What stays in the flow can only cover what has left it.
+  const solid = floating.some((layer) => !layer.fixed)
+    ? layers.filter((layer) => inFlow(layer) && parseColor(layer.style.backgroundColor)[3] === 1).slice(-20)
+    : [];
+  const candidates = [...floating, ...solid].map((layer) => ({ layer, whole: !inFlow(layer) && fillsViewport(layer) }));
+  const sunken = floating.filter((layer) => Number(layer.style.zIndex) < 0);
   /** @type {(line: Line) => Element | null} */
   const coverOf = ({ box, look, element }) => {
     const seen = intersection(box, visibleAreaOf(look));
     if (!overlaps(seen, viewport, 1) || look.style.pointerEvents === "none") return null;
     const x = (seen.left + seen.right) / 2;
     const y = (seen.top + seen.bottom) / 2;
+    if (!element && sunken.some((layer) => isWithin(look, layer))) return deepElementFromPoint(x, y);
     const over = candidates.filter(
       ({ layer, whole }) =>
         whole ||

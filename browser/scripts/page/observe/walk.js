@@ -26,7 +26,7 @@
 /** Elements whose children are not drawn as content. */
 const LEAVES =
   /^(input|select|textarea|img|video|audio|canvas|progress|meter|iframe|frame|object|embed)$/;
-const UNDRAWN = /^(head|script|style|template|noscript|defs|symbol|title|desc|metadata)$/;
+const UNDRAWN = /^(head|script|style|template|noscript|defs|symbol|clipPath|mask|pattern|marker|title|desc|metadata)$/;
 const LONGEST_OWN_TEXT = 400;
 
 class Walk {
@@ -45,6 +45,7 @@ class Walk {
   spaced = false;
   captcha = false;
   strays = findStrays();
+  /** Grows inside an element whose listener names what it acts for. */
   hinted = hintSelector();
 
   /**
@@ -162,7 +163,9 @@ class Walk {
     const block = !inline && !look.display.startsWith("inline");
     if (block) this.open = null;
     this.spaced ||= !inline;
+    const { hinted } = this;
     this.visitDrawn(look, setting);
+    this.hinted = hinted;
     if (block) this.open = null;
     this.spaced ||= !inline;
   }
@@ -179,6 +182,8 @@ class Walk {
       return this.visitLabel(look, element.control, setting);
     if (/^(input|select|textarea)$/.test(tag))
       return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
+    if (look.opacity < FAINTEST_OPACITY && /^(a|button)$/.test(tag) && isFieldDrawn(element))
+      return this.addLeaf(element, look, setting);
     const kind = isFrame(element) ? null : this.kindWithin(look, setting);
     if (kind === "hint" && isCaption(element))
       return this.visitChildren(look, { ...setting, muted: true });
@@ -204,11 +209,10 @@ class Walk {
   kindWithin(look, { holder, sealed }) {
     const { element, box } = look;
     if (look.opacity < FAINTEST_OPACITY) return null;
-    if (sealed)
-      return CONTROL_ROLES.test(roleOf(element)) &&
-        !(/** @type {HTMLElement} */ (element).isContentEditable)
-        ? "control"
-        : null;
+    if (sealed) {
+      if (/** @type {HTMLElement} */ (element).isContentEditable) return null;
+      return CONTROL_ROLES.test(roleOf(element)) || isInnerButton(look) ? "control" : null;
+    }
     const own = kindOf(look, this.hinted);
     const kind = own ?? this.items.get(element) ?? null;
     if (kind === "area" && isSortableList(element)) {
@@ -229,6 +233,8 @@ class Walk {
       return null;
     const presses =
       !own || look.style.cursor === "pointer" || PRESS_EVENTS.test(listenedEvents(element));
+    const named = presses && own === "hint" && childElementsOf(element)[0] && delegatedSelector(askAbout(element, "delegates"));
+    if (named) this.hinted += `,${named}`;
     const items = presses ? delegatedItems(element, own ? 2 : 3) : [];
     for (const item of items) this.items.set(item, kind);
     if (!items.length) return kind;
@@ -360,6 +366,13 @@ class Walk {
     const standsIn =
       !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
     if (standsIn) this.addLeaf(control, look, setting);
+    // A second label elsewhere closes what the first one opened.
+    if (!drawn && isToggle(control) && !standsIn && flatParent(surfaceOf(control)) !== look.parent?.element) {
+      const start = this.lines.length;
+      this.breakLine();
+      this.visitChildren(look, settingInside(look, "control", setting));
+      return this.closeElement(look, "control", start, setting.depth);
+    }
     const label = labelOf(control);
     const carried =
       (drawn || standsIn) && label.length <= 100 && label.includes(shownTextIn(look.element));
