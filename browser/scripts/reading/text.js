@@ -193,7 +193,7 @@ function readElement(look, passage) {
   const { element, display } = look;
   const { reading } = passage;
   if (tagOf(element) === "br") return addText(passage, "\n");
-  if (/^(script|style|noscript|canvas|video|audio|title|desc|defs|datalist)$/.test(tagOf(element))) return;
+  if (/^(script|style|noscript|canvas|video|audio|title|desc|defs|symbol|clipPath|mask|pattern|marker|datalist)$/.test(tagOf(element))) return;
   if (isFrame(element)) {
     const frame = frameIdOf(element);
     if (frame && looksShown(look) && Math.min(element.clientWidth, element.clientHeight) >= SMALLEST_TEXT_PX) reading.frames.push({ frame, whole: true });

@@ -63,12 +63,11 @@ TEST(a_click_on_a_card_avoids_the_button_in_its_middle)
 
 TEST(a_moving_target_is_hit)
 {
-    visit("<style>@keyframes m{to{left:900px}}</style><body onclick='report(event.target.id)'>"
-          "<button id=a style='position:relative;left:0;animation:m 3s linear infinite alternate'>"
-          "Endless</button><p><button id=b style='position:relative'>Scripted</button></p><script>"
-          "let x = 0; (function f() { b.style.left = (x += 2) % 900 + 'px'; "
-          "requestAnimationFrame(f) })()"
-          "</script>");
+    visit("<style>@keyframes m{to{left:300px}}button{position:relative;left:0;width:900px}</style>"
+          "<body onclick='report(event.target.id)'><button id=a style='animation:m 3s linear "
+          "infinite alternate'>Endless</button><p><button id=b>Scripted</button></p><script>"
+          "let x = 0; (function f() { b.style.left = (x += 2) % 300 + 'px'; "
+          "requestAnimationFrame(f) })()</script>");
     assert_acts(click, at("Endless"));
     assert_acts(click, at("Scripted"));
     assert_events("a|b");

@@ -1,6 +1,7 @@
 #include "tests/unit/page/fixture.h"
 
-/* Clicks a button that runs `code`, after which done() must have been called. */
+/* Clicks a button that runs `code`, after which done() must have been called. The setup
+ * may hide the button until it is ready. */
 static void assert_awaited(const char *setup, const char *code)
 {
     char *html =
@@ -9,6 +10,11 @@ static void assert_awaited(const char *setup, const char *code)
                   setup, code);
     visit(html);
     free(html);
+    for (int i = 0; i < 30 && !strstr(the.seen.text, "/>Go"); i++) {
+        next_action();
+        assert_ok(the.op, tw_page_await_change(the.op, the.page, 1000));
+        look();
+    }
     assert_acts(click, at("Go"));
     assert_no_note();
     assert_contains(look(), "Finished");
@@ -52,8 +58,9 @@ TEST(modules_workers_and_storage_are_awaited)
 {
     assert_awaited("", "await import('/_text?delay=300').catch(() => 0); setTimeout(done, 100)");
     assert_awaited(
-        "const w = new Worker(URL.createObjectURL(new Blob(['onmessage = () => setTimeout("
-        "() => postMessage(0), 60)']))); w.onmessage = done",
+        "b.hidden = true; const w = new Worker(URL.createObjectURL(new Blob(['postMessage"
+        "(0); onmessage = () => setTimeout(() => postMessage(1), 60)']))); w.onmessage = "
+        "e => e.data ? done() : b.hidden = false",
         "w.postMessage(0)");
     assert_awaited("", "indexedDB.open('d').onsuccess = () => setTimeout(done, 100)");
 }
