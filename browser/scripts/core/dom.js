@@ -146,6 +146,7 @@ function deepActiveElement() {
 const isFrame = (element) =>
   element instanceof HTMLIFrameElement ||
   tagOf(element) === "frame" ||
+  (element instanceof HTMLEmbedElement && element.type === "text/html") ||
   (element instanceof HTMLObjectElement && !!element.contentWindow);
 
 /** @type {(text: string | null | undefined) => string} */

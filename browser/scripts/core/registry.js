@@ -7,6 +7,7 @@
  * @property {string} role
  * @property {string} name
  * @property {string[]} row
+ * @property {number} time
  */
 
 /** @type {Map<number, {element: WeakRef<Element>, meaning: Meaning}>} */
@@ -26,6 +27,7 @@ function meaningOf(element) {
     role: roleOf(element),
     name: readName(element, textIn),
     row: findRow(element)?.texts ?? [],
+    time: Date.now(),
   };
 }
 

@@ -261,6 +261,48 @@ TEST(what_a_script_scrolls_and_a_pages_own_modal_are_scrolled)
     assert_contains(look(), "End of terms");
 }
 
+TEST(the_parts_that_one_listener_tells_apart_are_clicked)
+{
+    visit(
+        "<table><thead onclick=report(event.target.innerText)><tr><th>Name<th>Age</table><table "
+        "onclick=report(event.target.innerText)><tr><td>1<td>2<td>3<td>4<td>5<td>6<td>7</table>"
+        "<div onclick=report(event.target.innerText)><b class=on>Monthly</b> <b>Yearly</b></div>");
+    assert_acts(click, at("/>Name"));
+    assert_acts(click, at("/>6"));
+    assert_acts(click, at("/>Yearly"));
+    assert_events("Name|6|Yearly");
+}
+
+TEST(rings_roots_embeds_and_what_stands_for_a_hidden_control_are_clicked)
+{
+    serve("/inner", "<button onclick=report(3)>Embedded</button>");
+    visit("<svg><circle cx=70 cy=70 r=60 fill=none stroke=red stroke-width=3 onclick=report(1)>"
+          "<title>Ring</title></circle></svg><p id=h></p><embed type=text/html src=/inner><input "
+          "type=button id=s hidden onclick=report(4)><label for=s>Send</label><div onclick='r."
+          "checked = true'><input id=r type=radio hidden>Fast</div><script>const root = h."
+          "attachShadow({mode:'open'}); root.innerHTML = '<b>Root</b>'; root.addEventListener("
+          "'click', () => report(2))</script>");
+    const char *const names[] = {"Ring", "Root", "Embedded", "Send", "Fast"};
+    for (size_t i = 0; i < TW_COUNT(names); i++)
+        assert_acts(click, at(names[i]));
+    assert_events("1|2|3|4");
+    assert_contains(look(), "checked=true />Fast");
+    visit("<p style='position:relative'><input type=checkbox title=Agree style='opacity:0'><i "
+          "style='position:absolute;inset:0' onclick=report(5)></i>");
+    assert_acts(click, at("Agree"));
+    assert_events("5");
+}
+
+TEST(a_countdown_in_a_name_may_run_but_a_time_may_not_change)
+{
+    visit("<button onclick='a.innerText = `Pay in 4:59`; b.innerText = `Book 11:00`'>Tick</button>"
+          "<button id=a onclick=report(1)>Pay in 5:00</button><button id=b>Book 10:59</button>");
+    assert_acts(click, at("Tick"));
+    assert_acts(click, at("Pay in"));
+    assert_refused("has changed", click, at("Book"));
+    assert_events("1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +327,9 @@ int main(void)
         cmocka_unit_test(a_virtual_list_and_a_frame_are_scrolled),
         cmocka_unit_test(a_file_reaches_hidden_inputs_choosers_and_drop_zones),
         cmocka_unit_test(what_a_script_scrolls_and_a_pages_own_modal_are_scrolled),
+        cmocka_unit_test(the_parts_that_one_listener_tells_apart_are_clicked),
+        cmocka_unit_test(rings_roots_embeds_and_what_stands_for_a_hidden_control_are_clicked),
+        cmocka_unit_test(a_countdown_in_a_name_may_run_but_a_time_may_not_change),
     };
     return cmocka_run_group_tests(tests, start_browser, stop_browser);
 }

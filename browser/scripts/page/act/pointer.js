@@ -28,6 +28,8 @@ function takesHit(element, hit) {
   if (shadowOf(hit) && flatContains(hit, element) && element.querySelector("slot")) return true;
   if (control && !flatContains(control, element)) return false;
   if (labelElementsOf(element).some((label) => flatContains(label, hit))) return true;
+  if (toggleBehind(hit) === element)
+    return [hit, flatParent(hit)].some((at) => at && PRESS_EVENTS.test(listenedEvents(at)));
   // A text field often lies under its own placeholder, within a wrapper of about its size.
   if (!(element instanceof HTMLInputElement) || !/box$/.test(roleOf(element)) || isToggle(element))
     return false;
@@ -65,6 +67,14 @@ function* pointsOn(surface) {
       for (const { left, top, right, bottom } of areas.slice(0, 4))
         yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
     }
+  }
+  // A ring or a curve is hit only on its stroke.
+  if (!(surface instanceof SVGGeometryElement)) return;
+  for (const share of shares) {
+    const { x, y } = surface
+      .getPointAtLength(share * surface.getTotalLength())
+      .matrixTransform(surface.getScreenCTM() ?? undefined);
+    if (isOnScreen(x, y)) yield { x, y };
   }
 }
 

@@ -40,11 +40,28 @@ function isSameRow(before, element) {
 }
 
 /**
+ * Whether two names differ only by a countdown that has kept time, as in "Pay within 4:59".
+ * @param {string} before
+ * @param {string} now
+ * @param {number} seconds That have passed.
+ */
+function hasCountedDown(before, now, seconds) {
+  const clock = /\b(\d+):(\d\d)\b|\b(\d+) ?s(?:ec(?:ond)?s?)?\b/;
+  const [from, to] = [before, now].map((name) => {
+    const [, minutes = "0", rest, alone] = clock.exec(name) ?? [];
+    return 60 * Number(minutes) + Number(rest ?? alone);
+  });
+  return from > to && from - to < seconds + 2 && before.replace(clock, "") === now.replace(clock, "");
+}
+
+/**
  * @param {Meaning} meaning
  * @param {Element} element
  */
-function stillMeans({ role, name, row }, element) {
-  return roleOf(element) === role && readName(element, textIn) === name && isSameRow(row, element);
+function stillMeans({ role, name, row, time }, element) {
+  if (roleOf(element) !== role) return false;
+  const now = readName(element, textIn);
+  return (now === name || hasCountedDown(name, now, (Date.now() - time) / 1000)) && isSameRow(row, element);
 }
 
 /**

@@ -161,9 +161,10 @@ function attributesToShow(element, text, hasContent) {
   const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
   const unseen =
     !text && !hasContent && !isField && /^(button|link|tab|menuitem)$/.test(roleOf(element));
+  const toggle = /** @type {HTMLInputElement | null} */ (toggleBehind(element));
   /** @type {Attributes} */
   const names = [
-    ["label", labelOf(element) || (unseen && textIn(element))],
+    ["label", labelOf(element) || (toggle && labelOf(toggle)) || (unseen && textIn(element))],
     [
       "placeholder",
       attributeOf(element, "placeholder") ??
@@ -189,6 +190,7 @@ function attributesToShow(element, text, hasContent) {
         ? selectAttributes(element)
         : []),
     ...stateAttributes(element),
+    ...(toggle ? fieldAttributes(toggle) : []),
   ];
   const seen = new Set();
   return all.flatMap(([name, value]) =>

@@ -11,6 +11,8 @@ const CONTROL_ROLES =
 const PRESS_EVENTS =
   /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
 const HOVER_EVENTS = /\b(mouseenter|mouseover|pointerenter|pointerover) /;
+/** A listener whose source has this tells its children apart. */
+const READS_TARGET = /\.target\.(textContent|innerText|dataset|id|getAttribute)\b/;
 const DROP_EVENTS = /\b(drop|dragover) /;
 
 /** @type {(element: Element) => element is HTMLInputElement} */
@@ -92,6 +94,28 @@ function isThumb(element) {
 }
 
 /**
+ * Whether the label of a hidden control is a button to a person. A toggle's first label stands for
+ * it, and a second one elsewhere closes what the first one opened.
+ * @param {Element} label
+ * @param {Element} control
+ */
+function worksByItself(label, control) {
+  if (isToggle(control)) return flatParent(surfaceOf(control)) !== flatParent(label);
+  return roleOf(control) === "button" ? !isFileInput(control) : /\bclick /.test(listenedEvents(label));
+}
+
+/**
+ * The checkbox or radio with no label that an element is drawn for: hidden in it, or just before it.
+ * @param {Element} element
+ */
+function toggleBehind(element) {
+  if (roleOf(element) !== "generic") return null;
+  const { length } = childElementsOf(element);
+  const near = length ? (length < 4 ? [...childElementsOf(element)] : []) : [element.previousElementSibling];
+  return near.find((other) => !!other && isToggle(other) && !other.labels?.length && !looksShown(lookOf(other))) ?? null;
+}
+
+/**
  * Whether an element is the caption of a control beside it, whose line then carries its text.
  * @param {Element} element
  */
@@ -118,7 +142,15 @@ function delegatedItems(container, least) {
   if (/^(li|tr|td|label|svg)$/.test(tagOf(container)) || attributeOf(container, "role") === "row")
     return [];
   if (container instanceof HTMLTableElement)
-    return [...container.tBodies].flatMap((body) => [...body.rows]);
+    return [...container.tBodies].flatMap((body) => delegatedItems(body, least));
+  if (container instanceof HTMLTableSectionElement) {
+    // A heading sorts by its column, and a calendar's days are its cells.
+    const rows = [...container.rows];
+    const byCell =
+      tagOf(container) === "thead" ||
+      (rows.length < 8 && /^[\d\s]+$/.test(container.textContent) && rows[0]?.cells.length === 7);
+    return byCell ? rows.flatMap((row) => [...row.cells]) : rows;
+  }
   const children = flatChildren(container);
   if (children.some((node) => node instanceof Text && /\S/.test(node.data))) return [];
   const items = children.filter((node) => node instanceof Element);
@@ -132,7 +164,8 @@ function delegatedItems(container, least) {
     /^(li|tr)$/.test(tagOf(items[0])) ||
     items.every((item) => item.getAttributeNames().some((name) => /^data-(?!v-|test)/.test(name)));
   const alike = items.filter((item) => build(item) === build(items[0])).length;
-  return marked || (items.length >= least && alike > items.length / 2) ? items : [];
+  if (marked || (items.length >= least && alike > items.length / 2)) return items;
+  return least === 2 && items.length > 1 && READS_TARGET.test(askAbout(container, "delegates")) ? items : [];
 }
 
 /**

@@ -127,12 +127,25 @@ class Walk {
    */
   visitChildren(look, setting) {
     const start = this.lines.length;
+    const root = shadowOf(look.element);
+    if (root && !setting.sealed) this.noteRootListener(root);
     for (const node of childrenNear(look.element, look.inner, this.strays)) {
       if (node instanceof Text) this.visitText(node, look, setting);
       else if (node instanceof Element) this.visit(node, look, setting);
     }
-    const root = shadowOf(look.element);
     if (root && this.lines[start]) this.lines[start].shadow = root.mode;
+  }
+
+  /**
+   * A shadow root that listens hears only what is in it, and not the rest of its host.
+   * @param {ShadowRoot} root
+   */
+  noteRootListener(root) {
+    const events = listenedEvents(root);
+    if (isFrameworkRoot(events) || !PRESS_EVENTS.test(events)) return;
+    const named = delegatedSelector(askAbout(root, "delegates"));
+    if (named) this.hinted += `,${named}`;
+    else for (const child of root.children) this.items.set(child, "hint");
   }
 
   /**
@@ -366,8 +379,7 @@ class Walk {
     const standsIn =
       !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
     if (standsIn) this.addLeaf(control, look, setting);
-    // A second label elsewhere closes what the first one opened.
-    if (!drawn && isToggle(control) && !standsIn && flatParent(surfaceOf(control)) !== look.parent?.element) {
+    if (!drawn && !standsIn && worksByItself(look.element, control)) {
       const start = this.lines.length;
       this.breakLine();
       this.visitChildren(look, settingInside(look, "control", setting));
