@@ -177,7 +177,7 @@ static bool answer_from_fault(const tw_fault *fault, tw_wire_reply *answer)
     else if (fault->kind != TW_FAULT_BAD_OUTPUT)
         return false;
     tw_buf_puts(&answer->text, tw_buf_text(answer->finish ? &fault->message : &fault->output));
-    answer->has_usage = true; /* of no tokens */
+    answer->has_usage = answer->has_cost = true; /* of no tokens, at no cost */
     return true;
 }
 

@@ -147,14 +147,19 @@ static const tw_provider providers[] = {
 const tw_provider tw_embedding_server = {"the embedding server", &tw_wire_chat,
                                          .key_variables = {"EMBEDDING_API_KEY"}, .local = true};
 
+const char *tw_provider_key_variable(const tw_provider *provider)
+{
+    for (size_t i = 0; i < TW_COUNT(provider->key_variables) && provider->key_variables[i]; i++)
+        if (!tw_str_blank(getenv(provider->key_variables[i])))
+            return provider->key_variables[i];
+    return provider->key_variables[0];
+}
+
 const char *tw_provider_key(const tw_provider *provider)
 {
-    for (size_t i = 0; i < TW_COUNT(provider->key_variables) && provider->key_variables[i]; i++) {
-        const char *key = getenv(provider->key_variables[i]);
-        if (!tw_str_blank(key))
-            return key;
-    }
-    return NULL;
+    const char *key = getenv(tw_provider_key_variable(provider));
+
+    return tw_str_blank(key) ? NULL : key;
 }
 
 const tw_provider *tw_provider_choose(const tw_config *config)

@@ -51,7 +51,8 @@ static tw_status send_until_it_fits(tw_op *op, tw_agent *agent, const cJSON *sch
             return tw_op_fail(op, TW_EMODEL,
                               "the request does not fit the model's window even with the history "
                               "and the page cut down; give the model a larger window, or use "
-                              "--flash or --prompt-mode minimal");
+                              "--flash or --prompt-mode minimal%s%s",
+                              *step->reply.text ? ". The provider said: " : "", step->reply.text);
         tw_llm_reply_clear(&step->reply);
         if ((rc = tw_agent_notify(op, agent, "retry",
                                   "The request was too large for the model; shortening it.")) ||

@@ -144,7 +144,9 @@ tw_status tw_message_build(tw_op *op, tw_agent *agent, const tw_view *view, tw_m
     add_text(message, &message->opening);
     for (size_t i = 0; i < history->entry_count; i++)
         add_text(message, &history->entries[i].text);
-    message->parts[message->part_count - 1].ends_stable_prefix = true;
+    /* OpenAI reads its cache only at a breakpoint, so those of the last requests must stay. */
+    for (size_t i = 0; i < message->part_count; i++)
+        message->parts[i].ends_stable_prefix = true;
     write_present(&message->present, agent, view, message->size);
     add_text(message, &message->present);
     add_image(message, &view->screenshot, "image/jpeg");

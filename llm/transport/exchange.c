@@ -5,6 +5,7 @@
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
+#include "llm/providers.h"
 #include "llm/transport/holds.h"
 
 enum {
@@ -135,7 +136,7 @@ static tw_status fail(tw_op *op, const tw_exchange *exchange, const tw_fault *fa
         return tw_op_fail(op, TW_EMODEL, "%s: %s", label, message);
     if (fault->kind == TW_FAULT_KEY)
         return tw_op_fail(op, TW_EMODEL, "%s answered %d: %s (check %s)", label, fault->status,
-                          message, endpoint->provider->key_variables[0]);
+                          message, tw_provider_key_variable(endpoint->provider));
     if (fault->kind == TW_FAULT_NOT_FOUND)
         return tw_op_fail(op, TW_EMODEL,
                           "%s answered %d: %s (check the model, \"%s\", and the address)", label,
@@ -167,6 +168,17 @@ static tw_status wait_to_retry(tw_op *op, const tw_exchange *exchange, int64_t d
     return rc ? rc : tw_op_sleep(op, delay_ms + jitter(delay_ms));
 }
 
+static tw_status give_up(tw_op *op, const tw_exchange *exchange, const tw_fault *fault, int tries)
+{
+    if (!fault->status && fault->kind == TW_FAULT_PASSING)
+        tw_op_set_message(op, "%s: %s (%s)", exchange->endpoint->label,
+                          tw_buf_text(&fault->message),
+                          exchange->endpoint->provider->local
+                              ? "check that the server is running, and its address"
+                              : "check the address, the network and any proxy");
+    return tries > 1 ? tw_op_wrap(op, TW_EMODEL, "gave up after %d tries", tries) : TW_EMODEL;
+}
+
 static tw_status keep_trying(tw_op *op, const tw_exchange *exchange, const char *url, cJSON **reply,
                              tw_fault *fault)
 {
@@ -194,7 +206,7 @@ static tw_status keep_trying(tw_op *op, const tw_exchange *exchange, const char 
         if (fault->kind == TW_FAULT_RATE_LIMIT && (!last || fault->delay_ms >= 0))
             tw_hold_set(base, delay_ms);
         if (last)
-            return tries > 1 ? tw_op_wrap(op, rc, "gave up after %d tries", tries) : rc;
+            return give_up(op, exchange, fault, tries);
         if ((rc = wait_to_retry(op, exchange, delay_ms)))
             return rc;
     }

@@ -134,6 +134,12 @@ static tw_fault_kind classify(const tw_fault *fault, int status)
 {
     if (is_quota(fault))
         return TW_FAULT_QUOTA;
+    /* OpenAI's answer to a good key whose project may not use the model. */
+    if (status == 403 && tw_fault_mentions(fault, missing_phrases))
+        return TW_FAULT_NOT_FOUND;
+    /* One request is over the account's tokens per minute, so no wait would help. */
+    if (status == 429 && tw_fault_mentions(fault, "Request too large"))
+        return TW_FAULT_OVERFLOW;
     if (status == 401 || status == 403 || tw_fault_mentions(fault, key_phrases))
         return TW_FAULT_KEY;
     if (status == 429 || (fault->status == 200 && tw_fault_mentions(fault, "rate_limit")))

@@ -80,6 +80,7 @@ static cJSON *write_request(const tw_call *call)
         body = tw_wire_merge(body, tw_json("{temperature:%f}", call->temperature));
     if (call->effort)
         body = tw_wire_merge(body, write_effort(call));
+    body = tw_wire_merge(body, tw_wire_cache_options(call));
     return tw_wire_merge(body, tw_json("{messages:%o}", tw_wire_chat_messages(call)));
 }
 
@@ -113,6 +114,10 @@ static void read_usage(const cJSON *usage, tw_wire_reply *answer)
     answer->usage.input_tokens = tw_wire_count(usage, "prompt_tokens");
     answer->usage.cached_tokens = cached ? cached : tw_wire_count(usage, "prompt_cache_hit_tokens");
     answer->usage.output_tokens = tw_wire_count(usage, "completion_tokens");
+    /* Some servers count reasoning only in the total, and bill it all the same. */
+    int64_t beyond_input = tw_wire_count(usage, "total_tokens") - answer->usage.input_tokens;
+    if (answer->usage.input_tokens && beyond_input > answer->usage.output_tokens)
+        answer->usage.output_tokens = beyond_input;
     answer->written_tokens = tw_wire_count(usage, "prompt_tokens_details.cache_write_tokens");
     answer->usage.cost = tw_json_number(usage, "cost", -1);
     answer->has_cost = answer->usage.cost >= 0;

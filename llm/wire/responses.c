@@ -41,6 +41,7 @@ static cJSON *write_request(const tw_call *call)
         body = tw_wire_merge(body, tw_json("{temperature:%f}", call->temperature));
     if (call->effort)
         body = tw_wire_merge(body, tw_json("{reasoning:{effort:%s}}", call->effort));
+    body = tw_wire_merge(body, tw_wire_cache_options(call));
     return tw_wire_merge(body, tw_json("{instructions:%s, input:[{role:'user', content:%o}]}",
                                        call->system, tw_wire_parts(call, write_part)));
 }

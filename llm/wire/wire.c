@@ -51,6 +51,13 @@ cJSON *tw_wire_parts(const tw_call *call,
     return parts;
 }
 
+cJSON *tw_wire_cache_options(const tw_call *call)
+{
+    bool marks = (call->sends & TW_SEND_CACHE_MARKS) && !call->provider->passes_cache_control;
+
+    return tw_json(marks ? "{prompt_cache_options:{mode:'explicit'}}" : "{}");
+}
+
 static cJSON *finish_string(tw_buf *text)
 {
     cJSON *value = text->failed ? NULL : tw_json("%s", tw_buf_text(text));

@@ -105,6 +105,8 @@ cJSON *tw_wire_append(cJSON *array, cJSON *item);
 /* An array of what `write` makes of each part. `marked` asks it for a cache breakpoint. */
 cJSON *tw_wire_parts(const tw_call *call,
                      cJSON *(*write)(const tw_call *call, const tw_llm_part *part, bool marked));
+/* Members that keep OpenAI to our breakpoints. Its own would bill each step's page as a write. */
+cJSON *tw_wire_cache_options(const tw_call *call);
 /* All the text parts as one string. */
 cJSON *tw_wire_text(const tw_call *call);
 /* An image as a string: in base64, bare or as a data: URL. */

@@ -1,5 +1,6 @@
 """Each provider's request, replies and errors, in one run against a server that plays its API."""
 
+import itertools
 import json
 import re
 
@@ -85,6 +86,23 @@ def test_a_provider_is_spoken_to_as_its_sdk_would(cli, site, entry):
     assert "The vendor dislikes" in ended.stdout
     assert KEY not in ended.stdout + ended.stderr
     assert not any(KEY.encode() in path.read_bytes() for path in cli.home.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(("model", "api"), [("gpt-6.2-sol", Chat()), ("gpt-6-astra", Responses())])
+def test_openai_finds_the_last_requests_breakpoint_in_the_next(cli, model, api):
+    def cached_prefixes(body):
+        parts = (body.get("messages") or body["input"])[-1]["content"]
+        texts = [part["text"] for part in parts]
+        return [texts[: end + 1] for end, part in enumerate(parts) if "prompt_cache_breakpoint" in part]
+
+    with Vendor(api, [(write(n), "complete") for n in range(4)]) as vendor:
+        cli.run("run", "Write files.", "--model", model, env={"OPENAI_BASE_URL": vendor.url}, status=3)
+
+    assert len(vendor.bodies) == 5
+    for earlier, later in itertools.pairwise(vendor.bodies):
+        assert cached_prefixes(earlier)[-1] in cached_prefixes(later)
+        assert json.dumps(later).count("prompt_cache_breakpoint") <= 4
+        assert later["prompt_cache_options"] == {"mode": "explicit"}
 
 
 ITEM = {"type": "object", "properties": {"name": {"type": "string"}, "note": {"type": "string"}}, "required": ["name"]}

@@ -211,6 +211,9 @@ static void each_providers_overflow_and_filter_reach_the_caller(void **state)
          TW_FINISH_OVERFLOW,
          {{400, "{`error`:`the input length exceeds the context length`}"}}},
         {"groq", TW_FINISH_OVERFLOW, {{413, ""}}},
+        {"openai",
+         TW_FINISH_OVERFLOW,
+         {{429, "{`error`:{`message`:`Request too large for m on tokens per min`}}", AT_ONCE}}},
         {"azure", TW_FINISH_REFUSED, {{400, "{`error`:{`message`:`x`,`code`:`content_filter`}}"}}},
         {"google", TW_FINISH_REFUSED, {{200, "{`promptFeedback`:{`blockReason`:`SAFETY`}}"}}},
         {"anthropic",
@@ -279,6 +282,9 @@ static void the_fallback_takes_over_once_and_for_good(void **state)
     assert_int_equal(scripted_server_requests(f.server), 3);
     run("openai", SCRIPT({503, "", AT_ONCE}), OPTIONS("fallback-model", "second"), TW_EMODEL, 10);
     assert_contains(sent(5), "\"second\"");
+    run("openai",
+        SCRIPT({403, "{`error`:{`message`:`No access`,`code`:`model_not_found`}}"}, HELLO),
+        OPTIONS("fallback-model", "second"), TW_OK, 2);
 }
 
 static void any_field_and_header_can_be_set(void **state)
@@ -326,6 +332,41 @@ static void cost_comes_from_the_users_prices_then_ours_or_is_unknown(void **stat
     assert_ok(f.op, ask());
     assert_status(f.op, ask(), TW_ELIMIT);
     assert_int_equal(scripted_server_requests(f.server), 2);
+}
+
+static void an_overflow_leaves_a_reported_cost_known(void **state)
+{
+    (void)state;
+    run("openrouter",
+        SCRIPT(REFUSES("maximum context length"), {200, "{`choices`:[],`usage`:{`cost`:0.25}}"}),
+        OPTIONS("max-cost", "1"), TW_OK, 1);
+    assert_ok(f.op, ask());
+    tw_usage total = tw_meter_total(f.meter);
+    assert_true(!total.cost_unknown && total.cost == 0.25);
+    assert_lacks(tw_buf_text(&f.notices), "no usage");
+}
+
+static void reasoning_that_only_the_total_counts_is_output(void **state)
+{
+    (void)state;
+    run("openai",
+        SCRIPT({200, "{`choices`:[],`usage`:{`prompt_tokens`:100,`completion_tokens`:10,"
+                     "`total_tokens`:610}}"}),
+        NULL, TW_OK, 1);
+    assert_int_equal(f.reply.usage.output_tokens, 510);
+}
+
+static void a_failure_says_what_to_check(void **state)
+{
+    (void)state;
+    setenv("GEMINI_API_KEY", "second-name", 1);
+    run("google", SCRIPT({403, "{`error`:`Sorry`}"}), NULL, TW_EMODEL, 1);
+    assert_contains(f.op->message, "check GEMINI_API_KEY");
+    run("vllm",
+        SCRIPT({503, "", AT_ONCE}, {503, "", AT_ONCE}, {503, "", AT_ONCE}, {503, "", AT_ONCE},
+               {200, HELLO_BODY, .manner = SERVE_HALF}),
+        NULL, TW_EMODEL, 5);
+    assert_contains(f.op->message, "check that the server is running");
 }
 
 static void a_budget_that_cannot_be_kept_and_a_bad_price_file_are_refused(void **state)
@@ -415,6 +456,9 @@ int main(void)
         TEST(any_field_and_header_can_be_set),
         TEST(a_stream_that_was_not_asked_for_is_read),
         TEST(cost_comes_from_the_users_prices_then_ours_or_is_unknown),
+        TEST(an_overflow_leaves_a_reported_cost_known),
+        TEST(reasoning_that_only_the_total_counts_is_output),
+        TEST(a_failure_says_what_to_check),
         TEST(a_budget_that_cannot_be_kept_and_a_bad_price_file_are_refused),
         TEST(embeddings_come_from_the_provider_or_a_server_that_gets_no_key),
         TEST(with_no_provider_the_key_that_is_set_chooses),
