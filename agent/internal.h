@@ -32,6 +32,7 @@ typedef struct {
     char last_failure[TW_MESSAGE_SIZE / 2];
     bool last_step;
     bool warned_of_budget;
+    bool summary_call_failed;
     tw_repeats repeats;
     tw_usage usage; /* this agent's own */
     tw_usage step_usage;

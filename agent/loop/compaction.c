@@ -80,7 +80,7 @@ static tw_status ask_for_summary(tw_op *op, tw_agent *agent, size_t count, size_
         tw_buf_add(summary, reply.text, tw_utf8_fit(reply.text, max_size));
     tw_llm_reply_clear(&reply);
     tw_buf_clear(&text);
-    return rc == TW_EMODEL ? TW_OK : rc; /* if the model is really gone, the step will say so */
+    return rc;
 }
 
 static void summarise_without_model(const tw_history *history, int through_step, size_t max_size,
@@ -103,6 +103,14 @@ static tw_status compact(tw_op *op, tw_agent *agent, size_t kept_size)
         return TW_OK;
     int through_step = agent->history.entries[count - 1].step;
     tw_status rc = ask_for_summary(op, agent, count, max_size, &summary);
+    /* If the model is gone, the step will say so, and a resumed run needs these steps. They go
+     * with no summary only once the model has answered a step and still fails at this. */
+    bool may_be_gone = rc == TW_EMODEL && !agent->run.summary_call_failed;
+    agent->run.summary_call_failed = rc == TW_EMODEL;
+    if (may_be_gone)
+        return TW_OK;
+    if (rc == TW_EMODEL)
+        rc = TW_OK;
     if (!summary.size)
         summarise_without_model(&agent->history, through_step, max_size, &summary);
     if (!rc && !(rc = tw_buf_check(op, &summary)))

@@ -71,7 +71,9 @@ static tw_status revise_plan(tw_op *op, const tw_history *history, const cJSON *
     int current = 0;
 
     *plan = NULL;
-    if (!items || !items->child) {
+    /* A model may write the same plan out at each step, which is no reason to start it again. */
+    if (!items || !items->child ||
+        cJSON_Compare(items, tw_json_get(history->plan, "items"), true)) {
         if (!history->plan || !tw_json_get(fields, "current_plan_item"))
             return TW_OK;
         items = tw_json_get(history->plan, "items");

@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from harness import ScriptedModel
 
 COUNTER = """<p id=c>Count 0</p><button onclick="c.textContent = 'Count ' + ++window.n">Add</button>
 <script>window.n = 0</script>"""
@@ -43,6 +44,44 @@ def test_old_steps_are_summarised_in_batches_and_the_history_only_grows_in_betwe
     assert not any("loop" in call.message for call in server.calls)
 
 
+class NoSummaries(ScriptedModel):
+    """Fails each call for a summary. If `for_good`, it fails all calls from the first of those on."""
+
+    def __init__(self, steps, for_good):
+        super().__init__(steps, {})
+        self.for_good, self.refused = for_good, 0
+
+    def serve(self, http, body):
+        if b"Summarise this" in body or (self.for_good and self.refused):
+            self.refused += 1
+            return self.refuse(http, 402, "No credit is left")
+        return super().serve(http, body)
+
+
+def test_an_outage_during_a_summary_loses_no_history(cli, run, model):
+    with NoSummaries([click(n) for n in range(30)], for_good=True) as server:
+        run(server, "--context-window", "16000", "--flash", status=3)
+
+    mended = model([{"told": ["Counted a lot"]}], {"told": ["note-0-"], "reply": "Counted a lot."})
+    assert cli.json("resume", "last", *mended.flags)["success"]
+
+
+def test_a_model_that_fails_only_at_summaries_still_has_its_history_cut(run):
+    with NoSummaries([click(n) for n in range(14)], for_good=False) as server:
+        assert run(server, "--context-window", "16000", "--flash")["success"]
+
+    assert "dropped with no summary" in history(server.calls[-1])
+    assert "note-0-" not in history(server.calls[-1])
+
+
+def test_a_plan_that_is_written_out_again_keeps_its_place(run, model):
+    def step(item):
+        reply = {"plan_update": ["Find", "Note"], "current_plan_item": item, "action": [{"scroll": {}}]}
+        return {"raw": json.dumps(reply)}
+
+    assert run(model([step(0), step(1), {"told": [r"\[x\] 0: Find", r"\[>\] 1: Note"]}]))["success"]
+
+
 def test_an_overflow_shortens_the_request_and_tries_again(run, model):
     steps = [*map(click, range(4)), {"status": 400, "error": OVERFLOW}, {"told": ["Four so far"], "page": ["Count 4"]}]
     server = model(steps, {"reply": "Four so far."})
@@ -58,7 +97,7 @@ def test_a_window_too_small_for_any_request_is_a_clear_error(run, model):
 
     result = run(server, status=3)
 
-    assert "window" in result["error"]
+    assert "window" in result["error"] and OVERFLOW in result["error"]
     assert len(server.calls) == 5
 
 
