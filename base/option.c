@@ -57,6 +57,11 @@ static const char *find_choice(const char *choices, const char *text)
     return NULL;
 }
 
+bool tw_option_withholds(const tw_option *option, const char *text)
+{
+    return option->sensitive || (option->is_address && text && strpbrk(text, "@?"));
+}
+
 static tw_status expected(tw_op *op, const tw_option *option, const char *what, const char *text)
 {
     if (option->sensitive)

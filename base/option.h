@@ -29,6 +29,7 @@ typedef struct {
     tw_status (*check)(tw_op *op, const char *value);
     /* Optional: the value may be left out, or be true, and is then this other option's. */
     const char *borrows;
+    bool is_address; /* sensitive if it has a user's name or a query */
 } tw_option;
 
 typedef struct {
@@ -44,6 +45,9 @@ extern const tw_option_group *const tw_option_groups[];
 /* NULL if there is none. */
 const tw_option *tw_option_find(const char *name);
 const tw_option *tw_option_find_in(const tw_option *options, const char *name);
+
+/* Whether this value must stay out of a stored run. */
+bool tw_option_withholds(const tw_option *option, const char *text);
 
 /* Whether text is stored as a boolean: a flag's is, and true or false if the option borrows. */
 bool tw_option_takes_as_flag(const tw_option *option, const char *text);

@@ -21,7 +21,8 @@ static tw_status list_withheld(tw_op *op, const tw_config *config, cJSON *option
     tw_status rc = TW_OK;
     for (const tw_option_group *const *group = tw_option_groups; *group; group++) {
         for (const tw_option *option = (*group)->options; !rc && option->name; option++) {
-            if (!option->sensitive || !tw_config_is_set(config, option->name))
+            const char *address = option->is_address ? tw_config_text(config, option->name) : NULL;
+            if (!tw_option_withholds(option, address) || !tw_config_is_set(config, option->name))
                 continue;
             if (!tw_json_get(options, TW_WITHHELD_OPTIONS))
                 rc = tw_json_set(op, options, TW_WITHHELD_OPTIONS, cJSON_CreateArray());

@@ -179,7 +179,7 @@ cJSON *tw_config_export(const tw_config *config)
     for (cJSON *value = good ? values->child : NULL, *next; value && good; value = next) {
         next = value->next;
         const tw_option *option = tw_option_find(value->string);
-        if (option->sensitive)
+        if (tw_option_withholds(option, value->valuestring))
             cJSON_Delete(cJSON_DetachItemViaPointer(values, value));
         else if (option->type == TW_OPTION_PATH && folder)
             good = make_absolute(value, folder);

@@ -68,8 +68,8 @@ static const char *advice_for(const char *log)
                     "namespaces, or pass --no-sandbox if the container is protection enough"},
         {"namespace", "it may not make the namespaces for its sandbox, which is usual in a "
                       "container. Allow them, or pass --no-sandbox"},
-        {"Missing X server", "there is no display for its window. Leave out --headed, or set "
-                             "DISPLAY"},
+        {"Missing X server", "there is no display for the window that --headed and login need. Set "
+                             "DISPLAY, or run without a window"},
         {"ProcessSingleton", "its profile is in use. Close the other browser, or give --profile "
                              "another folder"},
         {"non-default data directory", "it lets no program control its default profile. Give "

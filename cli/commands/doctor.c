@@ -67,6 +67,14 @@ static tw_status check_model(tw_op *op, patient *p, tw_buf *found)
     tw_llm_reply reply = {0};
     int64_t started = tw_now_ms();
     tw_status rc = schema ? tw_llm_complete(op, p->llm, &request, &reply) : tw_op_nomem(op);
+    if (!rc && reply.finish != TW_FINISH_COMPLETE)
+        rc = tw_op_fail(op, TW_EMODEL,
+                        "%s was reached, but its reply was %s; check --model and the server's "
+                        "limits",
+                        tw_llm_model(p->llm),
+                        reply.finish == TW_FINISH_EMPTY     ? "empty"
+                        : reply.finish == TW_FINISH_REFUSED ? "a refusal"
+                                                            : "cut off");
     if (!rc) {
         tw_buf_printf(found, "%s answered in %lld ms", tw_llm_model(p->llm),
                       (long long)(tw_now_ms() - started));

@@ -55,6 +55,17 @@ static tw_status await_person(tw_op *op, tw_context *context)
     return rc;
 }
 
+static void say_how_to_use(const tw_config *config)
+{
+    const char *file = tw_config_text(config, "save-storage-state");
+    const char *profile = tw_config_text(config, "profile");
+    tw_cli_print("Saved. Use it with%s%s%s%s\n", profile ? " --profile " : "",
+                 profile ? profile : "", file ? " --storage-state " : "", file ? file : "");
+    if (profile)
+        tw_cli_warn("A profile drops session cookies. If the site signs you out, log in with "
+                    "both --profile and --storage-state, and end with Enter.\n");
+}
+
 static int run(const tw_invocation *call)
 {
     tw_op *op = call->op;
@@ -77,9 +88,7 @@ static int run(const tw_invocation *call)
     tw_browser_free(browser);
     if (rc)
         return tw_cli_fail(call, rc);
-    const char *file = tw_config_text(config, "save-storage-state");
-    tw_cli_print("Saved. Use it with --%s %s\n", file ? "storage-state" : "profile",
-                 file ? file : tw_config_text(config, "profile"));
+    say_how_to_use(config);
     return TW_EXIT_SUCCESS;
 }
 

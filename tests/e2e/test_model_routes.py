@@ -48,3 +48,19 @@ def test_a_private_certificate_is_trusted_only_when_it_is_named(cli, variable):
         assert "CURL_CA_BUNDLE" in check_model(cli, url)["text"]
         assert server.received == []
         assert check_model(cli, url, **{variable: certificate})["status"] == "ok"
+
+
+def test_a_password_in_the_address_is_not_stored_and_resume_asks_for_it(cli, model):
+    url = model([]).url.replace("//", "//kim:gateway-password@")
+
+    cli.run("run", "Finish.", "--base-url", url, status=0)
+
+    assert not any(b"gateway-password" in path.read_bytes() for path in cli.home.rglob("*") if path.is_file())
+    assert "--base-url" in cli.run("resume", "last", "Again.", status=2).stderr
+    cli.run("resume", "last", "Again.", "--base-url", url, status=0)
+
+
+def test_doctor_does_not_pass_a_model_that_says_nothing(cli, model):
+    check = check_model(cli, model([], {"reply": ""}).url)
+
+    assert check["status"] == "failed" and "empty" in check["text"]

@@ -247,6 +247,16 @@ def test_a_bad_value_is_named_without_its_credential(cli, flag, value):
 WHO = "<p id=p></p><script>p.textContent = `cookies ${document.cookie} token ${localStorage.token}`</script>"
 
 
+def test_a_login_into_a_profile_says_what_it_keeps_and_how_to_use_it(cli, site):
+    site.pages["/"] = "<p>Signed in"
+    places = ["--profile", "kept", "--storage-state", "state.json"]
+    windowless = ["--browser", FULL_BROWSER, "--browser-arg=--headless"]
+
+    login = cli.run("login", site.origins["A"], *places, *windowless, input="\n", status=0)
+
+    assert " ".join(places) in login.stdout and "session cookies" in login.stderr
+
+
 def test_a_login_is_saved_privately_and_signs_later_runs_in(cli, site, model):
     site.pages["/"] = WHO
     site.pages["/in"] = f"""<script>document.cookie = 'sid=s1'; localStorage.token = 't1'
