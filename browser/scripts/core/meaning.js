@@ -84,6 +84,30 @@ function roleOf(element) {
   return isEditor(element) ? "textbox" : (TAG_ROLES.get(tag) ?? "generic");
 }
 
+/** @type {(node: Text, at: number) => DOMRect} */
+function boxOfCharacter(node, at) {
+  const range = new Range();
+  range.setStart(node, at);
+  range.setEnd(node, at + 1);
+  return range.getBoundingClientRect();
+}
+
+/**
+ * What keeps two touching texts from reading as one number when they are not drawn as one:
+ * $24<sup>99</sup> is $24^99, never $2499.
+ * @param {Text | null | undefined} before
+ * @param {Text} node
+ */
+function markBetweenDigits(before, node) {
+  if (!before || !/^[-\u2212]?\d/.test(node.data) || !/\d/.test(before.data.slice(-1))) return "";
+  if (before.parentNode === node.parentNode) return "";
+  const [left, right] = [boxOfCharacter(before, before.length - 1), boxOfCharacter(node, 0)];
+  if (!left.height || !right.height || right.top >= left.bottom) return "";
+  const [middle, rightMiddle] = [left, right].map((box) => box.top + box.height / 2);
+  if (right.height <= left.height && rightMiddle < middle - left.height / 10) return "^";
+  return right.left - left.right > 2 || Math.abs(right.height - left.height) > left.height / 10 ? " " : "";
+}
+
 /**
  * The pieces of text in an element, but for what its fields hold.
  * @param {Element} element
@@ -94,11 +118,17 @@ function roleOf(element) {
 function* textPieces(element, admits, skips = () => false) {
   /** @type {(Node | null)[]} */
   const stack = flatChildren(element).reverse();
+  /** @type {Text | null} */
+  let touching = null;
   for (let visits = 0; stack.length && visits < 3000; visits++) {
     const node = stack.pop();
-    if (!node) yield " ";
-    else if (node instanceof Text) yield admits(node) ? node.data : " ";
-    else if (
+    if (!node || (node instanceof Text && !admits(node))) {
+      touching = null;
+      yield " ";
+    } else if (node instanceof Text) {
+      yield markBetweenDigits(touching, node) + node.data;
+      touching = node;
+    } else if (
       node instanceof Element &&
       !/^(script|style|noscript|select|textarea|title)$/.test(tagOf(node)) &&
       !skips(node)
@@ -106,6 +136,7 @@ function* textPieces(element, admits, skips = () => false) {
       const display = looks.get(node)?.display ?? getComputedStyle(node).display;
       if (display === "none") continue;
       if (tagOf(node) === "br" || !/^(inline|contents)$/.test(display)) {
+        touching = null;
         yield " ";
         stack.push(null);
       }

@@ -13,6 +13,7 @@ const READING_LIMIT_MS = 12_000;
  * @property {boolean} images
  * @property {number} length Of the text so far.
  * @property {number} deadline
+ * @property {Text} [lastText]
  * @property {boolean} [cut] It has stopped at one of the limits.
  * @property {{frame: string, whole: boolean}[]} frames Met, and not yet placed among the blocks.
  *
@@ -57,6 +58,9 @@ function readChildren(look, passage) {
       if (inner) readElement(inner, passage);
     } else if (node instanceof Text && (!/\S/.test(node.data) || shownTextBox(node, look))) {
       const keepsLines = node.data.includes("\n") && /^(pre|break)/.test(look.style.whiteSpace);
+      const mark = passage.line && markBetweenDigits(reading.lastText, node);
+      if (mark && /\d$/.test(passage.line.slice(-1))) passage.line += mark;
+      reading.lastText = node;
       addText(passage, keepsLines || passage.verbatim ? node.data : node.data.replace(/\s+/g, " "));
     }
   }

@@ -27,6 +27,18 @@ TEST(text_that_a_person_cannot_see_is_left_out)
     assert_lacks(seen, "ghost");
 }
 
+TEST(numbers_read_as_they_are_drawn)
+{
+    const char *seen = visit(
+        "<p>$24<sup>99</sup>, 10<sup>-3</sup>, 101<sub>2</sub>, 1<sup>st</sup>, <b>4</b>8<i>21</i>"
+        "<p>$25<span style='position:relative;top:-.6em;font-size:60%'>98</span>, 7<small>50"
+        "</small>, <span style='padding:4px'>5</span><span style='padding:4px'>6</span>"
+        "<p><span style='text-decoration:line-through'><b>$32</b></span> $26"
+        "<p><a href=/>$27<sup>97</sup></a>");
+    assert_contains(seen, "$24^99, 10^-3, 101 2, 1st, 4821\n$25^98, 7 50, 5 6\n~~$32~~ $26\n");
+    assert_contains(seen, "<a />$27^97");
+}
+
 TEST(text_that_only_seems_hidden_is_kept)
 {
     const char *seen = visit(
@@ -278,6 +290,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_that_a_person_cannot_see_is_left_out),
+        cmocka_unit_test(numbers_read_as_they_are_drawn),
         cmocka_unit_test(text_that_only_seems_hidden_is_kept),
         cmocka_unit_test(page_text_cannot_pass_for_ours),
         cmocka_unit_test(a_secret_is_masked_before_it_is_cut_or_escaped),

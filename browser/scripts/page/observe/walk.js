@@ -42,6 +42,8 @@ class Walk {
   open = null;
   /** @type {Area | null} */
   lastTextBox = null;
+  /** @type {Text | null} */
+  lastText = null;
   spaced = false;
   captcha = false;
   strays = findStrays();
@@ -98,12 +100,9 @@ class Walk {
     }
     const text = textWithin(node, box, look.inner);
     if (!text.includes("\n") || !keepsLineBreaks(look)) {
-      this.addText(
-        /^(s|del|strike)$/.test(tagOf(look.element)) ? `~~${text}~~` : text,
-        box,
-        look,
-        depth,
-      );
+      const mark = this.open && !this.spaced ? markBetweenDigits(this.lastText, node) : "";
+      this.addText(isStruck(look) ? `~~${text}~~` : mark + text, box, look, depth);
+      this.lastText = node;
       return;
     }
     const parts = text.split("\n");
@@ -435,6 +434,11 @@ const union = (a, b) => ({
 
 /** @type {(element: Element) => boolean} */
 const isDialog = (element) => roleOf(element).endsWith("dialog");
+
+/** @type {(look: Look) => boolean} The line runs through inline children too. */
+const isStruck = (look) =>
+  look.style.textDecorationLine.includes("line-through") ||
+  (look.display === "inline" && !!look.parent && isStruck(look.parent));
 
 /** @type {(look: Look) => boolean} */
 const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";
