@@ -121,6 +121,15 @@ class Activity {
   }
 }
 
+/** A script's cookie is stored in the background, and reading the cookies waits for that. */
+function awaitCookies() {
+  try {
+    void document.cookie;
+  } catch {
+    // A sandboxed document has none.
+  }
+}
+
 /**
  * @param {Activity} activity
  * @param {() => string} pending
@@ -141,6 +150,7 @@ async function quiet(activity, pending, deadline, draws) {
       if (kind === "load") await Promise.race([loaded, nextFrame()]).then(nextTask);
       else if (calm < needed) await nextFrame();
     }
+    awaitCookies();
     return { waited };
   } finally {
     activity.end();
