@@ -106,8 +106,13 @@ static tw_status choose_native(tw_op *op, tw_world *world, int index, const cJSO
         rc = no_such_option(op, page, index, tw_json_get(dropdown, "options"));
     else if (!rc || page->last_end != TW_END_NONE) /* its handler may have navigated or asked */
         rc = tw_watch_settle(op, &watch, note);
+    bool undone = false;
     if (!rc && tw_json_bool(chosen, "heard", false))
-        rc = tw_element_check_kept(op, world, index);
+        rc = tw_json_bool(chosen, "isMenu", false)
+                 ? tw_world_confirm(op, world, "valueWasUndone", tw_json("[]"), &undone)
+                 : tw_element_check_kept(op, world, index);
+    if (undone)
+        tw_note(note, "The page then put it back: check that the choice had its effect.");
     if (!rc && tw_json_get(chosen, "selected")) {
         tw_note(note, "Selected now: ");
         tw_page_quote(page, tw_json_string(chosen, "selected", ""), 4 * MAX_OPTION_TEXT, note);

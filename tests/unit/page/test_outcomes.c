@@ -42,6 +42,34 @@ TEST(what_acts_on_the_way_down_is_pressed_once)
     assert_contains(look(), "Real value=x");
 }
 
+TEST(what_removes_or_moves_itself_on_the_way_down_is_pressed_once)
+{
+    visit("<input title=City autofocus><div onmousedown='report(event.target.innerText); innerHTML "
+          "= innerHTML'><button>Oslo</button></div><p onmousedown='report(1); innerHTML = ``'><a "
+          "href=#>Bern</a></p><p id=r></p><button onmouseup=0 onmousedown='report(2); r.innerHTML "
+          "+= `<br><br><br>`'>Add row</button>");
+    assert_acts(click, at("Oslo"));
+    assert_acts(click, at("Bern"));
+    assert_acts(click, at("Add row"));
+    assert_events("Oslo|1|2");
+}
+
+TEST(a_button_with_a_ripple_is_pressed_again_when_a_field_moves_it)
+{
+    visit("<input title=Name onchange='e.hidden = false'><p id=e hidden style='height:60px'>Bad</p>"
+          "<div><button onmousedown=0 onclick=report(1)>Save</button></div>");
+    assert_acts(type, at("Name"), TYPED("x"));
+    assert_acts(click, at("Save"));
+    assert_events("1");
+}
+
+TEST(boxes_that_pass_the_focus_on_by_script_are_read_together)
+{
+    visit("<input title=Key oninput='value.length == 4 && b.focus()'><input id=b>");
+    assert_acts(type, at("Key"), TYPED("AB12CD34"));
+    assert_noted("2 fields");
+}
+
 TEST(a_frame_that_comes_between_takes_no_credit_for_the_click)
 {
     visit("<p style='height:200px'></p><button onmouseover='o.hidden = false' onclick=report(1)>Go"
@@ -83,7 +111,12 @@ TEST(a_value_that_the_page_takes_back_later_is_an_error)
     visit("<input type=date title=Day onchange='setTimeout(() => value = ``, 50)'><select "
           "title=Plan onchange='setTimeout(() => value = `Free`, 50)'><option>Free<option>Paid"
           "</select><select title=Do onchange='report(value); value = ``'><option value=''>Actions"
-          "<option>Archive</select>");
+          "<option>Archive</select><form><select name=s title=Size onchange='value = ``'><option "
+          "value=''>Choose<option>XL</select></form><select title=Later onchange='setTimeout(() => "
+          "value = ``, 50)'><option value=''>Choose<option>XL</select>");
+    assert_refused("changed it back", select, at("Size"), "XL");
+    assert_acts(select, at("Later"), "XL");
+    assert_noted("put it back");
     assert_refused("changed it back", type, at("Day"), TYPED("2027-01-02"));
     assert_refused("changed it back", select, at("Plan"), "Paid");
     assert_acts(select, at("Do"), "Archive");
@@ -130,6 +163,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_click_that_is_lost_under_the_pressed_button_is_made_again_or_fails),
         cmocka_unit_test(what_acts_on_the_way_down_is_pressed_once),
+        cmocka_unit_test(what_removes_or_moves_itself_on_the_way_down_is_pressed_once),
+        cmocka_unit_test(a_button_with_a_ripple_is_pressed_again_when_a_field_moves_it),
+        cmocka_unit_test(boxes_that_pass_the_focus_on_by_script_are_read_together),
         cmocka_unit_test(a_frame_that_comes_between_takes_no_credit_for_the_click),
         cmocka_unit_test(another_value_does_not_pass_for_a_new_format),
         cmocka_unit_test(a_message_that_repeats_the_text_is_no_tag),

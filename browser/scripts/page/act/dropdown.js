@@ -183,14 +183,16 @@ function chooseNative(index, text) {
   }
   select.focus();
   const before = select.value;
-  // A menu of commands goes back to its caption once it has run one.
-  const isMenu = !select.multiple && select.selectedIndex === 0 && (!before || select.options[0].disabled);
+  // A menu of commands goes back to its caption once it has run one. A form's field is no menu.
+  const isField = select.multiple || select.required || !!(select.name && select.form);
+  const isMenu = !isField && select.selectedIndex === 0 && (!before || select.options[0].disabled);
   for (const option of chosen) if (option) option.selected = true;
   announceChange(select);
   if (!isMenu && select.isConnected && chosen.some((option) => option?.isConnected && !option.selected))
     throw new Error("did not keep that option: the page changed it back");
   return {
-    heard: !isMenu && noteSetValue(select, before),
+    heard: noteSetValue(select, before),
+    isMenu,
     selected:
       select.multiple || !chosen[0]?.selected
         ? [...select.selectedOptions].map((option) => choiceOf(option).text).join(", ")

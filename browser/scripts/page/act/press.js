@@ -6,6 +6,7 @@ const DOWN_EVENTS = /\b(pointerdown|mousedown) /;
  * @typedef {object} Press
  * @property {Element} element
  * @property {Point} point
+ * @property {ReturnType<typeof habitsOf>} habits
  * @property {"none" | "hit" | "missed"} outcome
  * @property {AbortController} stop
  */
@@ -22,28 +23,43 @@ function targetOfPress(event) {
 }
 
 /**
+ * What an element acts on. It is read before the press, which may remove it and its listeners.
+ * @param {Element} element
+ */
+function habitsOf(element) {
+  const own = listenedEvents(element);
+  const focused = deepActiveElement();
+  const native = matchesSelector(element, "a[href], button, summary, label") || isToggle(element) || isInputButton(element);
+  return {
+    listens: /\bclick /.test(own),
+    native: native && !DOWN_EVENTS.test(own),
+    actsOnTheWayDown: /\bfocus(in)? /.test(own) || !!flatClosest(element, (at) => {
+      const events = at === document.body ? "" : listenedEvents(at);
+      return !isFrameworkRoot(events) && DOWN_EVENTS.test(events);
+    }),
+    leavesField: !!focused && focused !== element && (takesText(focused) || focused instanceof HTMLSelectElement),
+  };
+}
+
+/**
  * Whether an element that took the button's way down will get no click, and has not acted without
  * one. A field that loses the focus may show a message that moves it, or have it drawn anew.
  * @param {Press} press
  * @param {MouseEvent} release
  */
-function losesClick({ element, point }, release) {
+function losesClick({ element, point, habits }, release) {
   if (takesText(element)) return false;
   const usable = !matchesSelector(element, ":disabled");
   if (usable && takesHit(element, targetOfPress(release))) return false;
   forgetLooks();
   if (usable && takesHit(element, deepElementFromPoint(point.x, point.y))) return false;
-  const listens = /\bclick /.test(listenedEvents(element));
-  const native = matchesSelector(element, "a[href], button, summary, label") || isToggle(element) || isInputButton(element);
-  const mayHaveActed = /\bfocus(in)? /.test(listenedEvents(element)) || !!flatClosest(element, (at) => {
-    const events = at === document.body ? "" : listenedEvents(at);
-    return !isFrameworkRoot(events) && DOWN_EVENTS.test(events);
-  });
+  const { listens, native, actsOnTheWayDown, leavesField } = habits;
   const surface = surfaceOf(element);
   const spot = { left: point.x, top: point.y, right: point.x + 1, bottom: point.y + 1 };
+  // One that may have moved by its own doing is pressed again only if a field is the likelier cause.
   if (element.isConnected && isShown(surface) && !overlaps(boxOf(surface), spot))
-    return listens || native || !mayHaveActed;
-  return !mayHaveActed && (listens || (native && !pageHears(document.body, DOWN_EVENTS)));
+    return !actsOnTheWayDown || (leavesField && (listens || native));
+  return !actsOnTheWayDown && (listens || (native && !pageHears(document.body, DOWN_EVENTS)));
 }
 
 /**
@@ -55,7 +71,7 @@ function losesClick({ element, point }, release) {
 function guardPress(element, point) {
   press?.stop.abort();
   /** @type {Press} */
-  const current = (press = { element, point, outcome: "none", stop: new AbortController() });
+  const current = (press = { element, point, habits: habitsOf(element), outcome: "none", stop: new AbortController() });
   /** @param {Event} event */
   const check = (event) => {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;

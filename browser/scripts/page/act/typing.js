@@ -304,6 +304,19 @@ function wasLeftEarly(field) {
 }
 
 /**
+ * Whether fields are the boxes of one key or account number: side by side, and filled alike.
+ * @param {Element[]} fields
+ */
+function areEvenBoxes(fields) {
+  const sizes = fields.map((field) => valueOfField(field).length);
+  const { top } = boxOf(fields[0]);
+  return (
+    fields.every((field) => Math.abs(boxOf(field).top - top) < 4) &&
+    sizes.every((size, i) => size === sizes[0] || (i === sizes.length - 1 && size < sizes[0]))
+  );
+}
+
+/**
  * @param {string} text
  * @param {boolean} cleared
  * @param {boolean} last
@@ -336,7 +349,7 @@ function readBack(text, cleared, last) {
     wanted.startsWith(value);
   const ignored = !touched && value === before && essenceOf(value) !== essenceOf(wanted) && amountIn(value) !== amountIn(wanted);
   const literal = field instanceof HTMLInputElement && field.type === "password";
-  const verdict = present.slice(0, -1).some(wasLeftEarly)
+  const verdict = present.slice(0, -1).some(wasLeftEarly) && !areEvenBoxes(present)
     ? "strayed"
     : plain(value) === plain(wanted)
       ? "exact"
