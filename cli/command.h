@@ -66,3 +66,6 @@ void tw_cli_warn(const char *format, ...) TW_PRINTF(1);
 /* Makes an agent whose progress goes to standard error as TW_RUN_FLAGS say, and whose approvals and
  * questions go to the terminal if there is one. */
 tw_status tw_cli_agent_new(const tw_invocation *call, tw_agent **out);
+
+/* "Step 3". A flow's step goes by its position in the file, as in the message of a failure. */
+void tw_cli_name_step(tw_buf *out, const cJSON *event);

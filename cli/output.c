@@ -128,3 +128,12 @@ int tw_cli_finish(const tw_invocation *call, tw_status status, tw_result *result
     tw_result_free(result);
     return success ? TW_EXIT_SUCCESS : exit_status(status);
 }
+
+void tw_cli_name_step(tw_buf *out, const cJSON *event)
+{
+    const char *position = tw_json_string(event, "position", NULL);
+    if (position)
+        tw_buf_printf(out, "Step %s", position);
+    else
+        tw_buf_printf(out, "Step %d", tw_json_int(event, "step", 0));
+}

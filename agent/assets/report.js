@@ -258,6 +258,7 @@ function stepCard({ agent, number, events }) {
   const decided = ofType(events, 'decided').at(-1) ?? {};
   const started = ofType(events, 'step_started').at(0);
   const observed = ofType(events, 'observed').at(-1);
+  const position = String(started?.position ?? number);
   const place = started?.file ? [`${started.file}:${started.line}`] : [observed?.title, observed?.url];
   const shots = ofType(events, 'screenshot').filter((shot) => shot.attachment);
   const shot = shots.find((s) => s.moment) ?? shots[0];
@@ -274,7 +275,7 @@ function stepCard({ agent, number, events }) {
     agent === 'main' ? 'section.card.step' : 'section.card.step.subagent',
     el(
       '.row',
-      el('h2', number ? `Step ${number}` : 'Start'),
+      el('h2', Number(position.split('.')[0]) ? `Step ${position}` : 'Start'),
       agent !== 'main' && el('span.pill', agent),
       el('span.soft.grow', place.filter(Boolean).join(' · ')),
       el('span.soft', spent + duration(total)),

@@ -73,8 +73,10 @@ static void print_event(const cJSON *event)
     const char *label = NULL;
     if (tw_json_is(event, "type", "observed") ||
         (tw_json_is(event, "type", "step_started") && *text)) { /* a flow's */
-        tw_cli_print("\n%s%sStep %d  ", agent ? agent : "", agent ? ": " : "",
-                     tw_json_int(event, "step", 0));
+        tw_buf step = {0};
+        tw_cli_name_step(&step, event);
+        tw_cli_print("\n%s%s%s  ", agent ? agent : "", agent ? ": " : "", tw_buf_text(&step));
+        tw_buf_clear(&step);
         print_line(tw_json_string(event, "url", text), 100);
     } else if (tw_json_is(event, "type", "decided")) {
         label = "goal";

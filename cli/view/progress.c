@@ -87,7 +87,7 @@ static void start_step(tw_buf *out, const cJSON *event)
 {
     start_line(out, event);
     set_style(out, BOLD);
-    tw_buf_printf(out, "Step %d", tw_json_int(event, "step", 0));
+    tw_cli_name_step(out, event);
     set_style(out, PLAIN);
     tw_buf_puts(out, "  ");
 }

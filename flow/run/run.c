@@ -43,6 +43,12 @@ static void summarise(tw_buf *out, const cJSON *head)
     tw_buf_clear(&value);
 }
 
+/* Such as 3.2 for the second step inside the third. Opening the flow's `url` is 0. */
+static const char *position_of(const tw_flow_state *run)
+{
+    return run->number.size ? run->number.data : "0";
+}
+
 /* The innermost step that fails is the one that is named. */
 static tw_status note_failure(tw_op *op, tw_flow_state *run, const char *summary, int line,
                               tw_status status)
@@ -50,9 +56,8 @@ static tw_status note_failure(tw_op *op, tw_flow_state *run, const char *summary
     if (!status || run->failure || status == TW_ENOMEM || status == TW_EWAITING)
         return status;
     cJSON *details = status == TW_EFAILED ? run->details : NULL;
-    run->failure = tw_json("{step:%s, file:%s, line:%d, what:%s, text:%s}",
-                           run->number.size ? run->number.data : "0", run->flow->path, line,
-                           summary, op->message);
+    run->failure = tw_json("{step:%s, file:%s, line:%d, what:%s, text:%s}", position_of(run),
+                           run->flow->path, line, summary, op->message);
     if (!run->failure || (details && tw_json_merge(op, run->failure, tw_json("%j", details))))
         return tw_op_nomem(op);
     return status;
@@ -68,7 +73,8 @@ static tw_status begin_step(tw_op *op, tw_flow_state *run, const char *summary, 
         return rc;
     tw_session_set_step(run->session, run->event_step + 1);
     return tw_session_emit(op, run->session, "step_started",
-                           tw_json("{text:%s, file:%s, line:%d}", summary, run->flow->path, line));
+                           tw_json("{position:%s, text:%s, file:%s, line:%d}", position_of(run),
+                                   summary, run->flow->path, line));
 }
 
 static tw_status run_step(tw_op *op, tw_flow_state *run, const cJSON *step, int line)

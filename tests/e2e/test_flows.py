@@ -363,3 +363,11 @@ def test_healing_never_hides_a_failed_expectation_or_takes_the_models_word(cli, 
         path = flow(cli, steps, "timeout: 0s\n")
         result = cli.json("replay", path, "--url", site.origins["A"], "--update", *talker.flags, status=1)
         assert message in result["text"] and len(talker.calls) == calls and "diff" not in result
+
+
+def test_a_step_has_one_number_in_the_progress_the_failure_and_the_journal(cli, site):
+    site.pages["/"] = "<button>Go</button>"
+    path = flow(cli, "- click: Go\n- expect: Gone\n  timeout: 100ms", f"url: {site.origins['A']}\n")
+    ended = cli.run("replay", path, status=1)
+    assert "Step 2  expect" in ended.stderr and "step 2 " in ended.stdout + ended.stderr
+    assert "Step 2  expect" in cli.run("runs", "show", "last").stdout
