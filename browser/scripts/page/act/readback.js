@@ -1,0 +1,113 @@
+// Whether a field holds the text that was typed into it.
+
+/** @type {(text: string) => string} */
+const essenceOf = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\p{Extended_Pictographic}]/gu, "");
+
+/**
+ * The value of a count or a price; NaN for anything else, such as a date or a telephone number.
+ * @param {string} text
+ */
+function amountIn(text) {
+  const [, whole, cents = "0"] = /^\p{Sc}? ?(-?\d{1,6})(?:[.,](\d\d?))?\s?[\p{Sc}%]?$/u.exec(text) ?? [];
+  return Number(`${whole}.${cents}`);
+}
+
+/**
+ * Whether what a field holds is the wanted text in another format.
+ * @param {string} held
+ * @param {string} wanted
+ */
+function isReformatted(held, wanted) {
+  const numeric = /^-?\d+(\.\d+)?$/.test(wanted);
+  if (
+    numeric &&
+    Number(held.replace(/[^\d.-]/g, "") || NaN) === Number(wanted) &&
+    !/^0\d/.test(wanted)
+  )
+    return true;
+  // Losing a sign or a point makes another number.
+  if (
+    numeric &&
+    ((wanted.startsWith("-") && !/[-\u2212(]/.test(held)) ||
+      (wanted.includes(".") && !/[.,]/.test(held)))
+  )
+    return false;
+  const [amount, heldAmount] = [wanted, held].map(amountIn);
+  if (Math.abs(amount - heldAmount) > 0 || (/\S@\S/.test(wanted) && !held.includes("@"))) return false;
+  if (!essenceOf(wanted)) return wanted.trim() ? held.includes(wanted.trim()) : !essenceOf(held);
+  return essenceOf(held).includes(essenceOf(wanted));
+}
+
+/**
+ * Whether the focus was taken from a field, and not passed on as between the parts of a code or a date.
+ * @param {Element} field
+ */
+function wasLeftEarly(field) {
+  const value = valueOfField(field);
+  return isTextField(field) && value.length > 1 && field.maxLength < 0 && /\p{L}/u.test(value);
+}
+
+/**
+ * Whether fields are the boxes of one key or account number: side by side, and filled alike.
+ * @param {Element[]} fields
+ */
+function areEvenBoxes(fields) {
+  const sizes = fields.map((field) => valueOfField(field).length);
+  const { top } = boxOf(fields[0]);
+  return (
+    fields.every((field) => Math.abs(boxOf(field).top - top) < 4) &&
+    sizes.every((size, i) => size === sizes[0] || (i === sizes.length - 1 && size < sizes[0]))
+  );
+}
+
+/**
+ * @param {string} text
+ * @param {boolean} cleared
+ * @param {boolean} last
+ * @returns {{verdict: "exact" | "reformatted" | "moved" | "strayed" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
+ */
+function readBack(text, cleared, last) {
+  if (!typing) return { verdict: "gone" };
+  const { field, before, around, secret, touched, receivers, stop } = typing;
+  if (last) {
+    stop.abort();
+    typing = null;
+  }
+  const present = [...receivers].filter((receiver) => receiver.isConnected);
+  if (!present.length) return { verdict: "gone" };
+  const value = present.map(valueOfField).join("");
+  const wanted = (cleared ? "" : before) + text;
+  /** @type {(raw: string) => string} */
+  const plain = (raw) =>
+    isTextField(field)
+      ? raw
+      : raw
+          .replace(/[\u200b\ufeff]/g, "")
+          .trim()
+          .replace(/\s+/g, (gap) => (gap.includes("\n") ? "\n" : " "));
+  const cut =
+    isTextField(field) &&
+    present.length === 1 &&
+    value.length === field.maxLength &&
+    wanted.length > value.length &&
+    wanted.startsWith(value);
+  const ignored = !touched && value === before && essenceOf(value) !== essenceOf(wanted) && amountIn(value) !== amountIn(wanted);
+  const literal = field instanceof HTMLInputElement && field.type === "password";
+  const verdict = present.slice(0, -1).some(wasLeftEarly) && !areEvenBoxes(present)
+    ? "strayed"
+    : plain(value) === plain(wanted)
+      ? "exact"
+      : !cut && !ignored && !literal && isReformatted(value, wanted)
+        ? "reformatted"
+        : isDrawnAround({ field, around }, text) ? "moved" : "refused";
+  return {
+    verdict,
+    value: secret || present.some(holdsSecret) ? undefined : value.slice(0, LONGEST_NAME),
+    fields: present.length,
+    garbled: !!value && !cut && present.length === 1,
+  };
+}
