@@ -108,9 +108,11 @@ class Relay(socketserver.ThreadingTCPServer):
             relay(client, self.target_port)
 
     def cut(self):
-        while self.open:
+        # The program reconnects at once, and that connection must not be cut too.
+        clients, self.open = self.open, []
+        for client in clients:
             with contextlib.suppress(OSError):
-                self.open.pop().shutdown(socket.SHUT_RDWR)
+                client.shutdown(socket.SHUT_RDWR)
 
     def __exit__(self, *_):
         self.shutdown()
