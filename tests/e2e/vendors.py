@@ -4,6 +4,7 @@
 types validate before it is served. `call` has the SDK send a request of its own, for comparison.
 """
 
+import functools
 import json
 
 import anthropic
@@ -13,6 +14,7 @@ import pydantic
 from google import genai
 
 KEY = "vendor-test-key"
+adapter_of = functools.cache(pydantic.TypeAdapter)
 
 
 def assert_fits(sdk_type, body):
@@ -23,8 +25,7 @@ def assert_fits(sdk_type, body):
             return {key: plain(item) for key, item in value.items()}
         return value if isinstance(value, str) or not hasattr(value, "__iter__") else [plain(item) for item in value]
 
-    adapter = pydantic.TypeAdapter(sdk_type)
-    assert plain(adapter.validate_python(body)) == body
+    assert plain(adapter_of(sdk_type).validate_python(body)) == body
 
 
 class Chat:
