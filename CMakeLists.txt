@@ -35,7 +35,6 @@ tw_embed_assets(library_sources tw_assets
                 browser/scripts/*.js prompts/*.md llm/assets/* flow/assets/* agent/assets/*)
 tw_table(library_sources tw_option_groups base/option.h tw_option_group tw_options base/options)
 tw_table(library_sources tw_action_families tools/registry.h "tw_action[]" tw_actions tools/actions)
-tw_table(library_sources tw_features agent/agent.h tw_feature tw_feature agent/features)
 
 add_library(tabwright_objects OBJECT ${library_sources})
 target_link_libraries(tabwright_objects PRIVATE ${TABWRIGHT_LIBRARIES})
@@ -51,7 +50,7 @@ set_target_properties(tabwright_shared PROPERTIES VERSION ${PROJECT_VERSION} SOV
 target_link_libraries(tabwright_static PUBLIC ${TABWRIGHT_LIBRARIES})
 target_link_libraries(tabwright_shared PRIVATE ${TABWRIGHT_LIBRARIES})
 
-file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS batch/*.c cli/*.c)
 tw_embed_assets(program_sources tw_cli_assets cli/assets/*)
 tw_table(program_sources tw_commands cli/command.h tw_command tw_command cli/commands)
 add_executable(tabwright ${program_sources})

@@ -1,26 +1,9 @@
 /* An agent's life: its session, its features and what other threads may ask of it. */
 #include <stdlib.h>
 
-#include "agent/harness/senders.h"
 #include "agent/internal.h"
+#include "agent/senders/senders.h"
 #include "base/text/str.h"
-
-/* A new array with every feature, lowest order first. It ends with an empty entry. */
-static tw_attached_feature *features_in_order(void)
-{
-    size_t count = 0;
-
-    while (tw_features[count])
-        count++;
-    tw_attached_feature *list = calloc(count + 1, sizeof *list);
-    for (size_t i = 0; list && i < count; i++) {
-        size_t at = i;
-        for (; at > 0 && list[at - 1].feature->order > tw_features[i]->order; at--)
-            list[at] = list[at - 1];
-        list[at].feature = tw_features[i];
-    }
-    return list;
-}
 
 static tw_status open_session(tw_op *op, tw_agent *agent, const tw_session_options *options)
 {
@@ -28,9 +11,9 @@ static tw_status open_session(tw_op *op, tw_agent *agent, const tw_session_optio
     tw_config *config = options->config ? tw_config_copy(options->config) : tw_config_new();
     tw_status rc = config ? TW_OK : tw_op_nomem(op);
 
-    for (const tw_attached_feature *at = agent->features; at->feature && !rc; at++)
-        if (at->feature->configure)
-            rc = at->feature->configure(op, config);
+    for (size_t i = 0; i < tw_feature_count && !rc; i++)
+        if (tw_features[i]->configure)
+            rc = tw_features[i]->configure(op, config);
     configured.config = config;
     if (!rc) {
         configured.isolated |= tw_sender_is_stranger(config);
@@ -40,13 +23,13 @@ static tw_status open_session(tw_op *op, tw_agent *agent, const tw_session_optio
     return rc;
 }
 
-/* Keeps, at the front of the list, the features that are in use. */
+/* Keeps the features that are in use. */
 static tw_status attach_features(tw_op *op, tw_agent *agent)
 {
     tw_status rc = TW_OK;
 
-    for (size_t i = 0; agent->features[i].feature && !rc; i++) {
-        tw_attached_feature next = agent->features[i];
+    for (size_t i = 0; i < tw_feature_count && !rc; i++) {
+        tw_attached_feature next = {.feature = tw_features[i]};
         if (next.feature->attach)
             rc = next.feature->attach(op, agent, &next.state);
         if (next.state)
@@ -122,7 +105,7 @@ tw_status tw_agent_open_under(tw_op *op, tw_agent *parent, const tw_session_opti
     agent->is_subagent = options->parent != NULL;
     agent->parent = parent;
     agent->budget = &agent->own_budget;
-    agent->features = features_in_order();
+    agent->features = calloc(tw_feature_count, sizeof *agent->features);
     rc = agent->features ? open_session(op, agent, options) : tw_op_nomem(op);
     if (rc || (rc = tw_session_listen(op, agent->session, hear, agent)) ||
         (rc = attach_features(op, agent)) ||

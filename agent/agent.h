@@ -1,5 +1,5 @@
 /* The agent as its features see it. A feature is a part that a run may do without, such as the
- * journal or skills. Each file agent/features/NAME.c defines tw_feature_NAME. */
+ * journal or skills. Each has a folder in agent/, and a line in features.c. */
 #pragma once
 
 #include "prompts/prompts.h"
@@ -8,7 +8,6 @@
 /* Every member but name may be NULL. */
 typedef struct {
     const char *name;
-    int order; /* lowest first */
     /* Changes the agent's copy of the options before the session is made. */
     tw_status (*configure)(tw_op *op, tw_config *config);
     /* Adds actions and listeners when the agent is made; starts no browser and no model call.
@@ -31,8 +30,8 @@ typedef struct {
     void (*free)(void *state);
 } tw_feature;
 
-/* Ends with NULL. */
 extern const tw_feature *const tw_features[];
+extern const size_t tw_feature_count;
 
 /* tw_agent_new() with every choice that a session has. */
 tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out);

@@ -1,5 +1,5 @@
 # Adds to `sources` a generated table with a pointer for each file in `folder`, ending with NULL.
-# The file NAME.c defines PREFIX_NAME, so a new command, option group, action family or feature is
+# The file NAME.c defines PREFIX_NAME, so a new command, option group or action family is
 # one new file. A `type` that ends in [] means that each file defines an array.
 function(tw_table sources table header type prefix folder)
   file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)

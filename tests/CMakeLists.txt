@@ -25,7 +25,7 @@ endforeach()
 # Only fuzz/run's build can link it. Other builds still list its sources for the linter.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
 foreach(name rows/csv rows/job rows/rows results/sheet)
-  list(APPEND fuzz_sources ../cli/batch/${name}.c)
+  list(APPEND fuzz_sources ../batch/${name}.c)
 endforeach()
 add_executable(fuzzer EXCLUDE_FROM_ALL ${fuzz_sources})
 target_link_libraries(fuzzer PRIVATE tabwright_static ${TABWRIGHT_CSV})

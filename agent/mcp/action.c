@@ -1,6 +1,6 @@
 #include "agent/mcp/action.h"
 
-#include "agent/harness/section.h"
+#include "agent/section.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"

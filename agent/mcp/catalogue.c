@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agent/harness/section.h"
+#include "agent/section.h"
 #include "base/text/str.h"
 
 /* The size of "list_" in "list_orders", or 0. */

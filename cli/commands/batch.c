@@ -2,7 +2,7 @@
 
 #include "base/system/file.h"
 #include "base/text/str.h"
-#include "cli/batch/nats/nats.h"
+#include "batch/nats/nats.h"
 #include "tools/session.h"
 
 /* As when a list of addresses has no header, or --task lacks its $. */

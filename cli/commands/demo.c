@@ -4,9 +4,9 @@
 #include "base/asset.h"
 #include "base/system/file.h"
 #include "browser/launch/launch.h"
+#include "browser/network/static_server.h"
 #include "cli/command.h"
 #include "cli/demo/scripted_model.h"
-#include "flow/run/server.h"
 
 extern const tw_asset_entry tw_cli_assets[];
 

@@ -1,6 +1,7 @@
 #include "agent/journal/journal.h"
 #include "base/system/file.h"
 #include "cli/command.h"
+#include "flow/export/playwright.h"
 #include "flow/format/format.h"
 #include "flow/record/recorder.h"
 

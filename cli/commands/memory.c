@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/harness/memory/store.h"
+#include "agent/memory/store.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"

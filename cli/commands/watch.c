@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/harness/context_files.h"
-#include "agent/harness/section.h"
+#include "agent/context/files.h"
+#include "agent/section.h"
 #include "base/text/str.h"
 #include "cli/command.h"
 

@@ -1,6 +1,6 @@
 #include "base/system/file.h"
-#include "cli/batch/nats/nats.h"
-#include "cli/batch/runner.h"
+#include "batch/nats/nats.h"
+#include "batch/runner.h"
 
 static tw_status check_folder(const tw_invocation *call, const char *flag)
 {

@@ -19,9 +19,6 @@ const cJSON *tw_recorder_steps(const tw_recorder *recorder);
 /* The whole flow, for tw_flow_write() or tw_playwright_write(). TW_EFAILED if nothing ran. */
 tw_status tw_recorder_flow(tw_op *op, const tw_recorder *recorder, cJSON **out);
 
-/* Appends a recorded flow as a test for @playwright/test. */
-tw_status tw_playwright_write(tw_op *op, const cJSON *flow, tw_buf *out);
-
 /* Appends text with each variable's value replaced by its name, and its dollar signs escaped.
  * The names that were used are set in `used`. */
 void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used);

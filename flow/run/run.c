@@ -6,8 +6,8 @@
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "base/yaml.h"
+#include "browser/network/static_server.h"
 #include "flow/run/run.h"
-#include "flow/run/server.h"
 #include "tools/workspace.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10000, SUMMARY_CHARACTERS = 200 };

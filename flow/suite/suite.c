@@ -5,8 +5,8 @@
 
 #include "base/system/process.h"
 #include "base/text/str.h"
+#include "browser/network/static_server.h"
 #include "flow/format/format.h"
-#include "flow/run/server.h"
 
 typedef struct {
     const cJSON *test;

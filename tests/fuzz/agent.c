@@ -1,6 +1,6 @@
 #include "agent/checks/facts.h"
-#include "agent/harness/skill_header.h"
 #include "agent/mcp/client.h"
+#include "agent/skills/header.h"
 #include "prompts/template.h"
 #include "tests/fuzz/fuzz.h"
 

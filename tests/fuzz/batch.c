@@ -1,4 +1,4 @@
-#include "cli/batch/results/sheet.h"
+#include "batch/results/sheet.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The name says nothing, so that the content decides between CSV and JSON Lines. */

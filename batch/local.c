@@ -1,0 +1,148 @@
+/* A batch on this machine: a thread for each task that may run at once. */
+#include <stdlib.h>
+
+#include "base/system/file.h"
+#include "base/system/process.h"
+#include "batch/batch.h"
+#include "batch/runner.h"
+
+typedef struct {
+    tw_batch *batch;
+    tw_runner *runner;
+    tw_op *op;
+
+    pthread_mutex_t lock; /* for the rest */
+    size_t next;
+    tw_op stopped; /* why no more rows are started */
+    tw_status status;
+    /* Rows that an outage failed before they acted. They are written once another row gets through;
+     * if none does, they are left for --resume. */
+    int outages, held;
+    tw_row *held_rows[TW_MAX_OUTAGES];
+    cJSON *held_results[TW_MAX_OUTAGES];
+} crew;
+
+typedef struct {
+    tw_batch *batch;
+    tw_row *row;
+} assignment;
+
+static tw_status note_acting(tw_op *op, void *user)
+{
+    assignment *a = user;
+    return tw_batch_note_acting(op, a->batch, a->row);
+}
+
+static tw_status release_held(tw_op *op, crew *c, bool write)
+{
+    tw_status rc = TW_OK;
+    for (int i = 0; i < c->held; i++) {
+        if (write && !rc)
+            rc = tw_batch_record(op, c->batch, c->held_rows[i], c->held_results[i]);
+        cJSON_Delete(c->held_results[i]);
+    }
+    c->held = 0;
+    return rc;
+}
+
+/* Returns a failure that stops the batch. */
+static tw_status settle(tw_op *op, crew *c, tw_row *row, tw_attempt *attempt, tw_status status)
+{
+    tw_status rc = TW_OK;
+    if (attempt->committed || !(tw_is_outage(status) || status == TW_ECANCELLED)) {
+        rc = tw_batch_record(op, c->batch, row, attempt->result);
+    } else if (tw_is_outage(status) && c->held < TW_MAX_OUTAGES) {
+        c->held_rows[c->held] = row;
+        c->held_results[c->held++] = attempt->result;
+        attempt->result = NULL;
+    }
+    if (rc || c->status || status == TW_ECANCELLED)
+        return rc;
+    c->outages = tw_is_outage(status) ? c->outages + 1 : 0;
+    if (c->outages >= TW_MAX_OUTAGES)
+        return tw_op_wrap(op, status, "stopped after %d such failures in a row", c->outages);
+    return c->outages ? TW_OK : release_held(op, c, true);
+}
+
+static void *work(void *argument)
+{
+    crew *c = argument;
+    tw_op op;
+    tw_op_init(&op, c->op, 0);
+    pthread_mutex_lock(&c->lock);
+    while (!c->status && !tw_op_check(&op) && c->next < c->batch->rows->count) {
+        assignment a = {c->batch, &c->batch->rows->items[c->next++]};
+        if (a.row->done)
+            continue;
+        pthread_mutex_unlock(&c->lock);
+        tw_attempt attempt = {a.row->job, a.row->key, note_acting, &a};
+        tw_status rc = tw_runner_run(&op, c->runner, &attempt);
+        pthread_mutex_lock(&c->lock);
+        if ((rc = settle(&op, c, a.row, &attempt, rc)) && !c->status)
+            c->status = tw_op_adopt(&c->stopped, &op, rc);
+        cJSON_Delete(attempt.result);
+    }
+    pthread_mutex_unlock(&c->lock);
+    return NULL;
+}
+
+tw_status tw_batch_run(tw_op *op, tw_batch *batch, const tw_config *config, int jobs)
+{
+    size_t left = batch->progress.total - batch->progress.done, started = 0;
+    if (!left)
+        return TW_OK;
+    size_t helpers = ((size_t)jobs < left ? (size_t)jobs : left) - 1;
+    crew c = {batch, .op = op};
+    pthread_t *threads = calloc(helpers + 1, sizeof *threads);
+    tw_status rc = threads ? tw_runner_new(op, config, &c.runner) : tw_op_nomem(op);
+    pthread_mutex_init(&c.lock, NULL);
+    while (!rc && started < helpers && !tw_thread_start(op, &threads[started], work, &c))
+        started++;
+    if (!rc)
+        work(&c);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    if (!rc && !(rc = tw_op_adopt(op, &c.stopped, c.status)))
+        rc = tw_op_check(op);
+    tw_status written = release_held(op, &c, !rc);
+    pthread_mutex_destroy(&c.lock);
+    tw_runner_free(c.runner);
+    free(threads);
+    return rc ? rc : written;
+}
+
+/* Rows with one flow and the same variables need one check, and so do all rows with a task. */
+static tw_status check_once(tw_op *op, const tw_config *config, const cJSON *job, cJSON *checked)
+{
+    const char *flow = tw_json_string(job, "flow", NULL);
+    tw_buf kind = {0};
+    const cJSON *var;
+    tw_buf_puts(&kind, flow);
+    cJSON_ArrayForEach(var, (flow ? tw_json_get(job, "vars") : NULL))
+        tw_buf_printf(&kind, "\n%s", var->string);
+    tw_status rc = tw_buf_check(op, &kind);
+    if (!rc && !tw_json_contains(checked, tw_buf_text(&kind)) &&
+        !(rc = tw_runner_check(op, config, job)))
+        rc = tw_json_push(op, checked, tw_json("%s", tw_buf_text(&kind)));
+    tw_buf_clear(&kind);
+    return rc;
+}
+
+tw_status tw_batch_check(tw_op *op, const tw_rows *rows, const tw_config *config)
+{
+    cJSON *checked = tw_json("[]");
+    tw_status rc = checked ? tw_runner_check(op, config, NULL) : tw_op_nomem(op);
+    for (size_t i = 0; i < rows->count && !rc; i++) {
+        const tw_row *row = &rows->items[i];
+        const char *login = tw_json_string(row->job, "login", NULL);
+        if (login && !tw_file_exists(login))
+            rc = tw_op_fail(op, TW_EUSAGE,
+                            "row %d: there is no saved login %s; make one with `tabwright login`, "
+                            "or rename the column \"login\" if it holds something else",
+                            row->number, login);
+        else if ((rc = check_once(op, config, row->job, checked)) && tw_json_get(row->job, "flow"))
+            tw_op_prefix_message(op, "row %d", row->number);
+    }
+    cJSON_Delete(checked);
+    return rc;
+}

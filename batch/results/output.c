@@ -1,0 +1,238 @@
+#include "batch/results/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/system/file.h"
+#include "base/system/process.h"
+#include "base/text/str.h"
+#include "base/text/utf8.h"
+#include "batch/results/sheet.h"
+#include "batch/rows/csv.h"
+#include "cli/command.h"
+
+static tw_status cannot_write(tw_op *op, const tw_output *output)
+{
+    return tw_op_fail(op, TW_EIO, "cannot write %s: %s", output->path, tw_errno_text(errno));
+}
+
+static tw_status open_and_lock(tw_op *op, tw_output *output)
+{
+    struct stat info;
+    int fd = open(output->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    tw_status rc = fd < 0 || fstat(fd, &info) != 0 ? cannot_write(op, output) : TW_OK;
+    if (!rc && !S_ISREG(info.st_mode))
+        rc = tw_op_fail(
+            op, TW_EUSAGE,
+            "--output: %s is not a file; without the flag, results go to standard output",
+            output->path);
+    if (!rc && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        rc = tw_op_fail(op, TW_EUSAGE, "another batch is writing %s", output->path);
+    tw_close(&output->fd);
+    output->fd = fd;
+    return rc;
+}
+
+/* Writes the whole sheet anew, in one step. */
+static tw_status rewrite(tw_op *op, tw_output *output, const cJSON *lines)
+{
+    tw_buf text = {0};
+    struct stat info;
+    const cJSON *line;
+    tw_buf_puts(&text, "\xEF\xBB\xBF"); /* or Excel does not read it as UTF-8 */
+    tw_csv_write_line(&text, output->columns, NULL);
+    cJSON_ArrayForEach(line, lines)
+        tw_csv_write_line(&text, output->columns, line);
+    tw_status rc =
+        fstat(output->fd, &info) == 0 ? tw_buf_check(op, &text) : cannot_write(op, output);
+    if (!rc && !(rc = tw_file_write(op, output->path, text.data, text.size, info.st_mode & 0777)))
+        rc = open_and_lock(op, output);
+    tw_buf_clear(&text);
+    return rc;
+}
+
+/* ---- Resuming ---- */
+
+typedef struct {
+    tw_rows *rows;
+    size_t known, unknown;
+} tally;
+
+static tw_status count_result(tw_op *op, const char *path, tally *t, const char *key, bool success)
+{
+    if (key[0] == 'v' && tw_is_digit(key[1]) && !tw_str_starts(key, TW_KEY_PREFIX))
+        return tw_op_fail(op, TW_EUSAGE,
+                          "%s was written by a newer tabwright; upgrade to resume it", path);
+    tw_row *row = tw_rows_find(t->rows, key);
+    t->known += row != NULL;
+    t->unknown += row == NULL;
+    if (row) {
+        row->done = true;
+        row->succeeded = success;
+    }
+    return TW_OK;
+}
+
+static tw_status check_tally(tw_op *op, const char *path, const tally *t)
+{
+    if (t->unknown && !t->known)
+        return tw_op_fail(op, TW_EUSAGE,
+                          "none of the results in %s is for these rows; name another --output",
+                          path);
+    if (t->unknown)
+        tw_cli_warn("%s: %zu of its lines are for rows that have since changed or gone.\n", path,
+                    t->unknown);
+    return TW_OK;
+}
+
+static tw_status resume_sheet(tw_op *op, tw_output *output, tally *t)
+{
+    cJSON *lines;
+    const cJSON *line;
+    cJSON_Delete(output->columns);
+    tw_status rc = tw_sheet_read(op, output->path, &output->columns, &lines);
+    cJSON_ArrayForEach(line, lines)
+        if (!rc)
+            rc = count_result(op, output->path, t, tw_json_string(line, "key", ""),
+                              tw_str_equal_nocase(tw_json_string(line, "success", ""), "true"));
+    if (!rc && !(rc = check_tally(op, output->path, t)))
+        rc = rewrite(op, output, lines);
+    cJSON_Delete(lines);
+    return rc;
+}
+
+/* Counts one line. *torn says that it is the start of one of ours, and no more. */
+static tw_status read_line(tw_op *op, const tw_output *output, tally *t, char *line, size_t size,
+                           bool *torn)
+{
+    static const char start[] = "{\"row\":";
+    cJSON *result = NULL;
+    tw_status rc = tw_str_blank(line) ? TW_OK : tw_json_parse_text(op, line, &result);
+    *torn = rc && line[size - 1] != '\n' && !strncmp(line, start, strnlen(line, strlen(start)));
+    if (tw_json_string(result, "key", NULL))
+        rc = count_result(op, output->path, t, tw_json_string(result, "key", ""),
+                          tw_json_bool(result, "success", false));
+    else if (rc != TW_ENOMEM && !*torn && !tw_str_blank(line))
+        rc = tw_op_fail(op, TW_EUSAGE, "%s has a line that is not a batch's result: %.60s",
+                        output->path, line);
+    cJSON_Delete(result);
+    return *torn && rc != TW_ENOMEM ? TW_OK : rc;
+}
+
+static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
+{
+    FILE *file = fopen(output->path, "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    off_t whole = 0;
+    bool torn = false, ended = true;
+    tw_status rc = file ? TW_OK : cannot_write(op, output);
+    for (ssize_t size; !rc && (size = getline(&line, &capacity, file)) > 0;) {
+        size_t mark = tw_str_starts(line, "\xEF\xBB\xBF") ? 3 : 0;
+        rc = read_line(op, output, t, line + mark, (size_t)size - mark, &torn);
+        if (!torn && line[0]) {
+            whole += size;
+            ended = line[size - 1] == '\n';
+        }
+    }
+    if (!rc && !feof(file))
+        rc = cannot_write(op, output);
+    if (!rc && !(rc = check_tally(op, output->path, t)) && torn &&
+        ftruncate(output->fd, whole) != 0)
+        rc = cannot_write(op, output);
+    if (!rc && !ended)
+        rc = tw_write_all(op, output->fd, "\n", 1);
+    free(line);
+    if (file)
+        fclose(file);
+    return rc;
+}
+
+tw_status tw_output_open(tw_op *op, const char *path, bool resume, tw_rows *rows, tw_output *out)
+{
+    tally t = {rows};
+    *out = (tw_output){path, -1};
+    if (!path)
+        return resume ? tw_op_fail(op, TW_EUSAGE, "--resume needs --output, the file to go on with")
+                      : TW_OK;
+    if (tw_str_ends_nocase(path, ".csv") && !(out->columns = tw_json("[]")))
+        return tw_op_nomem(op);
+    tw_status rc = open_and_lock(op, out);
+    if (rc || lseek(out->fd, 0, SEEK_END) == 0)
+        return rc;
+    if (!resume)
+        return tw_op_fail(op, TW_EUSAGE,
+                          "%s exists already; add --resume to go on with it, or remove it", path);
+    return out->columns ? resume_sheet(op, out, &t) : resume_lines(op, out, &t);
+}
+
+/* ---- Writing ---- */
+
+/* A result may bring columns that no earlier one had. */
+static tw_status make_room(tw_op *op, tw_output *output, const cJSON *lines)
+{
+    cJSON *columns = NULL, *earlier = NULL;
+    int before = cJSON_GetArraySize(output->columns);
+    tw_status rc = tw_sheet_widen(op, output->columns, lines);
+    if (!rc && cJSON_GetArraySize(output->columns) > before &&
+        !(rc = tw_sheet_read(op, output->path, &columns, &earlier)))
+        rc = rewrite(op, output, earlier);
+    cJSON_Delete(columns);
+    cJSON_Delete(earlier);
+    return rc;
+}
+
+static tw_status format_sheet(tw_op *op, tw_output *output, const tw_row *row, const cJSON *result,
+                              tw_buf *text)
+{
+    cJSON *lines;
+    const cJSON *line;
+    tw_status rc = tw_sheet_lines(op, row, result, &lines);
+    if (!rc)
+        rc = make_room(op, output, lines);
+    cJSON_ArrayForEach(line, lines)
+        tw_csv_write_line(text, output->columns, line);
+    cJSON_Delete(lines);
+    return rc;
+}
+
+static tw_status format_line(tw_op *op, const tw_row *row, const cJSON *result, tw_buf *text)
+{
+    cJSON *line = tw_json("{row:%d, key:%s, input:%j}", row->number, row->key, row->input);
+    const cJSON *field;
+    tw_status rc = line ? TW_OK : tw_op_nomem(op);
+    cJSON_ArrayForEach(field, result)
+        if (!rc && !tw_json_get(line, field->string))
+            rc = tw_json_set(op, line, field->string, tw_json("%j", field));
+    char *json = rc ? NULL : tw_json_print(line);
+    if (json)
+        tw_utf8_escape_steering(text, json);
+    tw_buf_putc(text, '\n');
+    cJSON_Delete(line);
+    free(json);
+    return json ? TW_OK : tw_op_nomem(op);
+}
+
+tw_status tw_output_write(tw_op *op, tw_output *output, const tw_row *row, const cJSON *result)
+{
+    tw_buf text = {0};
+    tw_status rc = output->columns ? format_sheet(op, output, row, result, &text)
+                                   : format_line(op, row, result, &text);
+    if (!rc && !(rc = tw_buf_check(op, &text)) &&
+        (rc = tw_write_all(op, output->path ? output->fd : STDOUT_FILENO, text.data, text.size)))
+        tw_op_prefix_message(op, "cannot write to %s",
+                             output->path ? output->path : "standard output");
+    tw_buf_clear(&text);
+    return rc;
+}
+
+void tw_output_close(tw_output *output)
+{
+    tw_close(&output->fd);
+    cJSON_Delete(output->columns);
+}

@@ -1,0 +1,16 @@
+/* Where results go as they come: standard output, or a file from which a batch can be resumed. */
+#pragma once
+
+#include "batch/rows/rows.h"
+
+typedef struct {
+    const char *path; /* NULL: standard output */
+    int fd;
+    cJSON *columns; /* for CSV; else NULL */
+} tw_output;
+
+/* Without resume, a file that holds anything is refused. With it, the rows that the file has are
+ * marked as done. Close the output whatever the status. */
+tw_status tw_output_open(tw_op *op, const char *path, bool resume, tw_rows *rows, tw_output *out);
+tw_status tw_output_write(tw_op *op, tw_output *output, const tw_row *row, const cJSON *result);
+void tw_output_close(tw_output *output);

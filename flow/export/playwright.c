@@ -1,0 +1,442 @@
+/* A recorded flow as a Playwright test. */
+#include "flow/export/playwright.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/asset.h"
+#include "base/text/str.h"
+#include "flow/format/format.h"
+
+static void add_span(tw_buf *out, const char *text, size_t size)
+{
+    tw_buf span = {0};
+    tw_buf_add(&span, text, size);
+    tw_json_write_string(out, tw_buf_text(&span));
+    out->failed |= span.failed;
+    tw_buf_clear(&span);
+}
+
+/* A JavaScript expression for text with variables and secrets in it. */
+static void add_text(tw_buf *out, const char *text, bool is_url)
+{
+    tw_buf literal = {0};
+    const char *joint = "";
+    for (const char *at = text;;) {
+        tw_reference reference;
+        const char *end = tw_str_starts(at, "<secret>") ? strstr(at, "</secret>") : NULL;
+        if (*at && !end && !tw_reference_at(at, &reference)) {
+            tw_buf_putc(&literal, *at);
+            at += tw_str_starts(at, "$$") ? 2 : 1;
+            continue;
+        }
+        if (literal.size || !*text) {
+            tw_buf_puts(out, joint);
+            tw_json_write_string(out, tw_buf_text(&literal));
+            tw_buf_truncate(&literal, 0);
+            joint = " + ";
+        }
+        if (!*at)
+            break;
+        tw_buf_puts(out, joint);
+        joint = " + ";
+        if (end) {
+            tw_buf_puts(out, "secret(");
+            add_span(out, at + strlen("<secret>"), (size_t)(end - at) - strlen("<secret>"));
+            tw_buf_putc(out, ')');
+        } else {
+            tw_buf_printf(out, is_url && at > text ? "encodeURIComponent(vars.%.*s)" : "vars.%.*s",
+                          (int)reference.size, reference.name);
+        }
+        at = end ? end + strlen("</secret>") : reference.end;
+    }
+    out->failed |= literal.failed;
+    tw_buf_clear(&literal);
+}
+
+/* Writes before, the text as an expression, and after. */
+static void add_call(tw_buf *out, const char *before, const char *text, const char *after)
+{
+    tw_buf_puts(out, before);
+    add_text(out, text, false);
+    tw_buf_puts(out, after);
+}
+
+static void add_words(tw_buf *out, const char *before, const cJSON *words, const char *after)
+{
+    tw_buf_puts(out, before);
+    if (cJSON_IsString(words))
+        add_call(out, "named(", words->valuestring, ")");
+    else
+        add_text(out, tw_json_string(words, "contains", ""), false);
+    tw_buf_puts(out, after);
+}
+
+/* ---- Locators ---- */
+
+static void add_frames(tw_buf *out, const cJSON *target)
+{
+    tw_buf_puts(out, tw_json_get(target, "frame") ? "" : "page");
+    if (tw_json_get(target, "frame"))
+        add_call(out, "frame(page, ", tw_json_string(target, "frame", ""), ")");
+}
+
+static void add_kind(tw_buf *out, const cJSON *target)
+{
+    const char *role = tw_json_string(target, "role", NULL),
+               *tag = tw_json_string(target, "#tag", "");
+    const char *css = tw_json_string(target, "css", NULL);
+    const char *hint = tw_json_string(target, "#selector", NULL);
+    const cJSON *name = tw_json_get(target, "name");
+    bool is_editor =
+        tw_str_equal(role, "textbox") && strcmp(tag, "input") != 0 && strcmp(tag, "textarea") != 0;
+    bool css_alone =
+        !name && !role && !tw_json_get(target, "label") && !tw_json_get(target, "text");
+    if (hint || css_alone) {
+        add_call(out, ".locator(", hint ? hint : css ? css : "*", ")");
+    } else if (name && !strcmp(tag, "summary")) {
+        add_words(out, ".locator(\"summary\", { hasText: ", name, " })");
+    } else if (tw_json_get(target, "label") || (name && is_editor)) {
+        add_words(out, ".getByLabel(", name ? name : tw_json_get(target, "label"), ")");
+    } else if (role) {
+        add_call(out, ".getByRole(", role, name ? "" : ")");
+        if (name)
+            add_words(out, ", { name: ", name, " })");
+    } else {
+        add_words(out, name ? ".getByTitle(" : ".getByText(",
+                  name ? name : tw_json_get(target, "text"), ").filter({ visible: true })");
+    }
+    if (!css || css_alone)
+        return;
+    tw_buf_puts(out, ".and(");
+    add_frames(out, target);
+    add_call(out, ".locator(", css, "))");
+}
+
+/* A key may have one value or a list of them. */
+static const cJSON *first_of(const cJSON *value)
+{
+    return cJSON_IsArray(value) ? value->child : value;
+}
+
+static const cJSON *last_of(const cJSON *value)
+{
+    return cJSON_IsArray(value) && value->child ? value->child->prev : value;
+}
+
+static const char following[] = ".locator(\"xpath=following::*\")";
+
+static bool is_heading(const cJSON *kind)
+{
+    return tw_str_equal(cJSON_GetStringValue(kind), "heading");
+}
+
+/* The heading or the container itself. */
+static void add_section_start(tw_buf *out, const cJSON *target, const cJSON *name,
+                              const cJSON *kind)
+{
+    const char *tag = cJSON_IsString(kind) ? kind->valuestring : "*";
+    if (is_heading(kind)) {
+        add_words(out, ".getByRole(\"heading\", { name: ", name, " })");
+    } else if (!strcmp(tag, "landmark")) {
+        add_call(out, ".locator(landmark(", name->valuestring, "))");
+    } else {
+        add_call(out, ".locator(", tag, ").and(titled(");
+        add_frames(out, target);
+        add_call(out, ", ", name->valuestring, "))");
+    }
+}
+
+static void add_section(tw_buf *out, const cJSON *target)
+{
+    const cJSON *names = tw_json_get(target, "within"), *kinds = tw_json_get(target, "#section");
+    add_section_start(out, target, last_of(names), last_of(kinds));
+    if (cJSON_IsArray(names)) {
+        tw_buf_puts(out, ".and(");
+        add_frames(out, target);
+        add_section_start(out, target, first_of(names), first_of(kinds));
+        tw_buf_printf(out, "%s).first()",
+                      is_heading(first_of(kinds)) ? following : ".locator(\"*\")");
+    }
+    tw_buf_puts(out, is_heading(last_of(kinds)) ? following : "");
+}
+
+/* The rows that have the target's words. */
+static void add_rows(tw_buf *out, const cJSON *target)
+{
+    const cJSON *keys = tw_json_get(target, "row"), *key = first_of(keys);
+    const char *path = tw_json_string(target, "#row_key_at", ":scope");
+    const char *title = tw_json_string(target, "column", NULL);
+    bool alone = tw_json_bool(target, "#row_key_alone", false);
+    bool placed = strcmp(path, ":scope") != 0;
+    if (title) {
+        tw_buf_puts(out, "(await inColumn(");
+        add_frames(out, target);
+        tw_buf_puts(out, ", ");
+    }
+    add_frames(out, target);
+    add_call(out, ".locator(", tw_json_string(target, "#row", "*"), ").filter({ ");
+    if (alone || placed) {
+        tw_buf_puts(out, "has: ");
+        add_frames(out, target);
+    }
+    if (placed)
+        add_call(out, ".locator(", path, ")");
+    if (alone)
+        add_words(out, ".getByText(", key, ") })");
+    else
+        add_call(out, placed ? ".filter({ hasText: " : "hasText: ", key->valuestring,
+                 placed ? " }) })" : " })");
+    for (const cJSON *more = cJSON_IsArray(keys) ? key->next : NULL; more; more = more->next)
+        add_call(out, ".filter({ hasText: ", more->valuestring, " })");
+    if (title) {
+        add_call(out, ", ", title, ", ");
+        add_call(out, alone ? "named(" : "", key->valuestring, alone ? ")))" : "))");
+    }
+}
+
+static void add_row(tw_buf *out, const cJSON *target)
+{
+    bool nests = !tw_json_is(target, "#row", "tr");
+    tw_buf_puts(out, nests ? "innermost(" : "");
+    add_rows(out, target);
+    if (!nests)
+        return;
+    tw_buf_puts(out, ".filter({ has: ");
+    add_frames(out, target);
+    add_kind(out, target);
+    tw_buf_puts(out, " }))");
+}
+
+/* What follows a heading has no end in Playwright, so there the first match is taken. */
+static void add_locator(tw_buf *out, const cJSON *written)
+{
+    cJSON *target = tw_target_in_full(written);
+    bool follows = is_heading(last_of(tw_json_get(target, "#section")));
+    bool within = tw_json_get(target, "within"), row = tw_json_get(target, "row");
+    int nth = tw_json_int(target, "nth", 0);
+    out->failed |= !target;
+    tw_buf_puts(out, nth && !follows ? "(await nthOf(" : "");
+    if (within || !row)
+        add_frames(out, target);
+    if (within)
+        add_section(out, target);
+    if (follows || (within && row))
+        tw_buf_puts(out, follows ? ".and(" : ".locator(\"*\").and(");
+    if (row)
+        add_row(out, target);
+    else if (follows)
+        add_frames(out, target);
+    add_kind(out, target);
+    if (follows || (within && row))
+        tw_buf_putc(out, ')');
+    if (follows)
+        tw_buf_printf(out, ".nth(%d)", nth ? nth - 1 : 0);
+    else if (nth)
+        tw_buf_printf(out, ", %d, %d))", nth, tw_json_int(target, "of", 0));
+    cJSON_Delete(target);
+}
+
+/* ---- Steps ---- */
+
+static const char *param_of(const cJSON *step, const char *key)
+{
+    return cJSON_IsString(step->child) ? step->child->valuestring
+                                       : tw_json_string(step->child, key, "");
+}
+
+static void add_element_action(tw_buf *out, const char *name, const cJSON *step)
+{
+    const cJSON *target = step->child;
+    bool selects = !strcmp(name, "select_dropdown"), native = tw_json_is(target, "#tag", "select");
+    tw_buf_puts(out, !strcmp(name, "upload_file") ? "await upload(page, "
+                     : selects && !native         ? "await choose(page, "
+                                                  : "await ");
+    add_locator(out, target);
+    if (!strcmp(name, "upload_file")) {
+        add_call(out, ", ", tw_json_string(step, "path", ""), ")");
+    } else if (selects) {
+        add_call(out, native ? ".selectOption(" : ", ", tw_json_string(step, "text", ""), ")");
+    } else if (!strcmp(name, "input")) {
+        add_call(out, tw_json_bool(step, "clear", true) ? ".fill(" : ".pressSequentially(",
+                 tw_json_string(step, "text", ""), ")");
+    } else if (!strcmp(name, "drag")) {
+        tw_buf_puts(out, ".dragTo(");
+        add_locator(out, tw_json_get(step, "to"));
+        tw_buf_putc(out, ')');
+    } else {
+        tw_buf_printf(out, ".%s()", name);
+    }
+}
+
+static void add_scroll(tw_buf *out, const cJSON *step)
+{
+    double pages = tw_json_number(step->child, "pages", 1);
+    tw_buf_puts(out, "await ");
+    if (tw_json_get(step, "in"))
+        add_locator(out, tw_json_get(step, "in"));
+    else
+        tw_buf_puts(out, "page.locator(\"html\")");
+    tw_buf_puts(out, ".evaluate((box) => box.scrollBy(0, box.clientHeight * ");
+    tw_buf_number(out, tw_json_bool(step->child, "down", true) ? pages : -pages, -1);
+    tw_buf_puts(out, "))");
+}
+
+static void add_address(tw_buf *out, const char *before, const char *url, const char *after)
+{
+    tw_buf_printf(out, "%saddress(", before);
+    add_text(out, url, true);
+    tw_buf_printf(out, ")%s", after);
+}
+
+static bool is_one_of(const char *name, const char *names)
+{
+    const char *at = strstr(names, name);
+    return at && at[-1] == ' ' && at[strlen(name)] == ' ';
+}
+
+/* False if Playwright has nothing like it. */
+static bool add_action(tw_buf *out, const char *name, const cJSON *step)
+{
+    if (is_one_of(name, " click hover drag input select_dropdown upload_file ")) {
+        add_element_action(out, name, step);
+    } else if (!strcmp(name, "navigate")) {
+        if (tw_json_bool(step->child, "new_tab", false))
+            tw_buf_puts(out, "page = await context.newPage();\n  ");
+        add_address(out, "await page.goto(", param_of(step, "url"), ")");
+    } else if (!strcmp(name, "switch")) {
+        add_address(out, "page = await tab(context, ", param_of(step, ""), ")");
+    } else if (!strcmp(name, "close")) {
+        add_address(out, "await (await tab(context, ", param_of(step, ""), ")).close();\n");
+        tw_buf_puts(out, "  if (page.isClosed()) page = context.pages().at(-1)");
+    } else if (!strcmp(name, "go_back")) {
+        tw_buf_puts(out, "await page.goBack()");
+    } else if (!strcmp(name, "send_keys")) {
+        add_call(out, "await keys(page, ", param_of(step, "keys"), ")");
+    } else if (!strcmp(name, "scroll")) {
+        add_scroll(out, step);
+    } else if (!strcmp(name, "find_text")) {
+        add_call(out, "await page.getByText(", param_of(step, "text"),
+                 ").first().scrollIntoViewIfNeeded()");
+    } else if (!strcmp(name, "evaluate")) {
+        tw_buf_puts(out, "await page.evaluate(");
+        tw_json_write_string(out, param_of(step, "code"));
+        tw_buf_putc(out, ')');
+    } else if (is_one_of(name, " screenshot save_as_pdf ")) {
+        const char *file = param_of(step, "file_name");
+        add_call(out,
+                 name[1] == 'c' ? "await page.screenshot({ path: test.info().outputPath("
+                                : "await page.pdf({ path: test.info().outputPath(",
+                 *file ? file : "page.pdf", ") })");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Playwright must know how to answer a dialog, and listen for a tab or a file, before the action.
+ */
+static tw_status add_step(tw_op *op, tw_buf *out, const cJSON *step)
+{
+    const char *name = step->child->string;
+    bool file = tw_json_get(step, "download");
+    bool opens = tw_json_is(step, "#tab", "tab_opened") && strcmp(name, "navigate") != 0;
+    bool closes = tw_json_is(step, "#tab", "tab_closed") && strcmp(name, "close") != 0;
+    if (!strcmp(name, "dialog"))
+        return TW_OK;
+    if (!strcmp(name, "extract")) {
+        tw_buf_puts(out, "  // A model read the page here; that is not repeated.\n");
+        return TW_OK;
+    }
+    for (const cJSON *next = step->next; tw_json_get(next, "dialog"); next = next->next) {
+        tw_buf_printf(out, "  answers.push({ accept: %s, text: ",
+                      tw_json_bool(next->child, "accept", true) ? "true" : "false");
+        add_call(out, "", tw_json_string(next->child, "text", ""), " });\n");
+    }
+    if (file || opens || closes)
+        tw_buf_printf(out, "  awaited = %s.waitForEvent(\"%s\");\n",
+                      file || closes ? "page" : "context",
+                      file    ? "download"
+                      : opens ? "page"
+                              : "close");
+    tw_buf_puts(out, "  ");
+    if (!add_action(out, name, step))
+        return tw_op_fail(op, TW_EFAILED,
+                          "the run has a `%s` step, which Playwright cannot do; "
+                          "export it as a flow",
+                          name);
+    tw_buf_puts(out, ";\n");
+    if (file)
+        tw_buf_puts(out, "  await keep(await awaited);\n");
+    else if (opens || closes)
+        tw_buf_puts(out, opens ? "  page = await awaited;\n"
+                               : "  await awaited;\n  page = context.pages().at(-1);\n");
+    return TW_OK;
+}
+
+/* Each helper is a paragraph of the asset that starts with its comment. Only those in use go out.
+ */
+static void add_helpers(tw_buf *out, const char *body)
+{
+    for (const char *at = strstr(tw_asset("flow/assets/playwright-helpers.js"), "\n\n") + 2; *at;) {
+        const char *end = strstr(at, "\n\n"), *name = strstr(at, "function ") + strlen("function ");
+        size_t size = end ? (size_t)(end - at) + 1 : strlen(at);
+        char call[32];
+        snprintf(call, sizeof call, "%.*s(", (int)strcspn(name, "("), name);
+        if (strstr(body, call) || !strcmp(call, "named(")) {
+            tw_buf_putc(out, '\n');
+            tw_buf_add(out, at, size);
+        }
+        at += size + (end != NULL);
+    }
+}
+
+static void add_head(tw_buf *out, const cJSON *flow)
+{
+    const cJSON *variable;
+    tw_buf_puts(out, "// BASE_URL moves this test to another origin, VAR_name sets a variable and\n"
+                     "// SECRET_name gives a secret.\n"
+                     "import { expect, test } from \"@playwright/test\";\n\nconst vars = {\n");
+    cJSON_ArrayForEach(variable, tw_json_get(flow, "vars")) {
+        tw_buf_printf(out, "  %s: process.env.VAR_%s ?? ", variable->string, variable->string);
+        add_call(out, "", variable->valuestring, ",\n");
+    }
+    const char *start =
+        tw_json_string(tw_json_get(flow, "steps")->child, "navigate", "about:blank");
+    tw_buf_puts(out, "};\nconst home = new URL(");
+    add_text(out, tw_json_string(flow, "url", start), true);
+    tw_buf_puts(out, ");\n");
+}
+
+tw_status tw_playwright_write(tw_op *op, const cJSON *flow, tw_buf *out)
+{
+    const cJSON *step;
+    tw_buf steps = {0}, body = {0};
+    tw_status rc = TW_OK;
+    if (tw_json_get(flow, "url"))
+        tw_buf_puts(&steps, "  await page.goto(address(home.href));\n");
+    cJSON_ArrayForEach(step, tw_json_get(flow, "steps"))
+        if (!rc)
+            rc = add_step(op, &steps, step);
+    if (tw_str_starts(tw_json_string(flow, "#end", ""), "http")) {
+        tw_buf_puts(&steps, "  await expect(page).toHaveURL(like(address(");
+        add_span(&steps, tw_json_string(flow, "#end", ""),
+                 strcspn(tw_json_string(flow, "#end", ""), "?#"));
+        tw_buf_puts(&steps, ")));\n");
+    }
+    tw_buf_puts(&body, "\ntest(");
+    tw_json_write_string(&body, tw_json_string(flow, "name", "recorded run"));
+    tw_buf_puts(&body, ", async ({ context, page }) => {\n");
+    if (strstr(tw_buf_text(&steps), "  answers.push("))
+        tw_buf_puts(&body, "  const answers = answerDialogs(context);\n");
+    if (strstr(tw_buf_text(&steps), "  awaited = "))
+        tw_buf_puts(&body, "  let awaited;\n");
+    tw_buf_printf(&body, "%s});\n", tw_buf_text(&steps));
+    add_head(out, flow);
+    tw_buf_puts(out, tw_buf_text(&body));
+    add_helpers(out, tw_buf_text(&body));
+    out->failed |= steps.failed || body.failed;
+    tw_buf_clear(&steps);
+    tw_buf_clear(&body);
+    return rc ? rc : tw_buf_check(op, out);
+}
