@@ -5,15 +5,22 @@ add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC tabwright_static PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC TW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# Each unit/FOLDER/test_NAME.c is a cmocka program, and the test FOLDER/NAME.
-file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*/test_*.c)
-foreach(source ${unit_tests})
-  string(REGEX REPLACE "unit/(.*)/test_(.*)\\.c" "\\1/\\2" name ${source})
+# Each KIND/FOLDER/test_NAME.c is a cmocka program, and the test FOLDER/NAME with the label KIND.
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*/test_*.c
+     browser/*/test_*.c)
+add_custom_target(unit_tests)
+foreach(source ${tests})
+  string(REGEX MATCH "^[a-z]+" kind ${source})
+  string(REGEX REPLACE "^[a-z]+/(.*)/test_(.*)\\.c" "\\1/\\2" name ${source})
   string(REPLACE "/" "_" target test_${name})
   add_executable(${target} ${source})
   target_link_libraries(${target} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${target})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${kind})
+  if(kind STREQUAL unit)
+    add_dependencies(unit_tests ${target})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT TABWRIGHT_BROWSER=/unit-tests-have-no-browser)
+  endif()
 endforeach()
 
 add_executable(failing_run faults/failing_run.c faults/failing_allocator.c)

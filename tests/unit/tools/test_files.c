@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/system/file.h"
-#include "tests/unit/tools/acting.h"
+#include "tests/support/acting.h"
 #include "tools/workspace.h"
 
 static int open_workspace(void **state)

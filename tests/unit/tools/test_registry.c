@@ -1,5 +1,5 @@
 #include "base/system/file.h"
-#include "tests/unit/tools/acting.h"
+#include "tests/support/acting.h"
 #include "tools/schema/schema.h"
 
 static char *offered(tw_session *session)

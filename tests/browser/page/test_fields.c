@@ -1,4 +1,4 @@
-#include "tests/unit/page/fixture.h"
+#include "tests/browser/page/fixture.h"
 
 TEST(a_reformatted_value_is_reported)
 {

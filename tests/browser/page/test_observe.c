@@ -1,4 +1,4 @@
-#include "tests/unit/page/fixture.h"
+#include "tests/browser/page/fixture.h"
 
 TEST(text_that_a_person_cannot_see_is_left_out)
 {

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
-#include "tests/unit/agent/script.h"
+#include "tests/browser/agent/script.h"
 
 static const char *counter_page(void)
 {

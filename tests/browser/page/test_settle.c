@@ -1,4 +1,4 @@
-#include "tests/unit/page/fixture.h"
+#include "tests/browser/page/fixture.h"
 
 /* Clicks a button that runs `code`, after which done() must have been called. The setup
  * may hide the button until it is ready. */

@@ -1,7 +1,7 @@
 /* The guards around an action, in real Chromium. */
 #include "base/text/str.h"
+#include "tests/support/acting.h"
 #include "tests/support/site.h"
-#include "tests/unit/tools/acting.h"
 
 static tw_browser *browser;
 static test_site *site;

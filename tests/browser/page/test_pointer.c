@@ -1,4 +1,4 @@
-#include "tests/unit/page/fixture.h"
+#include "tests/browser/page/fixture.h"
 
 TEST(a_click_reaches_nested_and_transformed_frames)
 {

@@ -1,5 +1,5 @@
 /* An action that the page thwarts is done again or fails; it is never reported as done. */
-#include "tests/unit/page/fixture.h"
+#include "tests/browser/page/fixture.h"
 
 /* Types into a field that runs `code` as the press on the button takes the focus from it. */
 static void leave_field_for_button(const char *code)

@@ -1,4 +1,4 @@
-#include "tests/unit/agent/script.h"
+#include "tests/browser/agent/script.h"
 
 #define CREATE(name) "{\"create_agent\":{\"name\":\"" name "\",\"task\":\"Be " name "\"}}"
 #define WAIT "{\"wait_agents\":{}}"
