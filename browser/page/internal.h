@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text/str.h"
+#include "browser/effect.h"
 #include "browser/page/script.h"
 
 enum {
@@ -50,7 +51,7 @@ typedef struct {
     uint64_t choosers;
     int chooser_node; /* the input that the last file chooser was for, or 0 */
     char chooser_frame[TW_ID_SIZE];
-} tw_happenings;
+} tw_page_events;
 
 struct tw_page {
     tw_context *context;
@@ -68,19 +69,21 @@ struct tw_page {
     bool clock_known;
     int64_t interrupted_since_ms; /* of the action that the open dialog interrupted, or 0 */
     tw_wait_end last_end;         /* why the last call to a world failed */
-    tw_happenings happenings;
+    tw_page_events events;
+    cJSON *effect; /* of the action under way, or NULL */
+    bool effect_failed;
 };
 
-/* ---- happenings.c ---- */
+/* ---- events.c ---- */
 
-tw_status tw_happenings_start(tw_op *op, tw_page *page);
+tw_status tw_page_events_start(tw_op *op, tw_page *page);
 /* Whether something that began to load after `serial` is still loading. Takes the lock. */
-bool tw_happenings_loading(tw_page *page, const tw_tab *tab, uint64_t serial);
-/* One of the counters in page->happenings. Takes the lock. */
-uint64_t tw_happenings_count(tw_page *page, const uint64_t *counter);
+bool tw_page_events_loading(tw_page *page, const tw_tab *tab, uint64_t serial);
+/* One of the counters in page->events. Takes the lock. */
+uint64_t tw_page_events_count(tw_page *page, const uint64_t *counter);
 /* Waits until such a counter is no longer `before`. Running out of time is TW_OK. */
-tw_status tw_happenings_await(tw_op *op, tw_tab *tab, const uint64_t *counter, uint64_t before,
-                              int timeout_ms);
+tw_status tw_page_events_await(tw_op *op, tw_tab *tab, const uint64_t *counter, uint64_t before,
+                               int timeout_ms);
 
 /* ---- world.c ---- */
 
@@ -155,6 +158,11 @@ bool tw_shows_pdf(const tw_tab_state *state);
 /* Starts a sentence of a note. */
 void tw_note(tw_buf *note, const char *format, ...) TW_PRINTF(2);
 
+/* ---- effect_text.c ---- */
+
+/* Appends sentences. effect is not yet masked. */
+void tw_effect_describe(const tw_page *page, const cJSON *effect, tw_buf *out);
+
 /* ---- target.c ---- */
 
 typedef struct {
@@ -208,7 +216,7 @@ void tw_input_insert(tw_input *input, const char *text, size_t size);
 /* Presses an element and does not settle. *watch starts just before the press. */
 tw_status tw_page_press(tw_op *op, tw_page *page, int index, tw_watch *watch);
 tw_status tw_page_press_twice(tw_op *op, tw_page *page, int index, tw_watch *watch);
-/* While on, a file chooser opens no window and is counted in page->happenings. */
+/* While on, a file chooser opens no window and is counted in page->events. */
 void tw_world_intercept_choosers(tw_world *world, bool on);
 
 /* ---- escape.c ---- */

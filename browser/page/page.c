@@ -21,7 +21,7 @@ tw_status tw_page_new(tw_op *op, tw_context *context, const tw_config *config, t
     page->hook = tw_format("(() => {%s\ninstallHook('%s', typeof getEventListeners === 'function' "
                            "? getEventListeners : null);})()",
                            tw_asset("browser/scripts/hook/hook.js"), page->channel);
-    tw_status rc = page->hook ? tw_happenings_start(op, page) : tw_op_nomem(op);
+    tw_status rc = page->hook ? tw_page_events_start(op, page) : tw_op_nomem(op);
     if (rc)
         tw_page_free(page);
     else
@@ -37,6 +37,7 @@ void tw_page_free(tw_page *page)
     tw_worlds_sweep(page, true);
     tw_buf_clear(&page->ranges);
     tw_buf_clear(&page->labels);
+    cJSON_Delete(page->effect);
     free(page->hook);
     free(page);
 }

@@ -35,8 +35,8 @@ tw_watch tw_watch_tab(tw_page *page, tw_tab *tab)
         .tab = tab,
         .before = tw_tab_get_state(tab),
         .since_ms = tw_wall_ms() + page->clock_offset_ms - 1,
-        .loads_begun = tw_happenings_count(page, &page->happenings.loads_begun),
-        .downloads = tw_happenings_count(page, &page->happenings.downloads),
+        .loads_begun = tw_page_events_count(page, &page->events.loads_begun),
+        .downloads = tw_page_events_count(page, &page->events.downloads),
     };
 }
 
@@ -81,7 +81,7 @@ typedef struct {
 static bool has_loaded(void *user)
 {
     const load_wait *wait = user;
-    return !tw_happenings_loading(wait->world->page, wait->world->tab, wait->serial);
+    return !tw_page_events_loading(wait->world->page, wait->world->tab, wait->serial);
 }
 
 /* Waits for the scripts, style sheets and frames that began to load after `serial`. */
@@ -201,8 +201,8 @@ static tw_status settle_action(tw_op *op, const tw_watch *watch, tw_world *top, 
         found.busy |= again && tw_now_ms() >= deadline_ms;
     }
     if (!rc && found.download)
-        rc = tw_happenings_await(op, top->tab, &page->happenings.downloads, watch->downloads,
-                                 TW_SETTLE_MS);
+        rc = tw_page_events_await(op, top->tab, &page->events.downloads, watch->downloads,
+                                  TW_SETTLE_MS);
     *busy = found.busy;
     return rc;
 }
@@ -254,16 +254,19 @@ static tw_status settle_tab(tw_op *op, const tw_watch *watch, tw_tab *tab, bool 
     return rc;
 }
 
-static void report_arrival(const tw_watch *watch, tw_tab *tab, tw_buf *note)
+static void record_arrival(const tw_watch *watch, tw_tab *tab)
 {
     tw_tab_state state = tw_tab_get_state(tab);
     bool same_tab = tab == watch->tab;
     if (same_tab && state.navigations == watch->before.navigations)
         return;
-    if (state.http_status >= 400 && (!same_tab || state.document != watch->before.document))
-        tw_note(note, "The server answered with HTTP status %d.", state.http_status);
-    else if (*state.net_error && !state.blocked && strcmp(state.net_error, "net::ERR_ABORTED") != 0)
-        tw_note(note, "The page could not be loaded: %s.", state.net_error);
+    bool is_new = !same_tab || state.document != watch->before.document;
+    if (is_new)
+        tw_effect_add(watch->page, tw_json("{page:{new_document:true}}"));
+    if (is_new && state.http_status)
+        tw_effect_add(watch->page, tw_json("{page:{http_status:%d}}", state.http_status));
+    if (*state.net_error && !state.blocked && strcmp(state.net_error, "net::ERR_ABORTED") != 0)
+        tw_effect_add(watch->page, tw_json("{page:{load_error:%s}}", state.net_error));
 }
 
 tw_status tw_watch_settle(tw_op *op, const tw_watch *watch, tw_buf *note)
@@ -285,15 +288,17 @@ tw_status tw_watch_settle(tw_op *op, const tw_watch *watch, tw_buf *note)
     }
     tw_tab_state state = tw_tab_get_state(tab);
     page->interrupted_since_ms = state.dialog_open ? watch->since_ms : 0;
+    /* An action may settle more than once, and only the last time tells what is left. */
+    cJSON_DeleteItemFromObjectCaseSensitive(page->effect, "pending");
+    const char *pending = state.navigating                                       ? "navigation"
+                          : rc == TW_EFAILED && page->last_end == TW_END_TIMEOUT ? "frozen"
+                          : busy || moved || rc                                  ? "work"
+                                                                                 : NULL;
     if (state.dialog_open)
-        tw_note(note, "It opened a dialog, which waits for your answer.");
-    else if (state.navigating)
-        tw_note(note, "The next page has not arrived yet.");
-    else if (rc == TW_EFAILED && page->last_end == TW_END_TIMEOUT)
-        tw_note(note, "The page has stopped responding.");
-    else if (busy || moved || rc)
-        tw_note(note, "The page is still busy.");
-    report_arrival(watch, tab, note);
+        tw_effect_add(page, tw_json("{page:{dialog:true}}"));
+    else if (pending)
+        tw_effect_add(page, tw_json("{pending:[{kind:%s}]}", pending));
+    record_arrival(watch, tab);
     tw_tab_release(tab);
     return rc && rc != TW_EFAILED ? rc : tw_buf_check(op, note);
 }

@@ -92,6 +92,8 @@ static tw_status run(tw_op *op, queue *q, const tw_action *action, cJSON *call)
     if (status)
         drop_rest(q, "error", name,
                   status == TW_EWAITING ? " before it waits for an answer" : " before it failed");
+    else if (tw_json_at(call, "effect.surprises"))
+        drop_rest(q, "error", name, " before it did not have the expected effect");
     else if (terminates)
         drop_rest(q, "static", name, " ends a sequence");
     return rc || !tw_ends_run(op, status) ? rc : status;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text/utf8.h"
+#include "browser/effect.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 
@@ -125,6 +126,26 @@ static tw_status record(tw_op *op, tw_session *session, cJSON *call, tw_status s
     return rc;
 }
 
+/* Closes the page's record of the action, and adds it to the call and, in words, to the text. */
+static tw_status add_effect(tw_op *op, tw_page *page, cJSON *call, const cJSON *notices,
+                            tw_buf *text)
+{
+    const cJSON *target = tw_json_get(call, "target"), *notice;
+    cJSON *effect;
+    tw_buf sentences = {0};
+    tw_effect_add(page, tw_json("{target:{role:%j, name:%j, row:%j}}", tw_json_get(target, "role"),
+                                tw_json_get(target, "name"), tw_json_get(target, "row")));
+    cJSON_ArrayForEach(notice, notices)
+        if (tw_json_is(notice, "kind", "download"))
+            tw_effect_add(page, tw_json("{page:{downloaded:[%j]}}", tw_json_get(notice, "path")));
+    tw_status rc = tw_effect_close(op, page, &effect, &sentences);
+    if (sentences.size && text->size)
+        tw_buf_puts(text, strchr(".\n", text->data[text->size - 1]) ? " " : ". ");
+    tw_buf_puts(text, sentences.data);
+    tw_buf_clear(&sentences);
+    return effect ? tw_json_set(op, call, "effect", effect) : rc;
+}
+
 static tw_status announce(tw_op *op, tw_session *session, cJSON *call, int64_t started,
                           const cJSON *notices)
 {
@@ -149,6 +170,9 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     if ((*status = rc))
         return rc;
 
+    tw_page *page = action.ignores_page ? NULL : session->page;
+    if (page)
+        tw_effect_open(page);
     tw_op limited;
     tw_op_init(&limited, op, action.timeout_ms);
     *status = action.handler(&limited, session, tw_json_get(call, "params"), action.user, &outcome);
@@ -159,6 +183,8 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
         tw_buf_puts(&outcome.text, limited.message[0] ? limited.message : "it failed");
     }
     rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS, &notices);
+    if (!rc && page)
+        rc = add_effect(op, page, call, notices, &outcome.text);
     if (!rc)
         rc = record(op, session, call, *status,
                     !action.ignores_page && is_outcome_unknown(*status, limited.message, notices),

@@ -20,8 +20,8 @@ static tw_status judge_error(tw_op *op, const tw_watch *watch, const cJSON *repl
         return tw_op_fail(op, TW_EBLOCKED, "it leads to an address that is blocked");
     if (tw_json_bool(reply, "isDownload", false)) {
         tw_note(note, "That address is a download, so the tab stays where it was.");
-        return tw_happenings_await(op, watch->tab, &watch->page->happenings.downloads,
-                                   watch->downloads, TW_SETTLE_MS);
+        return tw_page_events_await(op, watch->tab, &watch->page->events.downloads,
+                                    watch->downloads, TW_SETTLE_MS);
     }
     if (strcmp(error, "net::ERR_ABORTED") == 0)
         return tw_op_fail(op, TW_EFAILED,
@@ -40,7 +40,7 @@ tw_status tw_page_navigate(tw_op *op, tw_page *page, const char *url, tw_buf *no
     if (rc)
         return rc;
     tw_watch watch = tw_watch_tab(page, tab);
-    uint64_t moves = tw_happenings_count(page, &page->happenings.moves);
+    uint64_t moves = tw_page_events_count(page, &page->events.moves);
     tw_wait wait = {.timeout_ms = TW_NAVIGATION_MS};
     rc = tw_tab_call(op, tab, NULL, "Page.navigate", tw_json("{url:%s}", url), &wait, &reply);
     if (wait.end == TW_END_TIMEOUT)
@@ -49,7 +49,7 @@ tw_status tw_page_navigate(tw_op *op, tw_page *page, const char *url, tw_buf *no
         rc = judge_error(op, &watch, reply, note);
     else if (!rc || wait.end == TW_END_DIALOG) {
         /* The reply can come before the event that announces the new document. */
-        rc = tw_happenings_await(op, tab, &page->happenings.moves, moves, HISTORY_MOVE_MS);
+        rc = tw_page_events_await(op, tab, &page->events.moves, moves, HISTORY_MOVE_MS);
         if (!rc)
             rc = tw_watch_settle(op, &watch, note);
     }
@@ -71,16 +71,16 @@ static tw_status go_to_entry(tw_op *op, tw_page *page, tw_tab *tab, const cJSON 
                              tw_buf *note)
 {
     tw_watch watch = tw_watch_tab(page, tab);
-    uint64_t moves = tw_happenings_count(page, &page->happenings.moves);
+    uint64_t moves = tw_page_events_count(page, &page->events.moves);
     tw_status rc = tw_context_check_url(op, page->context, tw_json_string(entry, "url", ""));
     if (!rc)
         rc = tw_tab_call(op, tab, NULL, "Page.navigateToHistoryEntry",
                          tw_json("{entryId:%j}", tw_json_get(entry, "id")), NULL, NULL);
     if (!rc)
-        rc = tw_happenings_await(op, tab, &page->happenings.moves, moves, HISTORY_MOVE_MS);
+        rc = tw_page_events_await(op, tab, &page->events.moves, moves, HISTORY_MOVE_MS);
     if (!rc)
         rc = tw_watch_settle(op, &watch, note);
-    if (!rc && moves == tw_happenings_count(page, &page->happenings.moves))
+    if (!rc && moves == tw_page_events_count(page, &page->events.moves))
         rc = tw_op_fail(op, TW_EFAILED, "the tab did not leave its page");
     return rc;
 }

@@ -119,7 +119,7 @@ tw_status tw_page_click(tw_op *op, tw_page *page, int index, tw_buf *note)
         return rc;
     tw_watch watch;
     char native = '\0';
-    uint64_t choosers = tw_happenings_count(page, &page->happenings.choosers);
+    uint64_t choosers = tw_page_events_count(page, &page->events.choosers);
     tw_world_intercept_choosers(world, true);
     rc = press(op, page, index, &watch, &native);
     if (!rc && !native)
@@ -128,8 +128,7 @@ tw_status tw_page_click(tw_op *op, tw_page *page, int index, tw_buf *note)
     if (!rc && native == 's') {
         tw_note(note, "Choose one of its options with select_dropdown.\n");
         rc = tw_page_list_options(op, page, index, note);
-    } else if (!rc &&
-               (native || choosers != tw_happenings_count(page, &page->happenings.choosers))) {
+    } else if (!rc && (native || choosers != tw_page_events_count(page, &page->events.choosers))) {
         tw_note(note, "It asks for a file: give it one with upload_file.");
     }
     return rc ? rc : tw_buf_check(op, note);

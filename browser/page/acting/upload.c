@@ -101,18 +101,17 @@ static tw_status press_for_chooser(tw_op *op, tw_world *world, int index, bool *
                                    tw_buf *note)
 {
     tw_page *page = world->page;
-    tw_happenings *happenings = &page->happenings;
+    tw_page_events *events = &page->events;
     tw_watch watch;
-    uint64_t before = tw_happenings_count(page, &happenings->choosers);
+    uint64_t before = tw_page_events_count(page, &events->choosers);
     tw_world_intercept_choosers(world, true);
     tw_status rc = tw_page_press(op, page, index, &watch);
     if (!rc && !(rc = tw_watch_settle(op, &watch, note)))
-        rc = tw_happenings_await(op, world->tab, &happenings->choosers, before, CHOOSER_MS);
+        rc = tw_page_events_await(op, world->tab, &events->choosers, before, CHOOSER_MS);
     tw_world_intercept_choosers(world, false);
     tw_context_lock(page->context);
-    *opened = happenings->choosers != before;
-    int node =
-        strcmp(happenings->chooser_frame, world->frame_id) == 0 ? happenings->chooser_node : 0;
+    *opened = events->choosers != before;
+    int node = strcmp(events->chooser_frame, world->frame_id) == 0 ? events->chooser_node : 0;
     tw_context_unlock(page->context);
     if (rc || !*opened)
         return rc;

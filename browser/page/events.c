@@ -7,34 +7,34 @@
 /* A navigation that a frame asks for may never start, and nothing says so. */
 enum { REQUESTED_MS = 300, STARTED_MS = 30000 };
 
-static tw_load *find_load(tw_happenings *happenings, const char *id)
+static tw_load *find_load(tw_page_events *events, const char *id)
 {
     for (size_t i = 0; i < TW_MAX_LOADS; i++)
-        if (strcmp(happenings->loads[i].id, id) == 0)
-            return &happenings->loads[i];
+        if (strcmp(events->loads[i].id, id) == 0)
+            return &events->loads[i];
     return NULL;
 }
 
-static void begin_load(tw_happenings *happenings, const tw_tab *tab, const char *id, int lasts_ms)
+static void begin_load(tw_page_events *events, const tw_tab *tab, const char *id, int lasts_ms)
 {
-    tw_load *load = find_load(happenings, id);
+    tw_load *load = find_load(events, id);
     if (!load)
-        load = find_load(happenings, "");
+        load = find_load(events, "");
     if (!load)
-        load = &happenings->loads[happenings->loads_begun % TW_MAX_LOADS];
+        load = &events->loads[events->loads_begun % TW_MAX_LOADS];
     *load = (tw_load){
-        .tab = tab, .serial = ++happenings->loads_begun, .expires_ms = tw_now_ms() + lasts_ms};
+        .tab = tab, .serial = ++events->loads_begun, .expires_ms = tw_now_ms() + lasts_ms};
     snprintf(load->id, sizeof load->id, "%s", id);
 }
 
-static void end_load(tw_happenings *happenings, const char *id)
+static void end_load(tw_page_events *events, const char *id)
 {
-    tw_load *load = find_load(happenings, id);
+    tw_load *load = find_load(events, id);
     if (load)
         *load = (tw_load){0};
 }
 
-static void on_network_event(tw_happenings *happenings, tw_tab *tab, const char *name,
+static void on_network_event(tw_page_events *events, tw_tab *tab, const char *name,
                              const cJSON *params)
 {
     const char *id = tw_json_string(params, "requestId", "");
@@ -42,31 +42,31 @@ static void on_network_event(tw_happenings *happenings, tw_tab *tab, const char 
         /* A worker's script has no loader, and its end is announced to the worker alone. */
         if ((tw_json_is(params, "type", "Script") || tw_json_is(params, "type", "Stylesheet")) &&
             *tw_json_string(params, "loaderId", ""))
-            begin_load(happenings, tab, id, STARTED_MS);
+            begin_load(events, tab, id, STARTED_MS);
     } else if (strcmp(name, "loadingFinished") == 0 || strcmp(name, "loadingFailed") == 0) {
-        end_load(happenings, id);
+        end_load(events, id);
     }
 }
 
-static void on_page_event(tw_happenings *happenings, tw_tab *tab, const char *name,
+static void on_page_event(tw_page_events *events, tw_tab *tab, const char *name,
                           const cJSON *params)
 {
     const char *frame = tw_json_string(params, "frameId", "");
     bool child = *frame && strcmp(frame, tw_tab_get_state(tab).main_frame) != 0;
     if (strcmp(name, "frameNavigated") == 0 || strcmp(name, "navigatedWithinDocument") == 0) {
-        happenings->moves++;
+        events->moves++;
     } else if (strcmp(name, "fileChooserOpened") == 0) {
-        happenings->choosers++;
-        happenings->chooser_node = tw_json_int(params, "backendNodeId", 0);
-        snprintf(happenings->chooser_frame, sizeof happenings->chooser_frame, "%s", frame);
+        events->choosers++;
+        events->chooser_node = tw_json_int(params, "backendNodeId", 0);
+        snprintf(events->chooser_frame, sizeof events->chooser_frame, "%s", frame);
     } else if (child && strcmp(name, "frameRequestedNavigation") == 0) {
-        if (!find_load(happenings, frame))
-            begin_load(happenings, tab, frame, REQUESTED_MS);
+        if (!find_load(events, frame))
+            begin_load(events, tab, frame, REQUESTED_MS);
     } else if (child && strcmp(name, "frameStartedLoading") == 0) {
-        begin_load(happenings, tab, frame, STARTED_MS);
+        begin_load(events, tab, frame, STARTED_MS);
     } else if (strcmp(name, "frameStoppedLoading") == 0 ||
                (strcmp(name, "frameDetached") == 0 && !tw_json_is(params, "reason", "swap"))) {
-        end_load(happenings, frame);
+        end_load(events, frame);
     }
 }
 
@@ -74,15 +74,15 @@ static void on_event(void *user, tw_tab *tab, const char *session, const char *m
                      const cJSON *params)
 {
     (void)session;
-    tw_happenings *happenings = &((tw_page *)user)->happenings;
+    tw_page_events *events = &((tw_page *)user)->events;
     if (tw_str_starts(method, "Network."))
-        on_network_event(happenings, tab, method + strlen("Network."), params);
+        on_network_event(events, tab, method + strlen("Network."), params);
     else if (tw_str_starts(method, "Page."))
-        on_page_event(happenings, tab, method + strlen("Page."), params);
+        on_page_event(events, tab, method + strlen("Page."), params);
     else if (strcmp(method, "Browser.downloadWillBegin") == 0 ||
              (strcmp(method, "Fetch.requestPaused") == 0 &&
               tw_json_is(params, "requestId", tw_tab_get_state(tab).refused_request)))
-        happenings->downloads++; /* a refused one never begins, and is not to be waited for */
+        events->downloads++; /* a refused one never begins, and is not to be waited for */
 }
 
 static void on_session(void *user, tw_tab *tab, const char *session, bool is_main)
@@ -94,26 +94,26 @@ static void on_session(void *user, tw_tab *tab, const char *session, bool is_mai
         tw_json("{source:%s, includeCommandLineAPI:true, runImmediately:true}", page->hook));
 }
 
-tw_status tw_happenings_start(tw_op *op, tw_page *page)
+tw_status tw_page_events_start(tw_op *op, tw_page *page)
 {
     tw_observer observer = {.on_session = on_session, .on_event = on_event, .user = page};
     return tw_context_add_observer(op, page->context, &observer);
 }
 
-bool tw_happenings_loading(tw_page *page, const tw_tab *tab, uint64_t serial)
+bool tw_page_events_loading(tw_page *page, const tw_tab *tab, uint64_t serial)
 {
     bool loading = false;
     int64_t now = tw_now_ms();
     tw_context_lock(page->context);
     for (size_t i = 0; i < TW_MAX_LOADS && !loading; i++) {
-        const tw_load *load = &page->happenings.loads[i];
+        const tw_load *load = &page->events.loads[i];
         loading = load->tab == tab && load->serial > serial && load->expires_ms > now;
     }
     tw_context_unlock(page->context);
     return loading;
 }
 
-uint64_t tw_happenings_count(tw_page *page, const uint64_t *counter)
+uint64_t tw_page_events_count(tw_page *page, const uint64_t *counter)
 {
     tw_context_lock(page->context);
     uint64_t count = *counter;
@@ -132,8 +132,8 @@ static bool count_changed(void *user)
     return *wait->counter != wait->before;
 }
 
-tw_status tw_happenings_await(tw_op *op, tw_tab *tab, const uint64_t *counter, uint64_t before,
-                              int timeout_ms)
+tw_status tw_page_events_await(tw_op *op, tw_tab *tab, const uint64_t *counter, uint64_t before,
+                               int timeout_ms)
 {
     tw_wait wait = {.timeout_ms = timeout_ms};
     tw_status rc = tw_tab_wait(op, tab, count_changed, &(count_wait){counter, before}, &wait);

@@ -1,0 +1,27 @@
+/* The effect: what came of one action, as one JSON record. docs/actions.md has its fields.
+ *
+ *   {target, messages: [], requests: [], page, pending: [], surprises: [], held_back}
+ *
+ * Settling fills most of it in. An action adds what only it can know, here or, in a page script,
+ * with noteEffect() and noteSurprise(). Pass the page's text as it is: it is masked, cut and
+ * escaped when the record is closed. */
+#pragma once
+
+#include "browser/page.h"
+
+/* Opens an empty record. Facts that come while none is open are dropped. */
+void tw_effect_open(tw_page *page);
+
+/* Merges facts into the record: objects member by member, arrays by appending what is new. It takes
+ * facts over. As with tw_buf, a failure is sticky, and a NULL counts as one.
+ *
+ *   tw_effect_add(page, tw_json("{page:{copied:%s}}", text)); */
+void tw_effect_add(tw_page *page, cJSON *facts);
+
+/* Adds an effect that contradicts the action. It ends the sequence and is no failure. kind is a
+ * word for programs, and the rest a sentence for the model. */
+void tw_effect_surprise(tw_page *page, const char *kind, const char *format, ...) TW_PRINTF(3);
+
+/* Closes the record. *effect gets it, masked, or NULL if it is empty. What is out of the ordinary
+ * in it is appended to `sentences`. */
+tw_status tw_effect_close(tw_op *op, tw_page *page, cJSON **effect, tw_buf *sentences);
