@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text/str.h"
-#include "browser/page.h"
+#include "browser/effect.h"
 #include "tests/support/site.h"
 
 static struct {
@@ -15,6 +15,8 @@ static struct {
     tw_observation seen;
     tw_op *op;
     tw_buf note;
+    cJSON *effect; /* of the last action */
+    tw_buf said;   /* the same in words */
 } the;
 
 #define SECRET "hunter<7731 x"
@@ -44,6 +46,8 @@ static inline int stop_browser(void **state)
     (void)state;
     tw_observation_clear(&the.seen);
     tw_buf_clear(&the.note);
+    tw_buf_clear(&the.said);
+    cJSON_Delete(the.effect);
     tw_page_free(the.page);
     tw_context_free(the.context);
     tw_browser_free(the.browser);
@@ -65,9 +69,21 @@ static inline void next_action(void)
 {
     the.op = test_op();
     tw_buf_truncate(&the.note, 0);
+    tw_effect_open(the.page);
 }
 
-#define ACT(action, ...) (next_action(), tw_page_##action(the.op, the.page, __VA_ARGS__, &the.note))
+static inline tw_status end_action(tw_status status)
+{
+    tw_op closing, *op = &closing; /* the.op keeps its message */
+    tw_op_init(op, NULL, 0);
+    cJSON_Delete(the.effect);
+    tw_buf_truncate(&the.said, 0);
+    assert_ok(op, tw_effect_close(op, the.page, &the.effect, &the.said));
+    return status;
+}
+
+#define ACT(action, ...)                                                                           \
+    (next_action(), end_action(tw_page_##action(the.op, the.page, __VA_ARGS__, &the.note)))
 #define assert_acts(...)                                                                           \
     do {                                                                                           \
         tw_status status = ACT(__VA_ARGS__);                                                       \
@@ -82,6 +98,9 @@ static inline void next_action(void)
 #define assert_events(expected) assert_string_equal(test_site_take_events(the.site), expected)
 #define assert_noted(part) assert_contains(tw_buf_text(&the.note), part)
 #define assert_no_note() assert_string_equal(tw_buf_text(&the.note), "")
+#define assert_said(part) assert_contains(tw_buf_text(&the.said), part)
+#define assert_effect(path, json) assert_json(tw_json_at(the.effect, path), json)
+#define assert_no_surprise() assert_null(tw_json_get(the.effect, "surprises"))
 #define TYPED(what) (&(tw_typing){.text = (what), .clear = true})
 
 static inline void serve(const char *path, const char *html)

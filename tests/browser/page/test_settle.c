@@ -1,5 +1,7 @@
 #include "tests/browser/page/fixture.h"
 
+#define assert_settled() assert_lacks(tw_buf_text(&the.said), "still busy")
+
 /* Clicks a button that runs `code`, after which done() must have been called. The setup
  * may hide the button until it is ready. */
 static void assert_awaited(const char *setup, const char *code)
@@ -16,7 +18,7 @@ static void assert_awaited(const char *setup, const char *code)
         look();
     }
     assert_acts(click, at("Go"));
-    assert_no_note();
+    assert_settled();
     assert_contains(look(), "Finished");
 }
 
@@ -75,7 +77,7 @@ TEST(work_in_another_frame_is_awaited)
         "insertAdjacentHTML('beforeend', '<iframe src={{B}}/late?delay=300></iframe>'), "
         "200)</script>");
     assert_acts(click, at("Go"));
-    assert_no_note();
+    assert_settled();
     assert_contains(look(), "Framed");
 }
 
@@ -95,9 +97,9 @@ TEST(work_that_was_going_on_is_not_awaited)
         "setInterval(() => { port2.postMessage(0); t.style.width = Math.random() * 99 + 'px' }, "
         "100)"
         "</script>");
-    assert_no_note();
+    assert_settled();
     assert_acts(click, at("Go"));
-    assert_no_note();
+    assert_settled();
 }
 
 TEST(an_idle_loop_and_a_long_timer_do_not_hold_an_action)
@@ -105,16 +107,16 @@ TEST(an_idle_loop_and_a_long_timer_do_not_hold_an_action)
     visit("<button onclick='setInterval(() => 0, 50); setTimeout(() => this.remove(), "
           "4000)'>Go</button>");
     assert_acts(click, at("Go"));
-    assert_no_note();
+    assert_settled();
 }
 
 TEST(work_that_does_not_end_is_reported)
 {
     visit("<button onclick='fetch(`/_text?delay=60000`)'>Go</button><button>Other</button>");
     assert_acts(click, at("Go"));
-    assert_noted("still busy");
+    assert_said("still busy");
     assert_acts(click, at("Other"));
-    assert_no_note();
+    assert_settled();
 }
 
 TEST(a_page_that_draws_itself_is_awaited)
@@ -138,7 +140,7 @@ TEST(a_delayed_navigation_and_its_redirect_are_followed)
     serve("/end", "<p>Arrived</p>");
     visit("<button onclick='setTimeout(() => location = `/hop`, 200)'>Go</button>");
     assert_acts(click, at("Go"));
-    assert_no_note();
+    assert_settled();
     assert_contains(look(), "Arrived");
 }
 
@@ -160,7 +162,7 @@ TEST(going_back_restores_a_page_that_can_be_used)
 TEST(failed_loads_are_told)
 {
     assert_acts(navigate, test_site_url(the.site, 'A', "/absent"));
-    assert_noted("404");
+    assert_said("404");
     assert_refused("ERR_TOO_MANY_REDIRECTS", navigate,
                    test_site_url(the.site, 'A', "/_redirect?to=%23"));
 }
