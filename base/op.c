@@ -112,15 +112,6 @@ void tw_op_prefix_message(tw_op *op, const char *format, ...)
     va_end(args);
 }
 
-void tw_cond_init(pthread_cond_t *cond)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(cond, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
 static int next_slice_ms(const tw_op *op)
 {
     int64_t left = tw_op_remaining_ms(op);
@@ -130,12 +121,9 @@ static int next_slice_ms(const tw_op *op)
 tw_status tw_op_wait(tw_op *op, pthread_cond_t *cond, pthread_mutex_t *mutex)
 {
     tw_status rc = tw_op_check(op);
-    if (rc)
-        return rc;
-    int64_t until_ms = tw_now_ms() + next_slice_ms(op);
-    struct timespec until = {.tv_sec = until_ms / 1000, .tv_nsec = until_ms % 1000 * 1000000};
-    pthread_cond_timedwait(cond, mutex, &until);
-    return TW_OK;
+    if (!rc)
+        tw_cond_wait_ms(cond, mutex, next_slice_ms(op));
+    return rc;
 }
 
 tw_status tw_op_poll(tw_op *op, struct pollfd *fds, size_t count)

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/system/platform.h"
 #include "tabwright.h"
 
 #define TW_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -54,11 +55,8 @@ static inline tw_status tw_op_adopt(tw_op *op, const tw_op *child, tw_status sta
     return status;
 }
 
-/* Initialises a condition variable for tw_op_wait(). */
-void tw_cond_init(pthread_cond_t *cond);
-
-/* One wait on cond, with mutex held; call it in a loop around the condition. It may wake early, and
- * fails once op has ended. */
+/* One wait on a cond from tw_cond_init(), with mutex held; call it in a loop around the condition.
+ * It may wake early, and fails once op has ended. */
 tw_status tw_op_wait(tw_op *op, pthread_cond_t *cond, pthread_mutex_t *mutex);
 
 /* Waits until one of fds is ready. */

@@ -134,7 +134,7 @@ static size_t without_scroll_position(const char *line, size_t length)
     static const char ending[] = " below)";
     size_t size = sizeof ending - 1;
     const char *open = length > size && !memcmp(line + length - size, ending, size)
-                           ? memrchr(line, '(', length)
+                           ? tw_find_last(line, '(', length)
                            : NULL;
 
     return open && memmem(line, length, "|SCROLL|", 8) ? (size_t)(open - line) : length;

@@ -247,15 +247,9 @@ void tw_journal_free(tw_journal *journal)
     free(journal);
 }
 
-static struct flock byte_at(int64_t key, short type)
-{
-    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = key, .l_len = 1};
-}
-
 tw_status tw_journal_lock(tw_op *op, tw_journal *journal, int64_t key, bool *taken)
 {
-    struct flock lock = byte_at(key, F_WRLCK);
-    *taken = fcntl(journal->lock_fd, F_OFD_SETLK, &lock) == 0;
+    *taken = tw_byte_lock(journal->lock_fd, key);
     if (*taken || errno == EAGAIN || errno == EACCES)
         return TW_OK;
     return tw_op_fail(op, TW_EIO, "cannot lock the journal in %s: %s", journal->folder,
@@ -264,12 +258,10 @@ tw_status tw_journal_lock(tw_op *op, tw_journal *journal, int64_t key, bool *tak
 
 void tw_journal_unlock(tw_journal *journal, int64_t key)
 {
-    struct flock lock = byte_at(key, F_UNLCK);
-    fcntl(journal->lock_fd, F_OFD_SETLK, &lock);
+    tw_byte_unlock(journal->lock_fd, key);
 }
 
 bool tw_journal_is_running(const tw_journal *journal, int64_t key)
 {
-    struct flock lock = byte_at(key, F_WRLCK);
-    return fcntl(journal->lock_fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return tw_byte_is_locked(journal->lock_fd, key);
 }

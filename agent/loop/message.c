@@ -65,7 +65,7 @@ static void write_page(tw_buf *out, const char *page, size_t max_size)
 {
     size_t size = tw_utf8_fit(page, max_size);
     bool cut = page[size] != '\0';
-    const char *last_break = cut ? memrchr(page, '\n', size) : NULL;
+    const char *last_break = cut ? tw_find_last(page, '\n', size) : NULL;
 
     if (last_break && (size_t)(last_break - page) > size / 2)
         size = (size_t)(last_break - page);

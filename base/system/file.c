@@ -14,11 +14,6 @@
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 
-const char *tw_errno_text(int number)
-{
-    return strerror_l(number, tw_c_locale());
-}
-
 static tw_status cannot(tw_op *op, const char *verb, const char *path)
 {
     return tw_op_fail(op, TW_EIO, "cannot %s %s: %s", verb, path, tw_errno_text(errno));

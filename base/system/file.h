@@ -41,6 +41,3 @@ char *tw_path_find_within(const char *folder, const char *name);
 
 /* TMPDIR, or /tmp. */
 const char *tw_temp_folder(void);
-
-/* The system's text for an errno value. Safe from any thread. */
-const char *tw_errno_text(int number);

@@ -1,6 +1,5 @@
 #include "base/system/process.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,7 +7,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +15,7 @@
 
 struct tw_process {
     pid_t id;
-    int exit_fd; /* readable once it has ended; -1 where the kernel has no pidfd */
+    int exit_fd; /* readable once it has ended; -1 where the system offers none */
     bool has_group;
     bool ended;
     int exit_code;
@@ -30,20 +28,9 @@ void tw_close(int *fd)
     *fd = -1;
 }
 
-/* A program may hold its own copy of `environ`. Loaded with RTLD_DEEPBIND, as the Node package
- * does, we would be given libc's unused original, so the program is asked. */
-char **tw_environment(void)
-{
-    void *program = dlopen(NULL, RTLD_LAZY);
-    char ***variables = program ? dlsym(program, "__environ") : NULL;
-    if (program)
-        dlclose(program);
-    return variables ? *variables : environ;
-}
-
 tw_status tw_pipe(tw_op *op, int ends[2])
 {
-    if (pipe2(ends, O_CLOEXEC) == 0)
+    if (tw_pipe_open(ends))
         return TW_OK;
     ends[0] = ends[1] = -1;
     return tw_op_fail(op, TW_EIO, "cannot make a pipe: %s", tw_errno_text(errno));
@@ -93,11 +80,7 @@ static int plan_descriptors(const tw_process_options *options, posix_spawn_file_
         else
             error = posix_spawn_file_actions_adddup2(actions, copies[target], target);
     }
-    if (!error)
-        error = posix_spawn_file_actions_addclosefrom_np(actions, TW_PROCESS_MAX_FDS);
-    if (!error && options->folder)
-        error = posix_spawn_file_actions_addchdir_np(actions, options->folder);
-    return error;
+    return error ? error : tw_spawn_isolate(actions, TW_PROCESS_MAX_FDS, options->folder);
 }
 
 /* Returns an errno value. */
@@ -140,7 +123,7 @@ tw_status tw_process_start(tw_op *op, const tw_process_options *options, tw_proc
                           options->argv[0], tw_errno_text(error));
     }
     process->has_group = !options->keep_terminal;
-    process->exit_fd = (int)syscall(SYS_pidfd_open, process->id, 0);
+    process->exit_fd = tw_exit_descriptor(process->id);
     *out = process;
     return TW_OK;
 }
@@ -264,22 +247,6 @@ char *tw_process_find(const char *name)
     return found;
 }
 
-/* Blocks SIGPIPE around the write, and takes back the one that the write raised. */
-static ssize_t write_quietly(int fd, const void *bytes, size_t size)
-{
-    sigset_t broken_pipe, before;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-    ssize_t written = write(fd, bytes, size);
-    int cause = errno;
-    if (written < 0 && cause == EPIPE)
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = cause;
-    return written;
-}
-
 tw_status tw_write_all(tw_op *op, int fd, const void *bytes, size_t size)
 {
     for (size_t at = 0; at < size;) {
@@ -288,7 +255,7 @@ tw_status tw_write_all(tw_op *op, int fd, const void *bytes, size_t size)
             return rc;
         /* More than PIPE_BUF could block past the deadline. */
         size_t piece = size - at < PIPE_BUF ? size - at : PIPE_BUF;
-        ssize_t written = write_quietly(fd, (const char *)bytes + at, piece);
+        ssize_t written = tw_write_no_signal(fd, (const char *)bytes + at, piece);
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             return tw_op_fail(op, TW_EIO, "cannot write: %s", tw_errno_text(errno));
         at += written > 0 ? (size_t)written : 0;

@@ -40,9 +40,6 @@ tw_status tw_process_run(tw_op *op, const tw_process_options *options, size_t ma
 /* A new string with the program's path, or NULL if it is not on PATH. */
 char *tw_process_find(const char *name);
 
-/* The process's variables, as "NAME=value" entries that end with NULL. Use it for `environ`. */
-char **tw_environment(void);
-
 /* A pipe whose ends are closed on exec. */
 tw_status tw_pipe(tw_op *op, int ends[2]);
 

@@ -2,7 +2,6 @@
 
 #include <openssl/evp.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text/str.h"
 
@@ -65,8 +64,8 @@ void tw_random_hex(char *out, size_t digits)
 {
     uint64_t bits = 0;
     for (size_t i = 0; i < digits; i++, bits >>= 4) {
-        if (i % 16 == 0 && getentropy(&bits, sizeof bits) != 0)
-            bits = ((uint64_t)tw_wall_ms() + ((uint64_t)getpid() << 40) + i) * 0x9E3779B97F4A7C15u;
+        if (i % 16 == 0)
+            bits = tw_random_bits();
         out[i] = "0123456789abcdef"[bits & 15];
     }
     out[digits] = '\0';

@@ -236,7 +236,7 @@ static void accept_one(tw_gate *gate, int kind)
 {
     tw_op op;
     tw_op_init(&op, NULL, 0);
-    int browser = accept4(gate->listeners[kind], NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int browser = tw_tcp_accept(gate->listeners[kind]);
     if (browser < 0) {
         tw_op_sleep(&op, errno == EAGAIN ? 0 : 20); /* out of descriptors: do not spin */
         return;
@@ -275,7 +275,7 @@ static tw_status listen_on_loopback(tw_op *op, int *fd, int *port)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    *fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    *fd = tw_tcp_open();
     if (*fd < 0 || bind(*fd, (struct sockaddr *)&address, size) || listen(*fd, 128) ||
         getsockname(*fd, (struct sockaddr *)&address, &size))
         return tw_op_fail(op, TW_EBROWSER, "cannot listen on loopback to guard the network: %s",

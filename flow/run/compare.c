@@ -96,7 +96,7 @@ static bool names_a_site(const tw_flow_state *run, const char *address)
         return false;
     if (memchr(address, ':', first))
         return true;
-    const char *dot = memrchr(address, '.', first);
+    const char *dot = tw_find_last(address, '.', first);
     return dot && !(run->base && (tw_str_starts(dot, ".htm") || tw_str_starts(dot, ".php")));
 }
 

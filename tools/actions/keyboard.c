@@ -38,7 +38,7 @@ static tw_status type_text(tw_op *op, tw_session *session, int index, tw_typing 
     if (!rc)
         rc = tw_page_type(op, session->page, index, &typing, &note);
     if (filled.data)
-        explicit_bzero(filled.data, filled.size);
+        tw_wipe(filled.data, filled.size);
     tw_buf_clear(&filled);
     return tw_say_note(outcome, &note, rc);
 }

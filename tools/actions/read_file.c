@@ -59,7 +59,7 @@ static void show_part(const char *name, const char *text, const char *start, con
                       tw_outcome *outcome)
 {
     const char *limit = start + tw_utf8_offset(start, MAX_SHOWN_CHARACTERS), *cut = end;
-    const char *last_break = limit < end ? memrchr(start, '\n', limit - start) : NULL;
+    const char *last_break = limit < end ? tw_find_last(start, '\n', limit - start) : NULL;
     if (limit < end)
         cut = last_break ? last_break + 1 : limit;
     tw_buf_add(&outcome->content, start, cut - start);

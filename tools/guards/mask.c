@@ -311,7 +311,7 @@ void tw_mask_clear(tw_mask *mask)
 {
     for (tw_mask_rule *rule = atomic_exchange(&mask->rules, NULL), *next; rule; rule = next) {
         next = rule->next;
-        explicit_bzero(rule->value, rule->size);
+        tw_wipe(rule->value, rule->size);
         free(rule);
     }
 }

@@ -161,7 +161,7 @@ void tw_secrets_clear(tw_secrets *secrets)
     cJSON_ArrayForEach(entry, secrets->entries) {
         char *value = cJSON_GetStringValue(tw_json_get(entry, "value"));
         if (value)
-            explicit_bzero(value, strlen(value));
+            tw_wipe(value, strlen(value));
     }
     cJSON_Delete(secrets->entries);
     secrets->entries = NULL;
