@@ -8,6 +8,8 @@
 /* Every member but name may be NULL. */
 typedef struct {
     const char *name;
+    /* Every action that it may add, ending with an empty entry; or NULL. */
+    const tw_action *actions;
     /* Changes the agent's copy of the options before the session is made. */
     tw_status (*configure)(tw_op *op, tw_config *config);
     /* Adds actions and listeners when the agent is made; starts no browser and no model call.
@@ -32,6 +34,8 @@ typedef struct {
 
 extern const tw_feature *const tw_features[];
 extern const size_t tw_feature_count;
+/* For reading a stored run: adds the actions of every feature, which must then not be run. */
+tw_status tw_features_list_actions(tw_op *op, tw_registry *registry);
 
 /* tw_agent_new() with every choice that a session has. */
 tw_status tw_agent_open(tw_op *op, const tw_session_options *options, tw_agent **out);

@@ -155,13 +155,16 @@ static tw_status read_definition(tw_op *op, const cJSON *definition, tw_action *
     action->name = tw_json_string(definition, "name", "");
     action->description = tw_json_string(definition, "description", "");
     action->schema = unless_null(tw_json_get(definition, "parameters"));
-    action->parameters = action->schema ? NULL : no_parameters;
+    /* One that takes a built-in action's place is guarded and recorded as that one is. */
+    const tw_action *replaced = tw_action_of(NULL, definition);
+    action->traits = replaced->traits;
+    action->parameters = action->schema ? replaced->parameters : no_parameters;
     action->domains = unless_null(tw_json_get(definition, "domains"));
     action->terminates_sequence = tw_json_bool(definition, "terminates_sequence", false);
     if (!is_action_name(action->name))
         return tw_op_fail(op, TW_EUSAGE, "\"name\" must be 1 to %d letters, digits, _ or -",
                           MAX_NAME);
-    if (!strcmp(action->name, "done"))
+    if (action->traits.ends_run)
         return tw_op_fail(op, TW_EUSAGE, "done cannot be replaced; use the option output-schema");
     if (tw_str_blank(action->description))
         return tw_op_fail(op, TW_EUSAGE, "\"description\" must tell the model what it does");

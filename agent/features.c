@@ -14,3 +14,12 @@ const tw_feature *const tw_features[] = {
     &tw_feature_outside_tools, &tw_feature_recorder,
 };
 const size_t tw_feature_count = sizeof tw_features / sizeof(const tw_feature *);
+
+tw_status tw_features_list_actions(tw_op *op, tw_registry *registry)
+{
+    tw_status rc = TW_OK;
+    for (size_t i = 0; i < tw_feature_count; i++)
+        for (const tw_action *each = tw_features[i]->actions; !rc && each && each->name; each++)
+            rc = tw_registry_add(op, registry, each);
+    return rc;
+}

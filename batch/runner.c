@@ -150,30 +150,19 @@ typedef struct {
     bool lost_page; /* to a crash of its tab or its browser */
 } watch;
 
-static bool only_looks(const char *action)
-{
-    static const char *const names[] = {
-        "done",      "wait",        "extract",       "screenshot",       "scroll",
-        "find_text", "search_page", "find_elements", "dropdown_options", "read_file"};
-    for (size_t i = 0; i < TW_COUNT(names); i++)
-        if (tw_str_equal(action, names[i]))
-            return true;
-    return false;
-}
-
 /* Opening the first page is not yet acting. */
 static tw_status hear(tw_op *op, void *user, const tw_event *event)
 {
     watch *w = user;
     tw_attempt *attempt = w->attempt;
-    const char *action = tw_json_string(event->json, "name", NULL);
     w->lost_page |= tw_json_bool(event->json, "outcome_unknown", false) ||
                     tw_json_is(event->json, "kind", "crashed") ||
                     tw_json_is(event->json, "kind", "restarted");
-    if (!tw_str_equal(event->type, "action_started") || attempt->committed || only_looks(action) ||
+    if (!tw_str_equal(event->type, "action_started") || attempt->committed ||
+        event->action->traits.reach == TW_REACH_LOOKS ||
         tw_json_bool(attempt->job, "safe_to_retry", false))
         return TW_OK;
-    bool opens_first_page = !w->has_page && tw_str_equal(action, "navigate");
+    bool opens_first_page = !w->has_page && tw_action_param(event->action, TW_ROLE_URL);
     w->has_page = true;
     if (opens_first_page)
         return TW_OK;

@@ -74,7 +74,7 @@ static tw_status scope_actions(assembly *a)
         /* An embedder's action that is called "thinking" must not bring the field back. */
         if (!rc && !tw_json_contains(a->switched_off, name))
             rc = tw_json_set(a->op, a->scope, name, tw_json("true"));
-        if (tw_json_bool(action, "terminates_sequence", false) && !tw_str_equal(name, "done"))
+        if (tw_json_bool(action, "terminates_sequence", false))
             tw_buf_printf(&ending, "%s`%s`", ending.size ? ", " : "", name);
     }
     if (!rc)

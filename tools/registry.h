@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "browser/locate/purpose.h"
 
 typedef struct tw_session tw_session;
 typedef struct tw_registry tw_registry;
@@ -26,6 +27,27 @@ typedef enum {
     TW_PARAM_OBJECT
 } tw_param_type;
 
+/* What a parameter's value is to the guards, to flows and to grounding. */
+typedef enum {
+    TW_ROLE_PLAIN,
+    TW_ROLE_TARGET,      /* the index of the element that the action works on */
+    TW_ROLE_CONTAINER,   /* the same, where leaving it out means the page; a flow's `in` */
+    TW_ROLE_DESTINATION, /* the index of a second element; a flow's `to` */
+    TW_ROLE_X,           /* with Y, a pixel of the screenshot in place of a target */
+    TW_ROLE_Y,
+    TW_ROLE_TAB,
+    TW_ROLE_URL,     /* is opened */
+    TW_ROLE_TYPED,   /* text that goes into the page */
+    TW_ROLE_KEYS,    /* keys, or text, for whatever has the focus */
+    TW_ROLE_OPTION,  /* the text of an option to choose */
+    TW_ROLE_SOUGHT,  /* text that the action fails without, having done nothing */
+    TW_ROLE_CODE,    /* runs in the page */
+    TW_ROLE_UPLOAD,  /* a file that the site gets */
+    TW_ROLE_OUTPUT,  /* a file that is written */
+    TW_ROLE_CONSENT, /* true accepts the page's dialog */
+    TW_ROLE_IGNORED
+} tw_param_role;
+
 typedef struct {
     const char *name;
     tw_param_type type;
@@ -35,17 +57,69 @@ typedef struct {
     const char *description; /* only where the name does not say it: it is in every request */
     double min, max;         /* both 0 for no bounds; max 0 for no upper one */
     bool hidden;             /* accepted, but not offered to the model */
+    tw_param_role role;
 } tw_param;
 
-/* What the element guard asks of the element that parameter "index" names. */
+/* What the element guard asks of the action's target. */
 typedef enum { TW_TARGET_NONE, TW_TARGET_PRESENT, TW_TARGET_USABLE } tw_target_need;
+
+/* The most that an action can change. */
+typedef enum {
+    TW_REACH_UNSTATED, /* anything: it is risky, and what it returns is no evidence */
+    TW_REACH_LOOKS,    /* nothing, but for a file that a TW_ROLE_OUTPUT names */
+    TW_REACH_LOCAL,    /* the workspace, the memory or the run */
+    TW_REACH_PAGE,     /* the page or the tabs, and so the site */
+    TW_REACH_OUTSIDE   /* a person, another program or the embedder's code */
+} tw_reach;
+
+/* What its result is worth to grounding. */
+typedef enum {
+    TW_EVIDENCE_SEEN,
+    TW_EVIDENCE_COMPUTED,  /* it may only repeat the parameters, which proves nothing */
+    TW_EVIDENCE_READ_BACK, /* it may repeat what the model stored */
+    TW_EVIDENCE_STORED,    /* nothing, and the parameters are stored to be read back */
+    TW_EVIDENCE_NONE       /* a model wrote it */
+} tw_evidence_kind;
+
+/* What it becomes in a recorded flow. */
+typedef enum {
+    TW_RECORD_STEP,
+    TW_RECORD_VALUE,     /* a step whose result is kept in a variable */
+    TW_RECORD_IF_OUTPUT, /* a step if it names a file to write */
+    TW_RECORD_NOTHING,   /* it only informs the model, or carries what the model wrote */
+    TW_RECORD_INNER,     /* the actions that it runs */
+    TW_RECORD_TASK,      /* a `task` step */
+    TW_RECORD_QUESTION   /* an `ask` step */
+} tw_recording;
+
+/* Statements for an exported test. In code, $name is a parameter's value or locator, and $* an
+ * object of the other parameters that the step states. The first entry that fits is used. */
+typedef struct {
+    const char *code;
+    const char *when; /* a parameter that the step must state, "*" for any but targets, or NULL */
+} tw_playwright_code;
+
+typedef struct {
+    tw_reach reach;
+    tw_purpose purpose; /* which elements a plain name can mean as its target */
+    bool presses;       /* the mouse goes down on its targets */
+    bool follows_focus; /* without a target it goes to whatever has the focus */
+    bool ends_run;
+    bool waits; /* repeating it is no sign of a loop */
+    bool calls_model;
+    bool reads_file; /* its content need not be kept as a file */
+    tw_evidence_kind evidence;
+    tw_recording recording;
+    const tw_playwright_code *playwright; /* ends with an empty entry; NULL refuses the export */
+} tw_action_traits;
 
 typedef struct {
     const char *name;
     const char *description;
-    const tw_param *parameters; /* ends with an empty entry; or NULL, with `schema` */
+    const tw_param *parameters; /* static, and ends with an empty entry; or NULL, with `schema` */
     const cJSON *schema;        /* the parameters as JSON Schema; always set once registered */
     const cJSON *domains;       /* patterns of the pages where it may run, or NULL for all */
+    tw_action_traits traits;
     bool terminates_sequence;
     tw_target_need target;
     bool ignores_page;       /* uses no browser, so it runs under a dialog and starts no browser */
@@ -60,6 +134,19 @@ typedef struct {
     void *user;
 } tw_action;
 
+/* The name of the first parameter in this role, or NULL. */
+const char *tw_action_param(const tw_action *action, tw_param_role role);
+tw_param_role tw_action_role(const tw_action *action, const char *parameter);
+/* The value that params give that parameter, or NULL. */
+const cJSON *tw_action_arg(const tw_action *action, const cJSON *params, tw_param_role role);
+/* The same as text: "" if there is none. */
+const char *tw_action_text(const tw_action *action, const cJSON *params, tw_param_role role);
+/* The index that params give as the target or the container, or 0. */
+int tw_action_index(const tw_action *action, const cJSON *params);
+/* The parameters that can be given without their names, in order: the required ones, or else the
+ * first. NULL past the last. */
+const char *tw_action_positional(const tw_action *action, int position);
+
 /* Empty. disabled is an array of names, or NULL. */
 tw_status tw_registry_new(tw_op *op, const cJSON *disabled, tw_registry **out);
 void tw_registry_free(tw_registry *registry);
@@ -71,6 +158,9 @@ tw_status tw_registry_disable(tw_op *op, tw_registry *registry, const char *name
 tw_status tw_registry_add(tw_op *op, tw_registry *registry, const tw_action *action);
 void tw_registry_remove(tw_registry *registry, const char *name);
 const tw_action *tw_registry_find(const tw_registry *registry, const char *name);
+/* For the traits and roles of the action that an event or a result names: the registered entry, or
+ * else the built-in one, or else a stand-in for a tool that is gone. registry may be NULL. */
+const tw_action *tw_action_of(const tw_registry *registry, const cJSON *call);
 /* NULL past the last. */
 const tw_action *tw_registry_at(const tw_registry *registry, size_t position);
 /* Changes whenever an entry is added or removed. */

@@ -115,6 +115,7 @@ typedef struct {
     const cJSON *json;
     const void *attachment; /* a request's body or a screenshot, which stay out of the JSON */
     size_t attachment_size;
+    const tw_action *action; /* in an action's events, tw_action_of() it */
 } tw_event;
 
 /* Whether a notice is only kept in the journal and the events, and told to no model or person. */

@@ -42,9 +42,10 @@ static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *ev
         return note_visit(op, state, tw_json_string(event, "url", ""),
                           tw_json_string(event, "title", ""));
     /* An address that redirects is never observed, and was visited all the same. */
-    if (tw_json_is(event, "type", "action_finished") && tw_json_is(event, "name", "navigate") &&
-        tw_json_is(event, "status", "ok"))
-        return note_visit(op, state, tw_json_string(tw_json_get(event, "params"), "url", ""), "");
+    const char *url =
+        tw_action_text(tw_action_of(NULL, event), tw_json_get(event, "params"), TW_ROLE_URL);
+    if (*url && tw_json_is(event, "type", "action_finished") && tw_json_is(event, "status", "ok"))
+        return note_visit(op, state, url, "");
     if (tw_json_is(event, "type", "step_started") && tw_json_is(event, "agent", "main"))
         forget_done(state);
     return TW_OK;

@@ -11,12 +11,7 @@
 
 enum { MAX_UNSEEN = 100, MIN_SOURCE_SIZE = 40 };
 
-/* Each is a list of names between spaces. */
-static const char typing_actions[] = " input send_keys dialog search ";
-static const char writing_actions[] = " write_file replace_file memory_add ";
-static const char reading_back_actions[] = " read_file memory_search ";
-static const char model_voiced_actions[] =
-    " done create_agent send_message wait_agents terminate_agent ";
+/* A list of names between spaces. */
 static const char notices_from_pages[] = " alert dialog download tab_opened rate_limited ";
 
 static const char writes_to_the_page[] =
@@ -178,31 +173,30 @@ bool tw_evidence_was_edited(const tw_evidence *evidence, const char *path)
     return tw_seen_has(&evidence->edited_files, file_key(path));
 }
 
-static tw_status add_intent(tw_op *op, tw_evidence *evidence, const char *name, const cJSON *params)
+static tw_status add_intent(tw_op *op, tw_evidence *evidence, const tw_action *action,
+                            const cJSON *params)
 {
     intake typed = authored(evidence, &evidence->typed);
-    const char *code = tw_json_string(params, "code", "");
+    const char *code = tw_action_text(action, params, TW_ROLE_CODE);
     bool writes = false;
-    tw_status rc = TW_OK;
-    const cJSON *param;
 
-    if (is_among(writing_actions, name)) {
-        tw_seen_add(&evidence->edited_files, file_key(tw_json_string(params, "file_name", "")));
+    if (action->traits.evidence == TW_EVIDENCE_STORED) {
+        tw_seen_add(&evidence->edited_files,
+                    file_key(tw_action_text(action, params, TW_ROLE_OUTPUT)));
         return take_json(op, authored(evidence, &evidence->written), params);
     }
-    if (!strcmp(name, "evaluate") && tw_regex_test(op, writes_to_the_page, 0, code, &writes))
-        writes = true;
-    if (writes || is_among(typing_actions, name))
-        cJSON_ArrayForEach(param, params)
-            if (!rc && cJSON_IsString(param))
-                rc = take_text(op, typed, param->valuestring);
-    return rc;
+    if (action->traits.reach == TW_REACH_UNSTATED)
+        return take_json(op, typed, params);
+    if (*code && (tw_regex_test(op, writes_to_the_page, 0, code, &writes) || writes))
+        return take_text(op, typed, code);
+    tw_status rc = take_text(op, typed, tw_action_text(action, params, TW_ROLE_TYPED));
+    return rc ? rc : take_text(op, typed, tw_action_text(action, params, TW_ROLE_KEYS));
 }
 
 /* An address that the model made up is real once it has loaded. Its query is still typed text. */
-static tw_status add_navigation(tw_op *op, tw_evidence *evidence, const cJSON *event)
+static tw_status add_navigation(tw_op *op, tw_evidence *evidence, const char *url,
+                                const cJSON *event)
 {
-    const char *url = tw_json_string(tw_json_get(event, "params"), "url", "");
     const char *text = tw_json_string(event, "text", "");
     const char *query = strchr(url, '?');
     bool loaded = tw_json_is(event, "status", "ok") && !strstr(text, "HTTP status") &&
@@ -212,22 +206,24 @@ static tw_status add_navigation(tw_op *op, tw_evidence *evidence, const cJSON *e
     return rc || !loaded ? rc : take_text(op, observed(evidence), url);
 }
 
-static tw_status add_result(tw_op *op, tw_evidence *evidence, cJSON *agent, const cJSON *event)
+static tw_status add_result(tw_op *op, tw_evidence *evidence, cJSON *agent, const tw_action *action,
+                            const cJSON *event)
 {
-    const char *name = tw_json_string(event, "name", "");
+    tw_evidence_kind kind = action->traits.evidence;
+    const char *url = tw_action_text(action, tw_json_get(event, "params"), TW_ROLE_URL);
     const char *content = tw_json_string(event, "content", NULL);
     tw_seen_set echoes = {0};
     intake in = observed(evidence);
 
-    if (!strcmp(name, "navigate"))
-        return add_navigation(op, evidence, event);
-    if (!tw_json_is(event, "status", "ok") || is_among(model_voiced_actions, name) ||
-        is_among(writing_actions, name))
+    if (*url)
+        return add_navigation(op, evidence, url, event);
+    if (!tw_json_is(event, "status", "ok") || action->traits.reach == TW_REACH_UNSTATED ||
+        kind == TW_EVIDENCE_NONE || kind == TW_EVIDENCE_STORED)
         return TW_OK;
     /* A model wrote this. The page that it read has been taken in its place. */
     if (tw_json_bool(agent, "read_source", false))
         return take_text(op, authored(evidence, &evidence->written), content);
-    in.unless[1] = is_among(reading_back_actions, name) ? &evidence->written : NULL;
+    in.unless[1] = kind == TW_EVIDENCE_READ_BACK ? &evidence->written : NULL;
     in.unless[2] = &echoes;
     tw_status rc = take_json(op, (intake){&echoes}, tw_json_get(event, "params"));
     in.base_url = tw_json_string(agent, "url", NULL);
@@ -235,7 +231,7 @@ static tw_status add_result(tw_op *op, tw_evidence *evidence, cJSON *agent, cons
         rc = take_text(op, in, tw_json_string(event, "text", NULL));
     /* What a search found is on the page, though it repeats the pattern; a script's value is not.
      */
-    if (strcmp(name, "evaluate") != 0 && strcmp(name, "extract") != 0)
+    if (kind != TW_EVIDENCE_COMPUTED)
         in.unless[2] = NULL;
     if (!rc)
         rc = take_text(op, in, content);
@@ -296,10 +292,10 @@ tw_status tw_evidence_add_event(tw_op *op, tw_evidence *evidence, const char *ow
     }
     if (!strcmp(event->type, "action_started")) {
         rc = tw_json_merge(op, agent, tw_json("{read_source:false, params:[%j]}", params));
-        return rc ? rc : add_intent(op, evidence, tw_json_string(json, "name", ""), params);
+        return rc ? rc : add_intent(op, evidence, event->action, params);
     }
     if (!strcmp(event->type, "action_finished"))
-        return add_result(op, evidence, agent, json);
+        return add_result(op, evidence, agent, event->action, json);
     if (event->attachment && tw_json_is(json, "purpose", "extract"))
         return add_source(op, evidence, agent, event);
     if (!strcmp(event->type, "notice") &&

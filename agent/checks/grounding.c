@@ -47,8 +47,8 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 
 static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *event)
 {
-    (void)agent;
-    return hear(op, state, &(tw_event){tw_json_string(event, "type", ""), event});
+    const tw_action *action = tw_action_of(tw_session_registry(agent->session), event);
+    return hear(op, state, &(tw_event){tw_json_string(event, "type", ""), event, .action = action});
 }
 
 /* The prompt tells the date. Its day and month alone would support too much. */

@@ -6,6 +6,7 @@
 #include "agent/history/escape.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
+#include "tools/registry.h"
 #include "tools/session.h"
 
 enum {
@@ -201,18 +202,19 @@ static tw_status show_once(tw_op *op, tw_history *history, const char *name, con
     return rc;
 }
 
-static void write_call(tw_buf *out, const char *name, const cJSON *params)
+static void write_call(tw_buf *out, const cJSON *call)
 {
+    const cJSON *params = tw_json_get(call, "params");
     tw_buf json = {0};
 
-    tw_message_escape_line(out, name, MAX_PARAMS);
+    tw_message_escape_line(out, tw_json_string(call, "name", ""), MAX_PARAMS);
     if (!params || !params->child)
         return;
     tw_json_write(&json, params);
     tw_buf_putc(out, ' ');
     /* A follow-up may refer to any part of an earlier answer. */
     tw_message_escape_line(out, tw_buf_text(&json),
-                           tw_str_equal(name, "done") ? MAX_MEMORY : MAX_PARAMS);
+                           tw_action_of(NULL, call)->traits.ends_run ? MAX_MEMORY : MAX_PARAMS);
     out->failed |= json.failed;
     tw_buf_clear(&json);
 }
@@ -233,7 +235,7 @@ static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *ev
     if ((strlen(text) > MAX_LINE && (rc = show_once(op, history, name, text))) ||
         (once && (rc = show_once(op, history, name, content))))
         return rc;
-    write_call(&lines, name, tw_json_get(event, "params"));
+    write_call(&lines, event);
     tw_buf_printf(&lines, " %s%s", tw_json_string(event, "status", "skipped"), *text ? ": " : "");
     tw_message_escape_line(&lines, text, MAX_LINE);
     tw_buf_putc(&lines, '\n');

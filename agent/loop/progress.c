@@ -9,7 +9,7 @@ enum { REPLAN_AFTER_FAILURES = 3, NUDGE_AT_REPEAT = 3, WARN_AT_REPEAT = 5, STOP_
 static const cJSON *find_done(const cJSON *results)
 {
     const cJSON *first = results ? results->child : NULL;
-    bool done = tw_json_is(first, "name", "done") && tw_json_is(first, "status", "ok");
+    bool done = tw_action_of(NULL, first)->traits.ends_run && tw_json_is(first, "status", "ok");
 
     return done ? tw_json_get(first, "params") : NULL;
 }
@@ -85,7 +85,8 @@ static tw_status count_failure(tw_op *op, tw_agent *agent, const tw_step *step)
 static tw_status watch_for_loop(tw_op *op, tw_agent *agent, const tw_step *step, tw_ending *ending)
 {
     int times;
-    tw_status rc = tw_repeats_add(op, &agent->run.repeats, step->page.hash, step->results, &times);
+    tw_status rc = tw_repeats_add(op, &agent->run.repeats, tw_session_registry(agent->session),
+                                  step->page.hash, step->results, &times);
 
     if (rc || times < NUDGE_AT_REPEAT)
         return rc;

@@ -26,12 +26,12 @@ static void describe(tw_buf *out, const cJSON *result)
             tw_json_write(out, param);
 }
 
-static bool only_waits(const cJSON *results)
+static bool only_waits(const tw_registry *registry, const cJSON *results)
 {
     const cJSON *result;
 
     cJSON_ArrayForEach(result, results)
-        if (!tw_json_is(result, "name", "wait") && !tw_json_is(result, "name", "wait_agents"))
+        if (!tw_action_of(registry, result)->traits.waits)
             return false;
     return true;
 }
@@ -45,14 +45,14 @@ static int count_among_latest(const tw_repeats *repeats, uint64_t step, size_t l
     return found;
 }
 
-tw_status tw_repeats_add(tw_op *op, tw_repeats *repeats, uint64_t page_hash, const cJSON *results,
-                         int *times)
+tw_status tw_repeats_add(tw_op *op, tw_repeats *repeats, const tw_registry *registry,
+                         uint64_t page_hash, const cJSON *results, int *times)
 {
     tw_buf text = {0};
     const cJSON *result;
 
     *times = 0;
-    if (only_waits(results))
+    if (only_waits(registry, results))
         return TW_OK;
     tw_buf_add(&text, &page_hash, sizeof page_hash);
     cJSON_ArrayForEach(result, results)

@@ -1,7 +1,7 @@
 /* Tells a loop from work that only looks repetitive. */
 #pragma once
 
-#include "base/json.h"
+#include "tools/registry.h"
 
 enum { TW_REPEATS_WINDOW = 64 };
 
@@ -15,5 +15,5 @@ typedef struct {
 /* Adds a step, with tw_multi_act()'s results. *times gets how often it has been taken, on the same
  * page and with the same results, with nothing new in between: 1 for a new step, and 0 for one that
  * only waits. A cycle of several steps counts as well as a single one. */
-tw_status tw_repeats_add(tw_op *op, tw_repeats *repeats, uint64_t page_hash, const cJSON *results,
-                         int *times);
+tw_status tw_repeats_add(tw_op *op, tw_repeats *repeats, const tw_registry *registry,
+                         uint64_t page_hash, const cJSON *results, int *times);

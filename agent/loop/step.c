@@ -143,7 +143,8 @@ static tw_status act(tw_op *op, tw_agent *agent, tw_step *step)
     cJSON_ArrayForEach(result, step->results) {
         const char *name = tw_json_string(result, "name", "");
         const char *content = tw_json_string(result, "content", NULL);
-        bool read_from_a_file = !strcmp(name, "read_file") || !strcmp(name, "read_skill");
+        bool read_from_a_file =
+            tw_action_of(tw_session_registry(agent->session), result)->traits.reads_file;
         if (!step->failure.size && is_failure(result, result == step->results->child))
             tw_buf_printf(&step->failure, "%s: %s", name, tw_json_string(result, "text", ""));
         if (!rc && !read_from_a_file && tw_history_shows_once(name, content))

@@ -77,6 +77,7 @@ tw_status tw_outside_tool_register(tw_op *op, tw_session *session, tw_outside_to
     const tw_action action = {.name = tool->name,
                               .description = description.data,
                               .schema = tw_json_get(definition, "inputSchema"),
+                              .traits.reach = TW_REACH_OUTSIDE,
                               .ignores_page = true,
                               .timeout_ms = CALL_MS,
                               .handler = call_tool,

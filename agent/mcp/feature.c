@@ -143,20 +143,26 @@ static tw_status set_catalogue(tw_op *op, tw_agent *agent, const outside *self)
     return rc;
 }
 
+static const tw_action actions[] = {
+    {
+        .name = "tool_search",
+        .description = "Load outside tools, by name or by what they do.",
+        .parameters = (const tw_param[]){{.name = "query", .required = true}, {0}},
+        .ignores_page = true,
+        .traits = {.reach = TW_REACH_LOOKS, .recording = TW_RECORD_NOTHING},
+        .handler = tool_search,
+    },
+    {0},
+};
+
 static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *task)
 {
     (void)task;
     outside *self = state;
     tw_session *session = tw_agent_session(agent);
     tw_registry *registry = tw_session_registry(session);
-    const tw_action search = {
-        .name = "tool_search",
-        .description = "Load outside tools, by name or by what they do.",
-        .parameters =
-            (const tw_param[]){{.name = "query", .type = TW_PARAM_STRING, .required = true}, {0}},
-        .ignores_page = true,
-        .handler = tool_search,
-        .user = self};
+    tw_action search = actions[0];
+    search.user = self;
     tw_status rc = self->clients ? TW_OK : connect_all(op, session, self);
     if (rc || !self->tool_count || (rc = tw_registry_add(op, registry, &search)) ||
         !tw_registry_find(registry, search.name))
@@ -210,6 +216,7 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 
 /* Late, so that it knows every other action's name. */
 const tw_feature tw_feature_outside_tools = {.name = "outside_tools",
+                                             .actions = actions,
                                              .attach = attach,
                                              .prepare = prepare,
                                              .reload = reload,

@@ -128,6 +128,9 @@ static const tw_action actions[] = {
         .parameters =
             (const tw_param[]){{.name = "query", .type = TW_PARAM_STRING, .required = true}, {0}},
         .ignores_page = true,
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .evidence = TW_EVIDENCE_READ_BACK,
+                   .recording = TW_RECORD_NOTHING},
         .handler = memory_search,
     },
     {
@@ -136,8 +139,12 @@ static const tw_action actions[] = {
         .parameters =
             (const tw_param[]){{.name = "text", .type = TW_PARAM_STRING, .required = true}, {0}},
         .ignores_page = true,
+        .traits = {.reach = TW_REACH_LOCAL,
+                   .evidence = TW_EVIDENCE_STORED,
+                   .recording = TW_RECORD_NOTHING},
         .handler = memory_add,
     },
+    {0},
 };
 
 static tw_status set_block(tw_op *op, tw_agent *agent, remembering *self)
@@ -221,7 +228,7 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
         return tw_op_nomem(op);
     self->session = tw_agent_session(agent);
     tw_status rc = tw_session_listen(op, self->session, hear, self);
-    for (size_t i = 0; !rc && i < TW_COUNT(actions); i++) {
+    for (size_t i = 0; !rc && actions[i].name; i++) {
         tw_action action = actions[i];
         action.user = self;
         rc = tw_registry_add(op, tw_session_registry(self->session), &action);
@@ -234,6 +241,7 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 }
 
 const tw_feature tw_feature_memory = {.name = "memory",
+                                      .actions = actions,
                                       .attach = attach,
                                       .prepare = prepare,
                                       .finish = finish,

@@ -54,20 +54,28 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
     return *state ? TW_OK : tw_op_nomem(op);
 }
 
+static const tw_action actions[] = {
+    {
+        .name = "ask_clarification",
+        .description = "Ask the user a question and get the answer.",
+        .parameters = parameters,
+        .terminates_sequence = true,
+        .ignores_page = true,
+        .takes_placeholders = true,
+        .traits = {.reach = TW_REACH_OUTSIDE, .recording = TW_RECORD_QUESTION},
+        .handler = ask,
+    },
+    {0},
+};
+
 /* The action is added here, since hooks are set after the agent is made. */
 static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *task)
 {
     (void)task;
     tw_session *session = tw_agent_session(agent);
     tw_registry *registry = tw_session_registry(session);
-    tw_action action = {.name = "ask_clarification",
-                        .description = "Ask the user a question and get the answer.",
-                        .parameters = parameters,
-                        .terminates_sequence = true,
-                        .ignores_page = true,
-                        .takes_placeholders = true,
-                        .handler = ask,
-                        .user = state};
+    tw_action action = actions[0];
+    action.user = state;
     const tw_action *present = tw_registry_find(registry, action.name);
     bool wanted = tw_session_has_hook(session, TW_HOOK_QUESTION) ||
                   tw_str_equal(tw_config_text(tw_session_config(session), "clarify"), "on");
@@ -100,6 +108,7 @@ static void free_questions(void *state)
 }
 
 const tw_feature tw_feature_questions = {.name = "questions",
+                                         .actions = actions,
                                          .attach = attach,
                                          .prepare = prepare,
                                          .finish = finish,

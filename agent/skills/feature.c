@@ -149,50 +149,60 @@ done:
     return rc;
 }
 
-static const tw_action read_skill_action = {
-    .name = "read_skill",
-    .description = "Load a skill's instructions, or one of its files.",
-    .parameters =
-        (const tw_param[]){
-            {.name = "name", .type = TW_PARAM_STRING, .required = true},
-            {.name = "file", .type = TW_PARAM_STRING, .description = "Relative to the skill."},
-            {0},
-        },
-    .ignores_page = true,
-    .handler = read_skill,
-};
+enum { READ_SKILL, RUN_FLOW };
 
-static const tw_action run_flow_action = {
-    .name = "run_flow",
-    .description = "Run a skill's recorded steps in the browser.",
-    .parameters =
-        (const tw_param[]){
-            {.name = "name",
-             .type = TW_PARAM_STRING,
-             .required = true,
-             .description = "The skill."},
-            {.name = "flow", .type = TW_PARAM_STRING, .required = true},
-            {.name = "vars",
-             .type = TW_PARAM_STRINGS,
-             .fallback = "[]",
-             .description = "Each as name=value."},
-            {0},
+static const tw_action actions[] = {
+    [READ_SKILL] =
+        {
+            .name = "read_skill",
+            .description = "Load a skill's instructions, or one of its files.",
+            .parameters =
+                (const tw_param[]){
+                    {.name = "name", .type = TW_PARAM_STRING, .required = true},
+                    {.name = "file",
+                     .type = TW_PARAM_STRING,
+                     .description = "Relative to the skill."},
+                    {0},
+                },
+            .ignores_page = true,
+            .traits = {.reach = TW_REACH_LOOKS, .reads_file = true, .recording = TW_RECORD_NOTHING},
+            .handler = read_skill,
         },
-    .terminates_sequence = true,
-    .takes_placeholders = true, /* the flow's own steps are guarded when they type one */
-    .handler = run_flow,
+    [RUN_FLOW] =
+        {
+            .name = "run_flow",
+            .description = "Run a skill's recorded steps in the browser.",
+            .parameters =
+                (const tw_param[]){
+                    {.name = "name",
+                     .type = TW_PARAM_STRING,
+                     .required = true,
+                     .description = "The skill."},
+                    {.name = "flow", .type = TW_PARAM_STRING, .required = true},
+                    {.name = "vars",
+                     .type = TW_PARAM_STRINGS,
+                     .fallback = "[]",
+                     .description = "Each as name=value."},
+                    {0},
+                },
+            .terminates_sequence = true,
+            .takes_placeholders = true, /* the flow's own steps are guarded when they type one */
+            .traits = {.reach = TW_REACH_PAGE, .recording = TW_RECORD_INNER},
+            .handler = run_flow,
+        },
+    {0},
 };
 
 static tw_status add_actions(tw_op *op, tw_registry *registry, skills *self)
 {
-    tw_action action = read_skill_action;
+    tw_action action = actions[READ_SKILL];
     const cJSON *skill;
     action.user = self;
     tw_status rc = tw_registry_add(op, registry, &action);
     cJSON_ArrayForEach(skill, self->library.skills) {
         if (rc || !cJSON_GetArraySize(tw_json_get(skill, "flows")))
             continue;
-        action = run_flow_action;
+        action = actions[RUN_FLOW];
         action.user = self;
         return tw_registry_add(op, registry, &action);
     }
@@ -287,5 +297,9 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
     return rc;
 }
 
-const tw_feature tw_feature_skills = {
-    .name = "skills", .attach = attach, .prepare = prepare, .finish = finish, .free = free_skills};
+const tw_feature tw_feature_skills = {.name = "skills",
+                                      .actions = actions,
+                                      .attach = attach,
+                                      .prepare = prepare,
+                                      .finish = finish,
+                                      .free = free_skills};

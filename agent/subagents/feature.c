@@ -68,6 +68,9 @@ static const tw_action actions[] = {
                                          {"name", TW_PARAM_STRING},
                                          {"url", TW_PARAM_STRING, .description = "Its first page."},
                                          {0}},
+        .traits = {.reach = TW_REACH_PAGE,
+                   .evidence = TW_EVIDENCE_NONE,
+                   .recording = TW_RECORD_TASK},
         .handler = create_agent,
     },
     {
@@ -76,6 +79,9 @@ static const tw_action actions[] = {
         .parameters = (const tw_param[]){{"name", TW_PARAM_STRING, .required = true},
                                          {"message", TW_PARAM_STRING, .required = true},
                                          {0}},
+        .traits = {.reach = TW_REACH_PAGE,
+                   .evidence = TW_EVIDENCE_NONE,
+                   .recording = TW_RECORD_NOTHING},
         .handler = send_message,
     },
     {
@@ -85,14 +91,22 @@ static const tw_action actions[] = {
                                          {"seconds", TW_PARAM_INTEGER, .fallback = "600", .min = 1,
                                           .max = 3600},
                                          {0}},
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .waits = true,
+                   .evidence = TW_EVIDENCE_NONE,
+                   .recording = TW_RECORD_NOTHING},
         .handler = wait_agents,
     },
     {
         .name = "terminate_agent",
         .description = "Stop a subagent and close its tabs.",
         .parameters = (const tw_param[]){{"name", TW_PARAM_STRING, .required = true}, {0}},
+        .traits = {.reach = TW_REACH_LOCAL,
+                   .evidence = TW_EVIDENCE_NONE,
+                   .recording = TW_RECORD_NOTHING},
         .handler = terminate_agent,
     },
+    {0},
 };
 
 static tw_status add_guidance(tw_op *op, tw_agent *agent, int cap)
@@ -115,7 +129,7 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
         return TW_OK;
     tw_status rc = tw_crew_new(op, agent, &crew);
     *state = crew;
-    for (size_t i = 0; i < TW_COUNT(actions) && !rc; i++) {
+    for (size_t i = 0; actions[i].name && !rc; i++) {
         tw_action action = actions[i];
         action.user = crew;
         action.ignores_page = true;
@@ -143,6 +157,7 @@ static void free_crew(void *crew)
 
 const tw_feature tw_feature_subagents = {
     .name = "subagents",
+    .actions = actions,
     .attach = attach,
     .finish = finish,
     .free = free_crew,

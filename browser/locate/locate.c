@@ -41,6 +41,9 @@ static tw_status add_answer(tw_op *op, const tw_world *world, cJSON *answer, boo
     return rc;
 }
 
+/* As the page scripts name each tw_purpose. */
+static const char *const purposes[] = {"point", "click", "input", "dropdown", "upload_file"};
+
 static tw_status search(tw_op *op, tw_world *world, const cJSON *target,
                         const tw_locate_query *query, bool counts, cJSON *total)
 {
@@ -50,8 +53,8 @@ static tw_status search(tw_op *op, tw_world *world, const cJSON *target,
         op, world, bundle, "locateTarget",
         tw_json("[%o, {purpose:%s, read:%s, attribute:%s, attributes:%j, most:%d, explain:%b}]",
                 tw_json(cJSON_IsString(target) ? "{called:%j}" : "%j", target),
-                query->action ? query->action : "read", reads[query->read], query->attribute,
-                query->attributes, counts ? query->most : 0, query->explain),
+                query->purpose ? purposes[*query->purpose] : "read", reads[query->read],
+                query->attribute, query->attributes, counts ? query->most : 0, query->explain),
         &answer);
     if (!rc)
         rc = add_answer(op, world, answer, counts, total);
@@ -107,14 +110,14 @@ tw_status tw_locate(tw_op *op, tw_page *page, const cJSON *target, const tw_loca
     return rc;
 }
 
-tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, const char *action, cJSON **out)
+tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, tw_purpose purpose, cJSON **out)
 {
     tw_world *world;
     cJSON *target = NULL;
     tw_status rc = tw_page_world_of(op, page, index, &world);
     if (!rc)
-        rc = tw_world_call(op, world, bundle, "identifyElement", tw_json("[%d, %s]", index, action),
-                           &target);
+        rc = tw_world_call(op, world, bundle, "identifyElement",
+                           tw_json("[%d, %s]", index, purposes[purpose]), &target);
     if (!rc && cJSON_IsObject(target) && !(rc = add_frame(op, world, target)))
         rc = tw_page_mask(op, page, target);
     *out = !rc && cJSON_IsObject(target) ? target : NULL;
@@ -123,11 +126,11 @@ tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, const char *ac
     return rc;
 }
 
-tw_status tw_locate_annotate(tw_op *op, tw_page *page, const char *action, cJSON *target)
+tw_status tw_locate_annotate(tw_op *op, tw_page *page, tw_purpose purpose, cJSON *target)
 {
     cJSON *locator = NULL;
     int index = tw_json_int(target, "index", 0);
-    tw_status rc = index ? tw_locate_identify(op, page, index, action, &locator) : TW_OK;
+    tw_status rc = index ? tw_locate_identify(op, page, index, purpose, &locator) : TW_OK;
     if (locator)
         return tw_json_set(op, target, "locator", locator);
     return rc == TW_EFAILED ? TW_OK : rc;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "browser/locate/purpose.h"
 #include "browser/page.h"
 
 typedef enum {
@@ -15,7 +16,7 @@ typedef enum {
 } tw_locate_read;
 
 typedef struct {
-    const char *action; /* what it is for, which narrows a target that is plain text; or NULL */
+    const tw_purpose *purpose; /* of an action, or NULL for reading */
     tw_locate_read read;
     const char *attribute;   /* for TW_READ_VALUE, or NULL */
     const cJSON *attributes; /* names for TW_READ_STATE, or NULL */
@@ -31,8 +32,8 @@ tw_status tw_locate(tw_op *op, tw_page *page, const cJSON *target, const tw_loca
 
 /* A target that finds this element and no other, or NULL if nothing describes it. Members that
  * start with "#" are hints for exporters. */
-tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, const char *action, cJSON **out);
+tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, tw_purpose purpose, cJSON **out);
 
 /* Adds tw_locate_identify()'s answer as `locator` to a target from tw_page_check(). A page that
  * does not answer leaves it out, and is TW_OK. target may be NULL. */
-tw_status tw_locate_annotate(tw_op *op, tw_page *page, const char *action, cJSON *target);
+tw_status tw_locate_annotate(tw_op *op, tw_page *page, tw_purpose purpose, cJSON *target);

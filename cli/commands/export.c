@@ -1,3 +1,4 @@
+#include "agent/agent.h"
 #include "agent/journal/journal.h"
 #include "base/system/file.h"
 #include "cli/command.h"
@@ -21,23 +22,27 @@ static tw_status variables_of(const tw_invocation *call, const cJSON *run, cJSON
     return rc;
 }
 
-static tw_status make_flow(const tw_invocation *call, const cJSON *run, const cJSON *events,
-                           cJSON **flow)
+static tw_status write_run(const tw_invocation *call, const cJSON *run, const cJSON *events,
+                           tw_buf *text)
 {
     tw_op *op = call->op;
     tw_config *defaults = tw_config_new();
-    tw_session *session = NULL; /* for its registry, which knows each parameter's default */
+    tw_session *session = NULL; /* for its registry, which knows each action's traits */
     tw_recorder *recorder = NULL;
-    cJSON *vars = NULL;
+    cJSON *vars = NULL, *flow = NULL;
     const cJSON *event;
     tw_status rc = defaults ? variables_of(call, run, &vars) : tw_op_nomem(op);
-    if (!rc && !(rc = tw_session_new(op, &(tw_session_options){.config = defaults}, &session)))
+    if (!rc && !(rc = tw_session_new(op, &(tw_session_options){.config = defaults}, &session)) &&
+        !(rc = tw_features_list_actions(op, tw_session_registry(session))))
         rc = tw_recorder_new(op, tw_session_registry(session), vars, NULL, &recorder);
     cJSON_ArrayForEach(event, events)
         if (!rc && tw_json_is(event, "agent", "main"))
             rc = tw_recorder_add(op, recorder, event);
-    if (!rc)
-        rc = tw_recorder_flow(op, recorder, flow);
+    if (!rc && !(rc = tw_recorder_flow(op, recorder, &flow)))
+        rc = tw_json_is(call->flags, "format", "playwright")
+                 ? tw_playwright_write(op, tw_session_registry(session), flow, text)
+                 : tw_flow_write(op, flow, text);
+    cJSON_Delete(flow);
     tw_recorder_free(recorder);
     tw_session_free(session);
     tw_config_free(defaults);
@@ -48,14 +53,12 @@ static tw_status make_flow(const tw_invocation *call, const cJSON *run, const cJ
 static int export_run(const tw_invocation *call)
 {
     const char *output = tw_json_string(call->flags, "output", NULL);
-    cJSON *run = NULL, *events = NULL, *flow = NULL;
+    cJSON *run = NULL, *events = NULL;
     tw_buf text = {0};
     tw_status rc = tw_journal_load(
         call->op, call->config, call->argument_count ? call->arguments[0] : "last", &run, &events);
-    if (!rc && !(rc = make_flow(call, run, events, &flow)))
-        rc = tw_json_is(call->flags, "format", "playwright")
-                 ? tw_playwright_write(call->op, flow, &text)
-                 : tw_flow_write(call->op, flow, &text);
+    if (!rc)
+        rc = write_run(call, run, events, &text);
     if (!rc && !tw_json_is(run, "status", "succeeded"))
         tw_cli_warn("Run %s did not succeed, so this may stop short.\n",
                     tw_json_string(run, "id", ""));
@@ -64,7 +67,6 @@ static int export_run(const tw_invocation *call)
     else if (!rc)
         tw_cli_print("%s", text.data);
     tw_buf_clear(&text);
-    cJSON_Delete(flow);
     cJSON_Delete(events);
     cJSON_Delete(run);
     return rc ? tw_cli_fail(call, rc) : TW_EXIT_SUCCESS;

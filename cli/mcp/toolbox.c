@@ -152,7 +152,7 @@ static tw_status list_tools(tw_op *op, tw_toolbox *self)
                                  tw_json(own_tools[i].properties), tw_json(own_tools[i].required)));
     const tw_action *action;
     for (size_t i = 0; !rc && (action = tw_registry_at(tw_session_registry(self->session), i)); i++)
-        if (!tw_str_equal(action->name, "done"))
+        if (!action->traits.ends_run)
             rc = tw_json_push(op, self->tools,
                               tw_json("{name:%s, description:%s, inputSchema:%j}", action->name,
                                       action->description, action->schema));

@@ -7,6 +7,7 @@
 #include "base/text/utf8.h"
 #include "cli/command.h"
 #include "cli/view/view.h"
+#include "tools/registry.h"
 #include "tools/session.h"
 
 enum { LINE_CHARACTERS = 300 };
@@ -129,7 +130,7 @@ static void show_action(tw_buf *out, const cJSON *event)
         start_detail(out, event, ok ? GREEN : RED, ok ? "ok" : "failed");
     add_field(out, event, "name");
     /* The answer itself goes to standard output. */
-    if (!ok || !tw_json_is(event, "name", "done")) {
+    if (!ok || !tw_action_of(NULL, event)->traits.ends_run) {
         tw_buf_puts(out, ": ");
         add_field(out, event, "text");
     }

@@ -87,8 +87,14 @@ async function keys(page, text) {
   await (isKey ? page.keyboard.press(chord) : page.keyboard.type(text));
 }
 
-// Picks from a dropdown that is not a <select>.
+// Scrolls by a number of the box's heights.
+async function scroll(box, { down = true, pages = 1 }) {
+  await box.evaluate((node, screens) => node.scrollBy(0, node.clientHeight * screens), down ? pages : -pages);
+}
+
+// Picks from a <select>, or from a dropdown that is built otherwise.
 async function choose(page, dropdown, text) {
+  if (await dropdown.evaluate((node) => node.localName === "select")) return dropdown.selectOption(text);
   const option = page.getByRole("option", { name: named(text) }).or(page.getByRole("menuitem", { name: named(text) }));
   if (!(await option.isVisible())) await dropdown.click();
   await option.click();

@@ -239,133 +239,145 @@ static void add_locator(tw_buf *out, const cJSON *written)
 
 /* ---- Steps ---- */
 
-static const char *param_of(const cJSON *step, const char *key)
+/* A step as its action's entry sees it. */
+typedef struct {
+    const tw_action *action;
+    const cJSON *step;
+    cJSON *params; /* those that it states, apart from targets */
+} action_step;
+
+static const cJSON *stated(const action_step *s, const char *parameter)
 {
-    return cJSON_IsString(step->child) ? step->child->valuestring
-                                       : tw_json_string(step->child, key, "");
+    const char *key = tw_action_key(s->action, parameter);
+    if (key && !tw_action_target_param(s->action, key))
+        return tw_json_get(s->params, key);
+    return tw_json_get(s->step, key ? key : s->action->name);
 }
 
-static void add_element_action(tw_buf *out, const char *name, const cJSON *step)
+static void add_value(tw_buf *out, const cJSON *value)
 {
-    const cJSON *target = step->child;
-    bool selects = !strcmp(name, "select_dropdown"), native = tw_json_is(target, "#tag", "select");
-    tw_buf_puts(out, !strcmp(name, "upload_file") ? "await upload(page, "
-                     : selects && !native         ? "await choose(page, "
-                                                  : "await ");
-    add_locator(out, target);
-    if (!strcmp(name, "upload_file")) {
-        add_call(out, ", ", tw_json_string(step, "path", ""), ")");
-    } else if (selects) {
-        add_call(out, native ? ".selectOption(" : ", ", tw_json_string(step, "text", ""), ")");
-    } else if (!strcmp(name, "input")) {
-        add_call(out, tw_json_bool(step, "clear", true) ? ".fill(" : ".pressSequentially(",
-                 tw_json_string(step, "text", ""), ")");
-    } else if (!strcmp(name, "drag")) {
-        tw_buf_puts(out, ".dragTo(");
-        add_locator(out, tw_json_get(step, "to"));
-        tw_buf_putc(out, ')');
+    if (cJSON_IsString(value)) {
+        add_text(out, value->valuestring, false);
+    } else if (cJSON_IsArray(value)) {
+        tw_buf_putc(out, '[');
+        for (const cJSON *item = value->child; item; item = item->next) {
+            add_value(out, item);
+            tw_buf_puts(out, item->next ? ", " : "");
+        }
+        tw_buf_putc(out, ']');
+    } else if (value) {
+        tw_json_write(out, value);
     } else {
-        tw_buf_printf(out, ".%s()", name);
+        tw_buf_puts(out, "undefined");
     }
 }
 
-static void add_scroll(tw_buf *out, const cJSON *step)
+static void add_parameter(tw_buf *out, const action_step *s, const char *name)
 {
-    double pages = tw_json_number(step->child, "pages", 1);
-    tw_buf_puts(out, "await ");
-    if (tw_json_get(step, "in"))
-        add_locator(out, tw_json_get(step, "in"));
+    const cJSON *value = stated(s, name);
+    const cJSON *property = tw_json_get(tw_json_get(s->action->schema, "properties"), name);
+    const char *text = cJSON_IsString(value) ? value->valuestring : "";
+    switch (value ? tw_action_role(s->action, name) : TW_ROLE_PLAIN) {
+    case TW_ROLE_TARGET:
+    case TW_ROLE_CONTAINER:
+    case TW_ROLE_DESTINATION:
+        add_locator(out, value);
+        break;
+    case TW_ROLE_URL:
+    case TW_ROLE_TAB:
+        tw_buf_puts(out, "address(");
+        add_text(out, text, true);
+        tw_buf_putc(out, ')');
+        break;
+    case TW_ROLE_CODE:
+        tw_json_write_string(out, text);
+        break;
+    default:
+        add_value(out, value ? value : tw_json_get(property, "default"));
+    }
+}
+
+static void add_options(tw_buf *out, const cJSON *params)
+{
+    tw_buf_putc(out, '{');
+    for (const cJSON *param = params->child; param; param = param->next) {
+        tw_buf_printf(out, " %s: ", param->string);
+        add_value(out, param);
+        tw_buf_putc(out, param->next ? ',' : ' ');
+    }
+    tw_buf_putc(out, '}');
+}
+
+static bool fits(const action_step *s, const char *when)
+{
+    return !when || (*when == '*' ? s->params->child : stated(s, when));
+}
+
+static void add_code(tw_buf *out, const action_step *s, const char *code)
+{
+    tw_reference reference;
+    tw_buf_puts(out, "  ");
+    while (*code) {
+        if (tw_str_starts(code, "$*")) {
+            add_options(out, s->params);
+            code += 2;
+        } else if (tw_reference_at(code, &reference)) {
+            char name[64];
+            snprintf(name, sizeof name, "%.*s", (int)reference.size, reference.name);
+            add_parameter(out, s, name);
+            cJSON_DeleteItemFromObjectCaseSensitive(s->params, name);
+            code = reference.end;
+        } else {
+            tw_buf_putc(out, *code++);
+        }
+    }
+    tw_buf_putc(out, '\n');
+}
+
+static tw_status add_action(tw_op *op, tw_buf *out, const tw_registry *registry, const cJSON *step)
+{
+    action_step s = {tw_registry_find(registry, step->child->string), step};
+    const tw_playwright_code *form = s.action ? s.action->traits.playwright : NULL;
+    tw_status rc = form ? tw_step_params(op, s.action, step, tw_step_fields, &s.params) : TW_OK;
+    if (rc)
+        return rc;
+    cJSON_DeleteItemFromObjectCaseSensitive(s.params, "#");
+    cJSON_DeleteItemFromObjectCaseSensitive(s.params, "#tab");
+    while (form && form->code && !fits(&s, form->when))
+        form++;
+    if (form && form->code)
+        add_code(out, &s, form->code);
     else
-        tw_buf_puts(out, "page.locator(\"html\")");
-    tw_buf_puts(out, ".evaluate((box) => box.scrollBy(0, box.clientHeight * ");
-    tw_buf_number(out, tw_json_bool(step->child, "down", true) ? pages : -pages, -1);
-    tw_buf_puts(out, "))");
-}
-
-static void add_address(tw_buf *out, const char *before, const char *url, const char *after)
-{
-    tw_buf_printf(out, "%saddress(", before);
-    add_text(out, url, true);
-    tw_buf_printf(out, ")%s", after);
-}
-
-static bool is_one_of(const char *name, const char *names)
-{
-    const char *at = strstr(names, name);
-    return at && at[-1] == ' ' && at[strlen(name)] == ' ';
-}
-
-/* False if Playwright has nothing like it. */
-static bool add_action(tw_buf *out, const char *name, const cJSON *step)
-{
-    if (is_one_of(name, " click hover drag input select_dropdown upload_file ")) {
-        add_element_action(out, name, step);
-    } else if (!strcmp(name, "navigate")) {
-        if (tw_json_bool(step->child, "new_tab", false))
-            tw_buf_puts(out, "page = await context.newPage();\n  ");
-        add_address(out, "await page.goto(", param_of(step, "url"), ")");
-    } else if (!strcmp(name, "switch")) {
-        add_address(out, "page = await tab(context, ", param_of(step, ""), ")");
-    } else if (!strcmp(name, "close")) {
-        add_address(out, "await (await tab(context, ", param_of(step, ""), ")).close();\n");
-        tw_buf_puts(out, "  if (page.isClosed()) page = context.pages().at(-1)");
-    } else if (!strcmp(name, "go_back")) {
-        tw_buf_puts(out, "await page.goBack()");
-    } else if (!strcmp(name, "send_keys")) {
-        add_call(out, "await keys(page, ", param_of(step, "keys"), ")");
-    } else if (!strcmp(name, "scroll")) {
-        add_scroll(out, step);
-    } else if (!strcmp(name, "find_text")) {
-        add_call(out, "await page.getByText(", param_of(step, "text"),
-                 ").first().scrollIntoViewIfNeeded()");
-    } else if (!strcmp(name, "evaluate")) {
-        tw_buf_puts(out, "await page.evaluate(");
-        tw_json_write_string(out, param_of(step, "code"));
-        tw_buf_putc(out, ')');
-    } else if (is_one_of(name, " screenshot save_as_pdf ")) {
-        const char *file = param_of(step, "file_name");
-        add_call(out,
-                 name[1] == 'c' ? "await page.screenshot({ path: test.info().outputPath("
-                                : "await page.pdf({ path: test.info().outputPath(",
-                 *file ? file : "page.pdf", ") })");
-    } else {
-        return false;
-    }
-    return true;
+        rc = tw_op_fail(op, TW_EFAILED,
+                        "the run has a `%s` step, which Playwright cannot do; export it as a flow",
+                        step->child->string);
+    cJSON_Delete(s.params);
+    return rc;
 }
 
 /* Playwright must know how to answer a dialog, and listen for a tab or a file, before the action.
  */
-static tw_status add_step(tw_op *op, tw_buf *out, const cJSON *step)
+static tw_status add_step(tw_op *op, tw_buf *out, const tw_registry *registry, const cJSON *step)
 {
-    const char *name = step->child->string;
     bool file = tw_json_get(step, "download");
-    bool opens = tw_json_is(step, "#tab", "tab_opened") && strcmp(name, "navigate") != 0;
-    bool closes = tw_json_is(step, "#tab", "tab_closed") && strcmp(name, "close") != 0;
-    if (!strcmp(name, "dialog"))
+    bool opens =
+        tw_json_is(step, "#tab", "tab_opened") && !tw_step_param(registry, step, TW_ROLE_URL);
+    bool closes =
+        tw_json_is(step, "#tab", "tab_closed") && !tw_step_param(registry, step, TW_ROLE_TAB);
+    tw_status rc = TW_OK;
+    if (tw_step_param(registry, step, TW_ROLE_CONSENT))
         return TW_OK;
-    if (!strcmp(name, "extract")) {
-        tw_buf_puts(out, "  // A model read the page here; that is not repeated.\n");
-        return TW_OK;
-    }
-    for (const cJSON *next = step->next; tw_json_get(next, "dialog"); next = next->next) {
-        tw_buf_printf(out, "  answers.push({ accept: %s, text: ",
-                      tw_json_bool(next->child, "accept", true) ? "true" : "false");
-        add_call(out, "", tw_json_string(next->child, "text", ""), " });\n");
-    }
+    for (const cJSON *next = step->next; !rc && tw_step_param(registry, next, TW_ROLE_CONSENT);
+         next = next->next)
+        rc = add_action(op, out, registry, next);
     if (file || opens || closes)
         tw_buf_printf(out, "  awaited = %s.waitForEvent(\"%s\");\n",
                       file || closes ? "page" : "context",
                       file    ? "download"
                       : opens ? "page"
                               : "close");
-    tw_buf_puts(out, "  ");
-    if (!add_action(out, name, step))
-        return tw_op_fail(op, TW_EFAILED,
-                          "the run has a `%s` step, which Playwright cannot do; "
-                          "export it as a flow",
-                          name);
-    tw_buf_puts(out, ";\n");
+    if (rc || (rc = add_action(op, out, registry, step)))
+        return rc;
     if (file)
         tw_buf_puts(out, "  await keep(await awaited);\n");
     else if (opens || closes)
@@ -408,7 +420,8 @@ static void add_head(tw_buf *out, const cJSON *flow)
     tw_buf_puts(out, ");\n");
 }
 
-tw_status tw_playwright_write(tw_op *op, const cJSON *flow, tw_buf *out)
+tw_status tw_playwright_write(tw_op *op, const tw_registry *registry, const cJSON *flow,
+                              tw_buf *out)
 {
     const cJSON *step;
     tw_buf steps = {0}, body = {0};
@@ -417,7 +430,7 @@ tw_status tw_playwright_write(tw_op *op, const cJSON *flow, tw_buf *out)
         tw_buf_puts(&steps, "  await page.goto(address(home.href));\n");
     cJSON_ArrayForEach(step, tw_json_get(flow, "steps"))
         if (!rc)
-            rc = add_step(op, &steps, step);
+            rc = add_step(op, &steps, registry, step);
     if (tw_str_starts(tw_json_string(flow, "#end", ""), "http")) {
         tw_buf_puts(&steps, "  await expect(page).toHaveURL(like(address(");
         add_span(&steps, tw_json_string(flow, "#end", ""),

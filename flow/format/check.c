@@ -101,7 +101,7 @@ static bool has_variable(const cJSON *value)
 static tw_status check_values(const checker *c, const tw_action *action, const cJSON *step,
                               const tw_field *beside)
 {
-    const cJSON *required;
+    const cJSON *required, *member;
     cJSON *params, *calls = NULL;
     tw_status rc = tw_step_params(c->op, action, step, beside, &params);
     if (rc)
@@ -110,13 +110,14 @@ static tw_status check_values(const checker *c, const tw_action *action, const c
         const char *key = tw_action_key(action, required->valuestring);
         const cJSON *given = key ? tw_json_get(params, key) : NULL;
         if (!rc && key && (!given || cJSON_IsNull(given)) &&
-            !(tw_action_key_is_target(action, key) && tw_json_get(step, key)))
+            !(tw_action_target_param(action, key) && tw_json_get(step, key)))
             rc = mistake(c, step, "%s needs `%s`", action->name, key);
     }
-    if (!rc && tw_action_form(action) == TW_FORM_TARGET)
-        rc =
-            tw_json_merge(c->op, params,
-                          tw_json(tw_json_get(step, "to") ? "{index:1, to_index:1}" : "{index:1}"));
+    cJSON_ArrayForEach(member, step) {
+        const char *parameter = tw_action_target_param(action, member->string);
+        if (!rc && parameter)
+            rc = tw_json_set(c->op, params, parameter, tw_json("1"));
+    }
     if (!rc && tw_action_form(action) != TW_FORM_TAB && !has_variable(params)) {
         cJSON *list = tw_json("[{%s:%j}]", action->name, params);
         rc = list ? at_line(c, step, tw_registry_parse(c->op, c->registry, list, NULL, &calls))
@@ -134,10 +135,10 @@ static tw_status check_head(const checker *c, const tw_action *action, const cJS
     tw_status rc = TW_OK;
     if (tw_action_form(action) == TW_FORM_TAB)
         return check_shape(c, &tw_shape_match, head);
-    if (cJSON_IsArray(head) || (cJSON_IsString(head) && !tw_action_first_parameter(action)))
+    if (cJSON_IsArray(head) || (cJSON_IsString(head) && !tw_action_positional(action, 0)))
         return mistake(c, head, "%s does not take this value", action->name);
     cJSON_ArrayForEach(member, head) {
-        if (!rc && tw_action_key_is_target(action, member->string))
+        if (!rc && tw_action_target_param(action, member->string))
             rc = mistake(c, member, "write `%s` beside %s, not inside it", member->string,
                          action->name);
         if (!rc)
@@ -151,14 +152,15 @@ static tw_status check_action(const checker *c, const tw_action *action, const c
 {
     const cJSON *member;
     bool scripted = beside == tw_scripted_fields;
-    if (!scripted && !strcmp(action->name, "done"))
+    if (!scripted && action->traits.ends_run)
         return mistake(c, step, "a flow ends after its last step; use `capture` for its result");
-    if (!scripted && !strcmp(action->name, "extract") && !tw_flow_flag(step, "needs_model", false))
-        return mistake(c, step, "extract calls a model: add `needs_model: true`, or use `capture`");
+    if (!scripted && action->traits.calls_model && !tw_flow_flag(step, "needs_model", false))
+        return mistake(c, step, "%s calls a model: add `needs_model: true`, or use `capture`",
+                       action->name);
     cJSON_ArrayForEach(member, step) {
         const tw_field *field = tw_field_find(beside, member->string);
         tw_status rc;
-        if (tw_action_key_is_target(action, member->string))
+        if (tw_action_target_param(action, member->string))
             rc = check_shape(c, &tw_shape_target, member);
         else if (!strcmp(member->string, action->name))
             rc = check_head(c, action, member);

@@ -89,13 +89,13 @@ typedef enum { TW_FORM_PARAMS, TW_FORM_TARGET, TW_FORM_TAB } tw_form;
 tw_form tw_action_form(const tw_action *action);
 /* The key by which a step gives a parameter: `to` for "to_index". NULL if it cannot give it. */
 const char *tw_action_key(const tw_action *action, const char *parameter);
-/* Whether a key of the step holds a target. */
-bool tw_action_key_is_target(const tw_action *action, const char *key);
-/* The parameter that plain text after the action's name stands for, or NULL. */
-const char *tw_action_first_parameter(const tw_action *action);
+/* The parameter for which a key of the step holds a target, or NULL. */
+const char *tw_action_target_param(const tw_action *action, const char *key);
 
 /* The member that says what a step does, or NULL. */
 const cJSON *tw_step_head(const tw_registry *registry, const cJSON *step);
+/* The parameter in this role of the action that a step runs, or NULL. */
+const char *tw_step_param(const tw_registry *registry, const cJSON *step, tw_param_role role);
 /* A new object with the parameters that a step gives, apart from its targets and its tab. */
 tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
                          const tw_field *beside, cJSON **out);

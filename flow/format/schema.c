@@ -137,7 +137,7 @@ static cJSON *action_schema(builder *b, const tw_action *action, const tw_field 
     cJSON *properties = tw_json_get(object, "properties");
     cJSON_ArrayForEach(property, tw_json_get(action->schema, "properties")) {
         const char *key = tw_action_key(action, property->string);
-        if (key && tw_action_key_is_target(action, key)) {
+        if (key && tw_action_target_param(action, key)) {
             put(b, properties, key, shape_reference(b, &tw_shape_target));
         } else if (key) {
             put(b, properties, key, tw_json("true"));
@@ -163,7 +163,7 @@ static void define_steps(builder *b, const tw_registry *registry)
     for (const tw_shape *shape = tw_shape_steps; shape->name; shape++)
         push(b, steps, shape_schema(b, shape));
     for (size_t i = 0; (action = tw_registry_at(registry, i)); i++) {
-        if (strcmp(action->name, "done") != 0)
+        if (!action->traits.ends_run)
             push(b, steps, action_schema(b, action, tw_step_fields));
         push(b, scripted, action_schema(b, action, tw_scripted_fields));
     }

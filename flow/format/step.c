@@ -4,55 +4,38 @@
 #include "base/text/str.h"
 #include "flow/format/format.h"
 
-static const cJSON *properties_of(const tw_action *action)
+/* An embedder's action may have a built-in one's parameters, but it is given no element. */
+static bool takes_element(const tw_action *action, tw_param_role role)
 {
-    return tw_json_get(action->schema, "properties");
-}
-
-static bool takes_element(const tw_action *action)
-{
-    return action->target != TW_TARGET_NONE && tw_json_get(properties_of(action), "index");
+    return action->target != TW_TARGET_NONE && tw_action_param(action, role);
 }
 
 tw_form tw_action_form(const tw_action *action)
 {
-    if (takes_element(action) && strcmp(action->name, "scroll") != 0)
+    if (takes_element(action, TW_ROLE_TARGET))
         return TW_FORM_TARGET;
-    if (!strcmp(action->name, "switch") || !strcmp(action->name, "close"))
-        return TW_FORM_TAB;
-    return TW_FORM_PARAMS;
+    return tw_action_param(action, TW_ROLE_TAB) ? TW_FORM_TAB : TW_FORM_PARAMS;
 }
 
 const char *tw_action_key(const tw_action *action, const char *parameter)
 {
-    tw_form form = tw_action_form(action);
-    if (form == TW_FORM_TAB)
+    tw_param_role role = tw_action_role(action, parameter);
+    if (role == TW_ROLE_TAB)
         return NULL;
-    if (!takes_element(action))
+    if (!takes_element(action, role))
         return parameter;
-    if (!strcmp(parameter, "index"))
-        return form == TW_FORM_TARGET ? NULL : "in";
-    if (!strcmp(parameter, "to_index"))
-        return "to";
-    return tw_str_starts(parameter, "coordinate_") ? NULL : parameter;
+    if (role == TW_ROLE_TARGET || role == TW_ROLE_X || role == TW_ROLE_Y)
+        return NULL;
+    return role == TW_ROLE_CONTAINER ? "in" : role == TW_ROLE_DESTINATION ? "to" : parameter;
 }
 
-bool tw_action_key_is_target(const tw_action *action, const char *key)
+const char *tw_action_target_param(const tw_action *action, const char *key)
 {
-    if (!takes_element(action))
-        return false;
-    if (!strcmp(key, "to"))
-        return tw_json_get(properties_of(action), "to_index") != NULL;
-    return !strcmp(key, tw_action_form(action) == TW_FORM_TARGET ? action->name : "in");
-}
-
-const char *tw_action_first_parameter(const tw_action *action)
-{
-    const cJSON *required = cJSON_GetArrayItem(tw_json_get(action->schema, "required"), 0);
-    const cJSON *first = cJSON_GetArrayItem(properties_of(action), 0);
-    if (cJSON_IsString(required))
-        return required->valuestring;
-    return first ? first->string : NULL;
+    tw_param_role role = !strcmp(key, action->name) ? TW_ROLE_TARGET
+                         : !strcmp(key, "in")       ? TW_ROLE_CONTAINER
+                         : !strcmp(key, "to")       ? TW_ROLE_DESTINATION
+                                                    : TW_ROLE_PLAIN;
+    return role && takes_element(action, role) ? tw_action_param(action, role) : NULL;
 }
 
 const cJSON *tw_step_head(const tw_registry *registry, const cJSON *step)
@@ -66,11 +49,18 @@ const cJSON *tw_step_head(const tw_registry *registry, const cJSON *step)
     return NULL;
 }
 
+const char *tw_step_param(const tw_registry *registry, const cJSON *step, tw_param_role role)
+{
+    const cJSON *head = tw_step_head(registry, step);
+    const tw_action *action = head ? tw_registry_find(registry, head->string) : NULL;
+    return action ? tw_action_param(action, role) : NULL;
+}
+
 tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
                          const tw_field *beside, cJSON **out)
 {
     const cJSON *head = tw_json_get(step, action->name), *member;
-    const char *first = tw_action_first_parameter(action);
+    const char *first = tw_action_positional(action, 0);
     bool plain = tw_action_form(action) == TW_FORM_PARAMS;
     cJSON *params = plain && cJSON_IsObject(head) ? tw_json("%j", head) : tw_json("{}");
     tw_status rc = params ? TW_OK : tw_op_nomem(op);
@@ -79,7 +69,7 @@ tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
         rc = tw_json_set(op, params, first, tw_json("%j", head));
     cJSON_ArrayForEach(member, step)
         if (!rc && member != head && !tw_field_find(beside, member->string) &&
-            !tw_action_key_is_target(action, member->string))
+            !tw_action_target_param(action, member->string))
             rc = tw_json_set(op, params, member->string, tw_json("%j", member));
     if (rc)
         cJSON_Delete(params);

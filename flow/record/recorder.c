@@ -27,19 +27,12 @@ struct tw_recorder {
     bool answered;
 };
 
-/* These only inform the model, or carry what it wrote, which a replay must not pass off as new. */
-static bool is_left_out(const char *name, const cJSON *params)
+static bool is_left_out(const tw_action *action, const cJSON *params)
 {
-    static const char *const names[] = {
-        "done",          "wait",       "search_page",  "find_elements",   "dropdown_options",
-        "read_file",     "write_file", "replace_file", "read_skill",      "run_flow",
-        "memory_search", "memory_add", "tool_search",  "terminate_agent", "send_message",
-        "wait_agents",
-    };
-    for (size_t i = 0; i < TW_COUNT(names); i++)
-        if (!strcmp(names[i], name))
-            return true;
-    return !strcmp(name, "screenshot") && tw_str_blank(tw_json_string(params, "file_name", NULL));
+    tw_recording recording = action->traits.recording;
+    return recording == TW_RECORD_NOTHING || recording == TW_RECORD_INNER ||
+           (recording == TW_RECORD_IF_OUTPUT &&
+            tw_str_blank(tw_action_text(action, params, TW_ROLE_OUTPUT)));
 }
 
 static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is_url)
@@ -91,12 +84,12 @@ static tw_status put_target(tw_op *op, tw_recorder *r, cJSON *step, const char *
 static cJSON *stated_params(const tw_action *action, const cJSON *params)
 {
     cJSON *stated = cJSON_IsObject(params) ? tw_json("%j", params) : tw_json("{}");
-    const cJSON *properties = action ? tw_json_get(action->schema, "properties") : NULL, *param;
+    const cJSON *properties = tw_json_get(action->schema, "properties"), *param;
     cJSON_ArrayForEach(param, params) {
         const cJSON *property = tw_json_get(properties, param->string);
-        const char *key = action ? tw_action_key(action, param->string) : param->string;
+        const char *key = tw_action_key(action, param->string);
         if (cJSON_IsNull(param) || !tw_str_equal(key, param->string) ||
-            (action && !strcmp(action->name, "go_back")) ||
+            tw_action_role(action, param->string) == TW_ROLE_IGNORED ||
             cJSON_Compare(tw_json_get(property, "default"), param, true))
             cJSON_DeleteItemFromObjectCaseSensitive(stated, param->string);
     }
@@ -123,7 +116,7 @@ static cJSON *tab_address(const tw_recorder *r, const char *id)
 static tw_status put_params(tw_op *op, const tw_action *action, const char *name,
                             const cJSON *params, cJSON *step)
 {
-    const char *first = action ? tw_action_first_parameter(action) : NULL;
+    const char *first = tw_action_positional(action, 0);
     bool short_form = first && cJSON_IsString(tw_json_get(params, first)) && !params->child->next;
     cJSON *value =
         !params->child ? tw_json("null") : tw_json("%j", short_form ? params->child : params);
@@ -134,16 +127,16 @@ static tw_status put_params(tw_op *op, const tw_action *action, const char *name
 static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON *step)
 {
     const char *name = tw_json_string(started, "name", "");
-    const tw_action *action = tw_registry_find(r->registry, name);
+    const tw_action *action = tw_action_of(r->registry, started);
     const cJSON *given = tw_json_get(started, "params"), *target = tw_json_get(started, "target");
     const cJSON *to = tw_json_get(started, "to_target");
-    tw_form form = action ? tw_action_form(action) : TW_FORM_PARAMS;
-    bool scrolls_inside = action && target && tw_action_key_is_target(action, "in");
+    tw_form form = tw_action_form(action);
+    bool scrolls_inside = target && tw_action_target_param(action, "in");
     if (((form == TW_FORM_TARGET || scrolls_inside) && !tw_json_get(target, "locator")) ||
         (to && !tw_json_get(to, "locator")))
         return TW_OK;
     if (form == TW_FORM_TAB) {
-        cJSON *address = tab_address(r, tw_json_string(given, "tab_id", ""));
+        cJSON *address = tab_address(r, tw_action_text(action, given, TW_ROLE_TAB));
         return address ? put(op, r, step, name, address, true) : TW_OK;
     }
     cJSON *params = stated_params(action, given);
@@ -206,39 +199,41 @@ static tw_status set_start(tw_op *op, tw_recorder *r, const char *url)
 
 static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
 {
-    const char *name = tw_json_string(started, "name", "");
+    const tw_action *action = tw_action_of(r->registry, started);
+    tw_recording recording = action->traits.recording;
     const cJSON *params = tw_json_get(started, "params");
-    r->wrote_files |= !strcmp(name, "write_file") || !strcmp(name, "replace_file");
-    r->answered |= !strcmp(name, "done");
-    if (is_left_out(name, params))
+    const char *url = tw_action_text(action, params, TW_ROLE_URL);
+    r->wrote_files |= recording == TW_RECORD_NOTHING && tw_action_param(action, TW_ROLE_OUTPUT);
+    r->answered |= action->traits.ends_run;
+    if (is_left_out(action, params))
         return TW_OK;
-    if (!strcmp(name, "navigate") && !r->origin && !r->start_url && !r->steps->child)
-        return set_start(op, r, tw_json_string(params, "url", ""));
+    if (*url && !r->origin && !r->start_url && !r->steps->child)
+        return set_start(op, r, url);
     free(r->url); /* the page may have moved on since it was observed */
     r->url = NULL;
     cJSON *step = tw_json("{}");
     tw_status rc = tw_json_push(op, r->steps, step);
-    if (!rc && !strcmp(name, "ask_clarification"))
+    if (!rc && recording == TW_RECORD_QUESTION)
         return describe_question(op, r, finished, step);
-    if (!rc && strcmp(name, "create_agent") != 0)
+    if (!rc && recording != TW_RECORD_TASK)
         rc = describe(op, r, started, step);
     if (!rc && !step->child)
         return describe_as_task(op, r, started, step);
-    if (!rc && !strcmp(name, "extract"))
+    if (!rc && action->traits.calls_model)
         rc = tw_json_set(op, step, "needs_model", tw_json("true"));
-    if (!rc && (!strcmp(name, "extract") || !strcmp(name, "evaluate")))
+    if (!rc && recording == TW_RECORD_VALUE)
         rc = keep_value(op, r, step, "value");
     return rc;
 }
 
-/* What an action's handler does in turn is part of that action; only run_flow is seen through. */
+/* What an action's handler does in turn is part of that action, unless its entry says otherwise. */
 static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
 {
     const cJSON *outer;
     cJSON *started = cJSON_DetachItemFromArray(r->under_way, cJSON_GetArraySize(r->under_way) - 1);
     bool counts = started && tw_json_is(finished, "status", "ok");
     cJSON_ArrayForEach(outer, r->under_way)
-        counts &= tw_json_is(outer, "name", "run_flow");
+        counts &= tw_action_of(r->registry, outer)->traits.recording == TW_RECORD_INNER;
     tw_status rc = counts ? add_step(op, r, started, finished) : TW_OK;
     cJSON_Delete(started);
     return rc;

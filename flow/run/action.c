@@ -16,14 +16,15 @@ static tw_status resolve_target(tw_op *op, tw_flow_state *run, const tw_action *
     cJSON *target, *items = NULL;
     tw_status rc = tw_run_expand(op, run, member, false, &target);
     if (!rc)
-        rc = tw_run_locate(op, run, target,
-                           (tw_locate_query){action->name, .most = 1, .explain = explain}, &items);
+        rc = tw_run_locate(
+            op, run, target,
+            (tw_locate_query){&action->traits.purpose, .most = 1, .explain = explain}, &items);
     /* At the end it is left to the element guard, which puts the refusal on record. */
     if (!rc && waits && !explain && action->target == TW_TARGET_USABLE &&
         !tw_json_bool(items->child, "enabled", true))
         rc = tw_op_fail(op, TW_EFAILED, "the element is disabled");
     if (!rc)
-        rc = tw_json_set(op, params, second ? "to_index" : "index",
+        rc = tw_json_set(op, params, tw_action_target_param(action, member->string),
                          tw_json("%d", tw_json_int(items->child, "index", 0)));
     if (!rc && !second)
         run->locator = cJSON_DetachItemFromObjectCaseSensitive(items->child, "locator");
@@ -70,24 +71,24 @@ static tw_status resolve_tab(tw_op *op, tw_flow_state *run, const cJSON *member,
     return rc;
 }
 
-static tw_status resolve_address(tw_op *op, tw_flow_state *run, cJSON *params)
+static tw_status resolve_address(tw_op *op, tw_flow_state *run, const char *key, cJSON *params)
 {
     char *url;
-    tw_status rc = tw_run_address(op, run, tw_json_string(params, "url", ""), &url);
+    tw_status rc = tw_run_address(op, run, tw_json_string(params, key, ""), &url);
     if (!rc)
-        rc = tw_json_set(op, params, "url", tw_json("%s", url));
+        rc = tw_json_set(op, params, key, tw_json("%s", url));
     free(url);
     return rc;
 }
 
 /* A file beside the flow is meant if the guards allow it; any other name is left to the action. */
-static tw_status resolve_upload(tw_op *op, tw_flow_state *run, cJSON *params)
+static tw_status resolve_upload(tw_op *op, tw_flow_state *run, const char *key, cJSON *params)
 {
-    char *path = NULL, *beside = tw_flow_path(run->flow, tw_json_string(params, "path", ""));
+    char *path = NULL, *beside = tw_flow_path(run->flow, tw_json_string(params, key, ""));
     char *real_path = beside ? realpath(beside, NULL) : NULL;
     tw_status rc = beside ? TW_OK : tw_op_nomem(op);
     if (real_path && !tw_workspace_resolve(op, run->session, real_path, TW_ACCESS_READ, &path))
-        rc = tw_json_set(op, params, "path", tw_json("%s", path));
+        rc = tw_json_set(op, params, key, tw_json("%s", path));
     free(path);
     free(real_path);
     free(beside);
@@ -109,14 +110,14 @@ tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step
     tw_status rc = tw_step_params(op, action, step, beside, &written);
     if (!rc && (rc = tw_run_expand(op, run, written, true, &params)) == TW_EFAILED)
         rc = TW_EBLOCKED; /* no wait mends it */
-    if (!rc && !strcmp(action->name, "navigate"))
-        rc = resolve_address(op, run, params);
-    if (!rc && !strcmp(action->name, "upload_file"))
-        rc = resolve_upload(op, run, params);
+    if (!rc && tw_action_param(action, TW_ROLE_URL))
+        rc = resolve_address(op, run, tw_action_param(action, TW_ROLE_URL), params);
+    if (!rc && tw_action_param(action, TW_ROLE_UPLOAD))
+        rc = resolve_upload(op, run, tw_action_param(action, TW_ROLE_UPLOAD), params);
     if (!rc && tw_action_form(action) == TW_FORM_TAB)
         rc = resolve_tab(op, run, head, params);
     cJSON_ArrayForEach(member, step)
-        if (!rc && tw_action_key_is_target(action, member->string))
+        if (!rc && tw_action_target_param(action, member->string))
             rc = resolve_target(op, run, action, member, beside == tw_step_fields, explain, params);
     if (!rc && !(*out = tw_json("{%s:%j}", action->name, params)))
         rc = tw_op_nomem(op);
@@ -143,13 +144,15 @@ static tw_status await_dialog(tw_op *op, tw_flow_state *run)
 
 /* Only what certainly did nothing is tried again. Any other failure is TW_EBLOCKED, which ends the
  * tries. */
-static tw_status judge(tw_op *op, tw_flow_state *run, const cJSON *result)
+static tw_status check_result(tw_op *op, tw_flow_state *run, const cJSON *result)
 {
     const char *text = tw_json_string(result, "text", "");
     if (tw_json_is(result, "status", "ok"))
         return TW_OK;
     run->target_unclear = tw_json_is(result, "guard", "element");
-    run->target_missing = tw_json_is(result, "name", "find_text") && !tw_json_get(result, "guard");
+    run->target_missing =
+        tw_action_param(tw_action_of(tw_session_registry(run->session), result), TW_ROLE_SOUGHT) &&
+        !tw_json_get(result, "guard");
     return tw_op_fail(op, run->target_unclear || run->target_missing ? TW_EFAILED : TW_EBLOCKED,
                       "%s", text);
 }
@@ -159,7 +162,7 @@ static tw_status check_quietly(tw_op *op, tw_flow_state *run, const cJSON *call)
 {
     const tw_action *action =
         tw_registry_find(tw_session_registry(run->session), tw_json_string(call, "name", ""));
-    int index = tw_json_int(tw_json_get(call, "params"), "index", 0);
+    int index = tw_action_index(action, tw_json_get(call, "params"));
     cJSON *target = NULL;
     tw_page *page;
     tw_status rc = tw_session_page(op, run->session, &page);
@@ -173,7 +176,9 @@ static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool 
 {
     acting *act = user;
     cJSON *action = NULL, *list = NULL, *calls = NULL;
-    tw_status rc = tw_json_get(act->step, "dialog") ? await_dialog(op, run) : TW_OK;
+    tw_status rc = tw_step_param(tw_session_registry(run->session), act->step, TW_ROLE_CONSENT)
+                       ? await_dialog(op, run)
+                       : TW_OK;
     cJSON_Delete(act->results);
     act->results = NULL;
     if (!rc && !(rc = tw_run_resolve_action(op, run, act->step, tw_step_fields, last, &action)) &&
@@ -189,7 +194,7 @@ static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool 
     if (!rc && (rc = tw_multi_act(op, run->session, calls, &act->results)) == TW_EFAILED)
         rc = TW_EBLOCKED;
     if (!rc)
-        rc = judge(op, run, act->results->child);
+        rc = check_result(op, run, act->results->child);
     act->refused |= act->results && run->target_unclear;
     cJSON_Delete(calls);
     cJSON_Delete(list);

@@ -102,8 +102,9 @@ static tw_status check_same_text(tw_op *op, tw_flow_state *run, const cJSON *ste
     tw_status rc = tw_run_expand(op, run, tw_json_get(step, "text"), false, &wanted);
     if (!rc && !(rc = tw_run_expand(op, run, tw_json_get(done, "text"), false, &given)) &&
         !(rc = tw_session_mask_json(op, run->session, wanted)) &&
-        !(tw_json_get(step, "select_dropdown") ? tw_str_equal_nocase : tw_str_equal)(
-            wanted->valuestring, given->valuestring))
+        !(tw_step_param(tw_session_registry(run->session), step, TW_ROLE_OPTION)
+              ? tw_str_equal_nocase
+              : tw_str_equal)(wanted->valuestring, given->valuestring))
         rc = tw_op_fail(op, TW_EFAILED, "the model used \"%s\" where the step has \"%s\"",
                         given->valuestring, wanted->valuestring);
     cJSON_Delete(wanted);

@@ -201,8 +201,11 @@ static tw_status check_uses(binder *b, const tw_flow *flow, const cJSON *value)
     const cJSON *member;
     tw_reference reference;
     tw_status rc = TW_OK;
+    const tw_action *action = cJSON_IsString(value) && value->string
+                                  ? tw_registry_find(b->registry, value->string)
+                                  : NULL;
     if (!value || tw_str_equal(value->string, "code") ||
-        (tw_str_equal(value->string, "evaluate") && cJSON_IsString(value)))
+        (action && tw_action_param(action, TW_ROLE_CODE)))
         return TW_OK;
     cJSON_ArrayForEach(member, value)
         if (!rc)

@@ -56,18 +56,22 @@ static TW_HANDLER(click)
     return tw_say_note(outcome, &note, tw_page_click_at(op, session->page, x, y, &note));
 }
 
-#define COORDINATE(axis, is_hidden)                                                                \
+#define COORDINATE(axis, its_role, is_hidden)                                                      \
     {                                                                                              \
         .name = "coordinate_" axis, .type = TW_PARAM_INTEGER, .max = INT16_MAX,                    \
-        .hidden = (is_hidden)                                                                      \
+        .hidden = (is_hidden), .role = (its_role)                                                  \
     }
 
 void tw_click_offer_coordinates(tw_action *action)
 {
     static const tw_param parameters[] = {
-        {.name = "index", .type = TW_PARAM_INTEGER, .min = 1, .max = INT32_MAX},
-        COORDINATE("x", false),
-        COORDINATE("y", false),
+        {.name = "index",
+         .type = TW_PARAM_INTEGER,
+         .min = 1,
+         .max = INT32_MAX,
+         .role = TW_ROLE_TARGET},
+        COORDINATE("x", TW_ROLE_X, false),
+        COORDINATE("y", TW_ROLE_Y, false),
         {0},
     };
     action->description =
@@ -146,9 +150,14 @@ const tw_action tw_actions_elements[] = {
     {
         .name = "click",
         .description = "Click an element.",
-        .parameters = TW_PARAMS(TW_INDEX_PARAM, COORDINATE("x", true), COORDINATE("y", true)),
+        .parameters = TW_PARAMS(TW_INDEX_PARAM, COORDINATE("x", TW_ROLE_X, true),
+                                COORDINATE("y", TW_ROLE_Y, true)),
         .target = TW_TARGET_USABLE,
         .check = check_click,
+        .traits = {.reach = TW_REACH_PAGE,
+                   .purpose = TW_PURPOSE_CLICK,
+                   .presses = true,
+                   .playwright = TW_PLAYWRIGHT({"await $index.click();"})},
         .handler = click,
     },
     {
@@ -156,17 +165,22 @@ const tw_action tw_actions_elements[] = {
         .description = "Rest the mouse on an element, to open a menu or a tooltip.",
         .parameters = TW_PARAMS(TW_INDEX_PARAM),
         .target = TW_TARGET_PRESENT,
+        .traits = {.reach = TW_REACH_PAGE, .playwright = TW_PLAYWRIGHT({"await $index.hover();"})},
         .handler = hover,
     },
     {
         .name = "drag",
         .description = "Drag one element onto another.",
         .parameters = TW_PARAMS(TW_INDEX_PARAM, {.name = "to_index",
+                                                 .role = TW_ROLE_DESTINATION,
                                                  .type = TW_PARAM_INTEGER,
                                                  .required = true,
                                                  .min = 1,
                                                  .max = INT32_MAX}),
         .target = TW_TARGET_USABLE,
+        .traits = {.reach = TW_REACH_PAGE,
+                   .presses = true,
+                   .playwright = TW_PLAYWRIGHT({"await $index.dragTo($to_index);"})},
         .handler = drag,
     },
     {
@@ -175,14 +189,23 @@ const tw_action tw_actions_elements[] = {
         .parameters =
             TW_PARAMS({.name = "down", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
                       {.name = "pages", .type = TW_PARAM_NUMBER, .fallback = "1", .max = 1000000},
-                      {.name = "index", .type = TW_PARAM_INTEGER, .max = INT32_MAX}),
+                      {.name = "index",
+                       .role = TW_ROLE_CONTAINER,
+                       .type = TW_PARAM_INTEGER,
+                       .max = INT32_MAX}),
         .target = TW_TARGET_PRESENT,
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .playwright = TW_PLAYWRIGHT({"await scroll($index, $*);", "index"},
+                                               {"await scroll(page.locator(\"html\"), $*);"})},
         .handler = scroll,
     },
     {
         .name = "find_text",
         .description = "Scroll to where this text is.",
-        .parameters = TW_PARAMS({.name = "text", .required = true}),
+        .parameters = TW_PARAMS({.name = "text", .role = TW_ROLE_SOUGHT, .required = true}),
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .playwright = TW_PLAYWRIGHT(
+                       {"await page.getByText($text).first().scrollIntoViewIfNeeded();"})},
         .handler = find_text,
     },
     {
@@ -190,27 +213,44 @@ const tw_action tw_actions_elements[] = {
         .description = "List a dropdown's options.",
         .parameters = TW_PARAMS(TW_INDEX_PARAM),
         .target = TW_TARGET_PRESENT,
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .purpose = TW_PURPOSE_CHOOSE,
+                   .presses = true,
+                   .recording = TW_RECORD_NOTHING},
         .handler = dropdown_options,
     },
     {
         .name = "select_dropdown",
         .description = "Choose a dropdown's option by its text.",
-        .parameters = TW_PARAMS(TW_INDEX_PARAM, {.name = "text", .required = true}),
+        .parameters =
+            TW_PARAMS(TW_INDEX_PARAM, {.name = "text", .role = TW_ROLE_OPTION, .required = true}),
         .target = TW_TARGET_USABLE,
+        .traits = {.reach = TW_REACH_PAGE,
+                   .purpose = TW_PURPOSE_CHOOSE,
+                   .presses = true,
+                   .playwright = TW_PLAYWRIGHT({"await choose(page, $index, $text);"})},
         .handler = select_dropdown,
     },
     {
         .name = "upload_file",
         .description = "Give a workspace or allowed file to a file input or upload button.",
-        .parameters = TW_PARAMS(TW_INDEX_PARAM, {.name = "path", .required = true}),
+        .parameters =
+            TW_PARAMS(TW_INDEX_PARAM, {.name = "path", .role = TW_ROLE_UPLOAD, .required = true}),
         .target = TW_TARGET_PRESENT,
+        .traits = {.reach = TW_REACH_PAGE,
+                   .purpose = TW_PURPOSE_UPLOAD,
+                   .playwright = TW_PLAYWRIGHT({"await upload(page, $index, $path);"})},
         .handler = upload_file,
     },
     {
         .name = "dialog",
         .description = "Answer the open confirm or prompt.",
-        .parameters = TW_PARAMS({.name = "accept", .type = TW_PARAM_BOOLEAN, .required = true},
-                                {.name = "text"}),
+        .parameters = TW_PARAMS(
+            {.name = "accept", .role = TW_ROLE_CONSENT, .type = TW_PARAM_BOOLEAN, .required = true},
+            {.name = "text", .role = TW_ROLE_TYPED}),
+        .traits = {.reach = TW_REACH_PAGE,
+                   .playwright =
+                       TW_PLAYWRIGHT({"answers.push({ accept: $accept, text: $text });"})},
         .handler = dialog,
     },
     {0},

@@ -201,6 +201,12 @@ const tw_action tw_actions_extract[] = {
                       {.name = "already_collected", .type = TW_PARAM_STRINGS},
                       {.name = "output_schema", .type = TW_PARAM_OBJECT, .hidden = true}),
         .timeout_ms = EXTRACT_TIMEOUT_MS,
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .calls_model = true,
+                   .evidence = TW_EVIDENCE_COMPUTED,
+                   .recording = TW_RECORD_VALUE,
+                   .playwright =
+                       TW_PLAYWRIGHT({"// A model read the page here; that is not repeated."})},
         .handler = extract,
     },
     {0},

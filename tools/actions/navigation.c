@@ -152,38 +152,50 @@ const tw_action tw_actions_navigation[] = {
     {
         .name = "navigate",
         .description = "Open a URL.",
-        .parameters = TW_PARAMS({.name = "url", .required = true},
+        .parameters = TW_PARAMS({.name = "url", .role = TW_ROLE_URL, .required = true},
                                 {.name = "new_tab", .type = TW_PARAM_BOOLEAN, .fallback = "false"}),
         .terminates_sequence = true,
+        .traits = {.reach = TW_REACH_PAGE,
+                   .playwright = TW_PLAYWRIGHT(
+                       {"page = await context.newPage();\n  await page.goto($url);", "new_tab"},
+                       {"await page.goto($url);"})},
         .handler = tw_navigate,
     },
     {
         .name = "search",
         .description = "Search the web in this tab.",
         .parameters = TW_PARAMS(
-            {.name = "query", .required = true},
+            {.name = "query", .role = TW_ROLE_TYPED, .required = true},
             {.name = "engine", .choices = "duckduckgo|google|bing", .fallback = "\"duckduckgo\""}),
         .terminates_sequence = true,
+        .traits = {.reach = TW_REACH_PAGE},
         .handler = search,
     },
     {
         .name = "go_back",
         .description = "Return to the previous page.",
-        .parameters = TW_PARAMS({.name = "description", .hidden = true}),
+        .parameters = TW_PARAMS({.name = "description", .role = TW_ROLE_IGNORED, .hidden = true}),
         .terminates_sequence = true,
+        .traits = {.reach = TW_REACH_PAGE, .playwright = TW_PLAYWRIGHT({"await page.goBack();"})},
         .handler = go_back,
     },
     {
         .name = "switch",
         .description = "Focus another tab.",
-        .parameters = TW_PARAMS({.name = "tab_id", .required = true}),
+        .parameters = TW_PARAMS({.name = "tab_id", .role = TW_ROLE_TAB, .required = true}),
         .terminates_sequence = true,
+        .traits = {.reach = TW_REACH_PAGE,
+                   .playwright = TW_PLAYWRIGHT({"page = await tab(context, $tab_id);"})},
         .handler = switch_tab,
     },
     {
         .name = "close",
         .description = "Close a tab.",
-        .parameters = TW_PARAMS({.name = "tab_id", .required = true}),
+        .parameters = TW_PARAMS({.name = "tab_id", .role = TW_ROLE_TAB, .required = true}),
+        .traits = {.reach = TW_REACH_PAGE,
+                   .playwright =
+                       TW_PLAYWRIGHT({"await (await tab(context, $tab_id)).close();\n  if "
+                                      "(page.isClosed()) page = context.pages().at(-1);"})},
         .handler = close_tab,
     },
     {
@@ -192,6 +204,7 @@ const tw_action tw_actions_navigation[] = {
         .parameters = TW_PARAMS(
             {.name = "seconds", .type = TW_PARAM_NUMBER, .fallback = "3", .max = INT32_MAX}),
         .ignores_page = true,
+        .traits = {.reach = TW_REACH_LOOKS, .waits = true, .recording = TW_RECORD_NOTHING},
         .handler = wait_seconds,
     },
     {0},

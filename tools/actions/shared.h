@@ -10,9 +10,11 @@ enum { TW_IMAGE_MAX_SIZE = 3750000 }; /* 5 MB in base64, the least that provider
                    __attribute__((unused)) void *user, tw_outcome *outcome)
 
 #define TW_PARAMS(...) ((const tw_param[]){__VA_ARGS__, {0}})
+#define TW_PLAYWRIGHT(...) ((const tw_playwright_code[]){__VA_ARGS__, {0}})
 #define TW_INDEX_PARAM                                                                             \
     {                                                                                              \
-        .name = "index", .type = TW_PARAM_INTEGER, .required = true, .min = 1, .max = INT32_MAX    \
+        .name = "index", .type = TW_PARAM_INTEGER, .required = true, .min = 1, .max = INT32_MAX,   \
+        .role = TW_ROLE_TARGET                                                                     \
     }
 
 TW_HANDLER(tw_navigate);

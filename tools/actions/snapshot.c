@@ -99,14 +99,19 @@ const tw_action tw_actions_snapshot[] = {
     {
         .name = "screenshot",
         .description = "See the page as an image in the next step or, with file_name, save a PNG.",
-        .parameters = TW_PARAMS({.name = "file_name"}, {.name = "description", .hidden = true}),
+        .parameters = TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT},
+                                {.name = "description", .role = TW_ROLE_IGNORED, .hidden = true}),
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .recording = TW_RECORD_IF_OUTPUT,
+                   .playwright = TW_PLAYWRIGHT(
+                       {"await page.screenshot({ path: test.info().outputPath($file_name) });"})},
         .handler = screenshot,
     },
     {
         .name = "save_as_pdf",
         .description = "Save the page as a PDF.",
         .parameters = TW_PARAMS(
-            {.name = "file_name"},
+            {.name = "file_name", .role = TW_ROLE_OUTPUT},
             {.name = "print_background", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
             {.name = "landscape", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
             {.name = "scale", .type = TW_PARAM_NUMBER, .fallback = "1", .min = 0.1, .max = 2},
@@ -115,6 +120,10 @@ const tw_action tw_actions_snapshot[] = {
              .fallback = "\"Letter\""},
             {.name = "display_header_footer", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
             {.name = "header_template"}, {.name = "footer_template"}),
+        .traits = {.reach = TW_REACH_LOCAL,
+                   .playwright =
+                       TW_PLAYWRIGHT({"await page.pdf({ path: test.info().outputPath($file_name || "
+                                      "\"page.pdf\") });"})},
         .handler = save_as_pdf,
     },
     {0},

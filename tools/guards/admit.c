@@ -5,11 +5,10 @@
 #include "browser/locate/locate.h"
 #include "tools/session/internal.h"
 
-bool tw_call_is_unaimed(const cJSON *call)
+bool tw_call_is_unaimed(const tw_action *action, const cJSON *call)
 {
-    return tw_json_is(call, "name", "send_keys") ||
-           ((tw_json_is(call, "name", "click") || tw_json_is(call, "name", "input")) &&
-            !tw_json_int(tw_json_get(call, "params"), "index", 0));
+    return (action->traits.follows_focus || tw_action_param(action, TW_ROLE_X)) &&
+           !tw_action_index(action, tw_json_get(call, "params"));
 }
 
 static tw_status check_placeholders(tw_op *op, const tw_action *action, const cJSON *params)
@@ -43,11 +42,10 @@ static tw_status check_domains(tw_op *op, tw_session *session, const tw_action *
                       action->domains->child->next ? " and others" : "");
 }
 
-/* Checks the element that a parameter names, and describes it in the call under key. */
-static tw_status check_element(tw_op *op, tw_session *session, cJSON *call, const char *parameter,
-                               bool pointer, const char *key)
+/* Checks an element, and describes it in the call under key. */
+static tw_status check_element(tw_op *op, tw_session *session, cJSON *call, int index, bool pointer,
+                               const char *key)
 {
-    int index = tw_json_int(tw_json_get(call, "params"), parameter, 0);
     cJSON *target = NULL;
     tw_status rc = index ? tw_page_check(op, session->page, index, pointer, &target) : TW_OK;
     if (!rc && target)
@@ -56,15 +54,20 @@ static tw_status check_element(tw_op *op, tw_session *session, cJSON *call, cons
     return rc;
 }
 
-static tw_status describe_unaimed(tw_op *op, tw_session *session, cJSON *call)
+static int number_in(const tw_action *action, const cJSON *call, tw_param_role role)
 {
-    const cJSON *params = tw_json_get(call, "params");
+    const cJSON *value = tw_action_arg(action, tw_json_get(call, "params"), role);
+    return cJSON_IsNumber(value) ? value->valueint : 0;
+}
+
+static tw_status describe_unaimed(tw_op *op, tw_session *session, const tw_action *action,
+                                  cJSON *call)
+{
     cJSON *target = NULL;
-    tw_status rc =
-        tw_json_is(call, "name", "click")
-            ? tw_page_target_at(op, session->page, tw_json_int(params, "coordinate_x", 0),
-                                tw_json_int(params, "coordinate_y", 0), &target)
-            : tw_page_focused_target(op, session->page, &target);
+    tw_status rc = action->traits.follows_focus
+                       ? tw_page_focused_target(op, session->page, &target)
+                       : tw_page_target_at(op, session->page, number_in(action, call, TW_ROLE_X),
+                                           number_in(action, call, TW_ROLE_Y), &target);
     if (!rc && target)
         return tw_json_set(op, call, "target", target);
     cJSON_Delete(target);
@@ -76,19 +79,21 @@ static tw_status check_targets(tw_op *op, tw_session *session, const tw_action *
 {
     if (action->ignores_page)
         return TW_OK;
-    if (tw_call_is_unaimed(call))
-        return describe_unaimed(op, session, call);
+    if (tw_call_is_unaimed(action, call))
+        return describe_unaimed(op, session, action, call);
     if (action->target == TW_TARGET_NONE)
         return TW_OK;
-    tw_status rc = check_element(op, session, call, "to_index", false, "to_target");
+    tw_status rc = check_element(op, session, call, number_in(action, call, TW_ROLE_DESTINATION),
+                                 false, "to_target");
     return rc ? rc
-              : check_element(op, session, call, "index", action->target == TW_TARGET_USABLE,
-                              "target");
+              : check_element(op, session, call,
+                              tw_action_index(action, tw_json_get(call, "params")),
+                              action->target == TW_TARGET_USABLE, "target");
 }
 
 static tw_status check_captcha(tw_op *op, const tw_action *action, const cJSON *call)
 {
-    bool works_it = action->target == TW_TARGET_USABLE || tw_json_is(call, "name", "send_keys");
+    bool works_it = action->target == TW_TARGET_USABLE || action->traits.follows_focus;
     if (!works_it || !tw_json_bool(tw_json_get(call, "target"), "captcha", false))
         return TW_OK;
     return tw_op_fail(op, TW_EBLOCKED,
@@ -169,18 +174,18 @@ static tw_status pass_guards(tw_op *op, tw_session *session, const tw_action *ac
         (rc = pass(check_domains(op, session, action), "domain", guard)) ||
         (rc = pass(check_targets(op, session, action, call), "element", guard)) ||
         (rc = pass(check_captcha(op, action, call), "captcha", guard)) ||
-        (rc = tw_approval_reason(op, &session->approval, call, &reason)) || !reason ||
+        (rc = tw_approval_reason(op, &session->approval, action, call, &reason)) || !reason ||
         (rc = pass(seek_approval(op, session, call, reason), "approval", guard)))
         return rc;
     return pass(check_again(op, session, action, call), "element", guard);
 }
 
 /* So that a flow can be made of the run's events. */
-static tw_status add_locator(tw_op *op, tw_session *session, cJSON *call, const char *key)
+static tw_status add_locator(tw_op *op, tw_session *session, const tw_action *action, cJSON *call,
+                             const char *key)
 {
     cJSON *target = tw_json_get(call, key);
-    return target ? tw_locate_annotate(op, session->page, tw_json_string(call, "name", ""), target)
-                  : TW_OK;
+    return target ? tw_locate_annotate(op, session->page, action->traits.purpose, target) : TW_OK;
 }
 
 tw_status tw_admit(tw_op *op, tw_session *session, const tw_action *action, cJSON *call,
@@ -193,7 +198,7 @@ tw_status tw_admit(tw_op *op, tw_session *session, const tw_action *action, cJSO
     if (!rc && target && cJSON_IsObject(known))
         rc = tw_json_set(op, target, "locator", tw_json("%j", known));
     else if (!rc)
-        rc = add_locator(op, session, call, "target");
+        rc = add_locator(op, session, action, call, "target");
     cJSON_Delete(known);
-    return rc ? rc : add_locator(op, session, call, "to_target");
+    return rc ? rc : add_locator(op, session, action, call, "to_target");
 }

@@ -9,4 +9,4 @@ tw_status tw_admit(tw_op *op, tw_session *session, const tw_action *action, cJSO
                    const char **guard);
 
 /* Whether the action goes to a place on the page rather than to an element that was named. */
-bool tw_call_is_unaimed(const cJSON *call);
+bool tw_call_is_unaimed(const tw_action *action, const cJSON *call);

@@ -56,14 +56,14 @@ typedef struct {
     tw_op *op;
     const tw_regex *words;
     tw_status rc;
-} judge;
+} word_search;
 
-static bool reads_risky(judge *j, const cJSON *object, const char *key)
+static bool reads_risky(word_search *search, const cJSON *object, const char *key)
 {
     const char *text = tw_json_string(object, key, "");
     tw_match match = {0};
-    if (!j->rc)
-        j->rc = tw_regex_find(j->op, j->words, text, strlen(text), 0, &match);
+    if (!search->rc)
+        search->rc = tw_regex_find(search->op, search->words, text, strlen(text), 0, &match);
     return match.found;
 }
 
@@ -76,21 +76,21 @@ static bool is_text_field(const cJSON *target)
 }
 
 /* A click in a field named "Send to" only puts the caret there. */
-static bool is_risky_control(judge *j, const cJSON *target)
+static bool is_risky_control(word_search *search, const cJSON *target)
 {
     return !is_text_field(target) &&
-           (reads_risky(j, target, "name") || reads_risky(j, target, "label") ||
-            reads_risky(j, target, "caption"));
+           (reads_risky(search, target, "name") || reads_risky(search, target, "label") ||
+            reads_risky(search, target, "caption"));
 }
 
-static const char *judge_enter(judge *j, const cJSON *target)
+static const char *enter_risk(word_search *search, const cJSON *target)
 {
     bool is_button = tw_json_is(target, "role", "button") || tw_json_is(target, "role", "link");
-    if (is_risky_control(j, target))
+    if (is_risky_control(search, target))
         return "Enter presses a control that" READS_RISKY;
     if (is_button)
         return NULL;
-    if (reads_risky(j, target, "submit"))
+    if (reads_risky(search, target, "submit"))
         return "Enter submits a form whose button" READS_RISKY;
     if (!tw_str_blank(tw_json_string(target, "submit", "")) ||
         tw_json_is(target, "role", "searchbox") ||
@@ -105,69 +105,72 @@ static bool has_enter(const char *keys)
            strpbrk(keys, "\r\n");
 }
 
-static const char *judge_keys(judge *j, const char *keys, const cJSON *target)
+static const char *keys_risk(word_search *search, const char *keys, const cJSON *target)
 {
     bool has_space = strchr(keys, ' ') || tw_str_find_nocase(keys, "space");
     bool has_tab = strchr(keys, '\t') || tw_str_find_nocase(keys, "tab");
     if (has_tab && (has_enter(keys) || has_space))
         return "the keys move the focus and may then press whatever has it";
     if (has_enter(keys))
-        return strchr(keys, '+') ? "a chord with Enter often sends" : judge_enter(j, target);
+        return strchr(keys, '+') ? "a chord with Enter often sends" : enter_risk(search, target);
     if (is_text_field(target))
         return NULL;
-    if (has_space && is_risky_control(j, target))
+    if (has_space && is_risky_control(search, target))
         return "Space presses a control that" READS_RISKY;
     return tw_str_find_nocase(keys, "delete") ? "Delete outside a text field may delete something"
                                               : NULL;
 }
 
-static const char *judge_call(judge *j, const cJSON *call)
+static const char *call_risk(word_search *search, const tw_action *action, const cJSON *call)
 {
     const cJSON *params = tw_json_get(call, "params"), *target = tw_json_get(call, "target");
-    const char *name = tw_json_string(call, "name", "");
-    if (tw_str_equal(name, "upload_file"))
+    const char *url = tw_action_text(action, params, TW_ROLE_URL);
+    const char *typed = tw_action_text(action, params, TW_ROLE_TYPED);
+    const char *option = tw_action_param(action, TW_ROLE_OPTION);
+    /* A native select takes text as the name of an option, and is set without a press. */
+    bool sets_select =
+        tw_json_is(target, "tag", "select") &&
+        (action->traits.purpose == TW_PURPOSE_TYPE || action->traits.purpose == TW_PURPOSE_CHOOSE);
+    if (action->traits.reach == TW_REACH_UNSTATED)
+        return "nothing says what it can change";
+    if (tw_action_param(action, TW_ROLE_UPLOAD))
         return "it hands a file to the site";
-    if (tw_str_equal(name, "evaluate"))
+    if (tw_action_param(action, TW_ROLE_CODE))
         return "a script can do anything that the page can";
-    const char *url = tw_json_string(params, "url", "");
     while (*url && (unsigned char)*url <= ' ')
         url++;
-    if (tw_str_equal(name, "navigate") && tw_str_starts_nocase(url, "data:"))
+    if (tw_str_starts_nocase(url, "data:"))
         return "a data: address can hold a script";
-    if (tw_str_equal(name, "dialog"))
-        return tw_json_bool(params, "accept", false) ? "it accepts the page's dialog" : NULL;
-    if (tw_str_equal(name, "send_keys"))
-        return judge_keys(j, tw_json_string(params, "keys", ""), target);
-    if (tw_str_equal(name, "input") && strpbrk(tw_json_string(params, "text", ""), "\r\n"))
-        return strchr(tw_json_string(params, "text", ""), '\t')
-                   ? "the text moves the focus and may then press whatever has it"
-                   : judge_enter(j, target);
-    if ((tw_str_equal(name, "select_dropdown") ||
-         (tw_str_equal(name, "input") && tw_json_is(target, "tag", "select"))) &&
-        reads_risky(j, params, "text"))
+    if (cJSON_IsTrue(tw_action_arg(action, params, TW_ROLE_CONSENT)))
+        return "it accepts the page's dialog";
+    if (tw_action_param(action, TW_ROLE_KEYS))
+        return keys_risk(search, tw_action_text(action, params, TW_ROLE_KEYS), target);
+    if (action->traits.purpose == TW_PURPOSE_TYPE && strpbrk(typed, "\r\n"))
+        return strchr(typed, '\t') ? "the text moves the focus and may then press whatever has it"
+                                   : enter_risk(search, target);
+    if (!option && sets_select)
+        option = tw_action_param(action, TW_ROLE_TYPED);
+    if (option && reads_risky(search, params, option))
         return "the option" READS_RISKY;
-    if (tw_str_equal(name, "click") && !tw_json_get(params, "index") &&
+    if (!action->traits.presses || sets_select)
+        return NULL;
+    if (!action->traits.follows_focus && !tw_action_index(action, params) &&
         tw_str_blank(tw_json_string(target, "name", "")))
         return "nothing says what is at that point";
-    /* Each of these presses the mouse on its target. */
-    bool presses = tw_str_equal(name, "click") || tw_str_equal(name, "drag") ||
-                   (!tw_json_is(target, "tag", "select") &&
-                    (tw_str_equal(name, "select_dropdown") ||
-                     tw_str_equal(name, "dropdown_options") || tw_str_equal(name, "input")));
-    if (presses &&
-        (is_risky_control(j, target) || is_risky_control(j, tw_json_get(call, "to_target"))))
+    if (is_risky_control(search, target) ||
+        is_risky_control(search, tw_json_get(call, "to_target")))
         return "its target" READS_RISKY;
     return NULL;
 }
 
-tw_status tw_approval_reason(tw_op *op, const tw_approval *approval, const cJSON *call,
-                             const char **reason)
+tw_status tw_approval_reason(tw_op *op, const tw_approval *approval, const tw_action *action,
+                             const cJSON *call, const char **reason)
 {
-    judge j = {op, approval->risky_words, TW_OK};
+    word_search search = {op, approval->risky_words, TW_OK};
     *reason = NULL;
     if (approval->level == TW_APPROVE_RISKY)
-        *reason = judge_call(&j, call);
-    else if (approval->level == TW_APPROVE_ALL && !tw_json_is(call, "name", "done"))
+        *reason = call_risk(&search, action, call);
+    else if (approval->level == TW_APPROVE_ALL && !action->traits.ends_run)
         *reason = "every action needs approval in this run";
-    return j.rc;
+    return search.rc;
 }

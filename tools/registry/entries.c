@@ -136,7 +136,6 @@ static tw_status fill_entry(tw_op *op, tw_registry_entry *entry, const tw_action
     entry->action = *action;
     entry->action.name = tw_json_string(owned, "name", "");
     entry->action.description = tw_json_string(owned, "description", "");
-    entry->action.parameters = NULL;
     entry->action.schema = tw_json_get(owned, "schema");
     entry->action.domains = tw_json_get(owned, "domains");
     return rc;

@@ -65,7 +65,7 @@ static tw_status pick_member(tw_op *op, const tw_registry *registry, const cJSON
 static void drop_remarks(const tw_registry_entry *entry, cJSON *params)
 {
     const cJSON *known = tw_json_get(tw_registry_accepted_schema(entry), "properties");
-    if (!entry->from_table || tw_str_equal(entry->action.name, "done"))
+    if (!entry->from_table || entry->action.traits.ends_run)
         return;
     for (cJSON *member = params->child, *next; member; member = next) {
         next = member->next;

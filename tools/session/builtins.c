@@ -15,25 +15,32 @@ static tw_status add_builtin(tw_op *op, tw_session *session, const tw_action *en
     tw_action action = *entry;
     if (!action.timeout_ms)
         action.timeout_ms = ACTION_TIMEOUT_MS;
-    if (tw_str_equal(action.name, "click") && tw_session_has_vision(session) &&
+    if (tw_action_param(&action, TW_ROLE_X) && tw_session_has_vision(session) &&
         (session->traits.clicks_by_coordinates ||
          tw_str_equal(tw_config_text(session->config, "vision"), "on")))
         tw_click_offer_coordinates(&action);
-    if (tw_str_equal(action.name, "done") && session->output_schema)
+    if (action.traits.ends_run && session->output_schema)
         return tw_done_add_typed(op, session->registry, &action, session->output_schema);
-    return tw_registry_add(op, session->registry, &action);
+    tw_status rc = tw_registry_add(op, session->registry, &action);
+    /* Code in the page could read a secret back. */
+    if (!rc && tw_action_param(&action, TW_ROLE_CODE) &&
+        tw_secrets_loaded(&session->shared->secrets) &&
+        !tw_config_flag(session->config, "allow-evaluate"))
+        rc = tw_registry_disable(op, session->registry, action.name);
+    return rc;
 }
 
 /* Other layers add actions later, so only a name that is close to a built-in one is a mistake. */
 static tw_status check_disabled_name(tw_op *op, const char *name)
 {
     tw_suggestion suggestion = {.word = name};
-    if (tw_str_equal(name, "done"))
-        return tw_op_fail(op, TW_EUSAGE, "--disable-action done: a run needs it to end");
     for (const tw_action *const *family = tw_action_families; *family; family++) {
         for (const tw_action *action = *family; action->name; action++) {
             if (tw_str_equal(action->name, name))
-                return TW_OK;
+                return action->traits.ends_run
+                           ? tw_op_fail(op, TW_EUSAGE, "--disable-action %s: a run needs it to end",
+                                        name)
+                           : TW_OK;
             tw_suggestion_offer(&suggestion, action->name);
         }
     }
@@ -52,9 +59,6 @@ tw_status tw_session_add_builtins(tw_op *op, tw_session *session)
     for (const tw_action *const *family = tw_action_families; *family; family++)
         for (const tw_action *action = *family; action->name && !rc; action++)
             rc = add_builtin(op, session, action);
-    if (!rc && tw_secrets_loaded(&session->shared->secrets) &&
-        !tw_config_flag(session->config, "allow-evaluate"))
-        rc = tw_registry_disable(op, session->registry, "evaluate");
     return rc;
 }
 

@@ -121,7 +121,9 @@ tw_status tw_session_emit_with(tw_op *op, tw_session *session, const char *type,
     cJSON *json;
     tw_status rc = build_event(&fresh, session, type, fields, &json);
     if (!rc)
-        rc = deliver(&fresh, session, &(tw_event){type, json, attachment, attachment_size});
+        rc = deliver(&fresh, session,
+                     &(tw_event){type, json, attachment, attachment_size,
+                                 tw_action_of(session->registry, json)});
     cJSON_Delete(json);
     return tw_op_adopt(op, &fresh, rc);
 }

@@ -44,7 +44,7 @@ static const char *page_moved(const tw_position *before, const tw_position *now)
 
 /* Why the page is no longer the one that this call was written for, or NULL. The first call has the
  * element guard; one that names no element is held to the page that was observed. */
-static const char *check_page(queue *q, const cJSON *call)
+static const char *check_page(queue *q, const tw_action *action, const cJSON *call)
 {
     tw_session *session = q->session;
     if (!session->context)
@@ -53,9 +53,9 @@ static const char *check_page(queue *q, const cJSON *call)
     const char *reason = NULL;
     if (q->has_position)
         reason = page_moved(&q->position, &now);
-    else if (session->has_observation && tw_call_is_unaimed(call))
+    else if (session->has_observation && tw_call_is_unaimed(action, call))
         reason = page_replaced(&session->observed_at, &now);
-    if (!reason && q->last_target && tw_call_is_unaimed(call) && !now.dialog_open &&
+    if (!reason && q->last_target && tw_call_is_unaimed(action, call) && !now.dialog_open &&
         tw_page_has_left(session->page, q->last_target))
         reason = "the frame has changed: a new document was loaded";
     session->has_observation = false;
@@ -113,7 +113,7 @@ static tw_status take_turn(tw_op *op, queue *q, cJSON *call)
                          NULL);
     if (!action->ignores_page && (rc = tw_session_page(op, session, &page)))
         return rc;
-    const char *change = check_page(q, call);
+    const char *change = check_page(q, action, call);
     if (!change)
         return run(op, q, action, call);
     drop_rest(q, "page", "", change);
@@ -122,7 +122,7 @@ static tw_status take_turn(tw_op *op, queue *q, cJSON *call)
 
 static tw_status handle(tw_op *op, queue *q, cJSON *call, bool is_alone)
 {
-    if (tw_json_is(call, "name", "done") && !is_alone)
+    if (tw_action_of(q->session->registry, call)->traits.ends_run && !is_alone)
         return tw_skip(
             op, q->session, call, "done",
             "done must be the only action of its step, after the results have been seen");

@@ -1,3 +1,4 @@
+#include "agent/agent.h"
 #include "agent/checks/evidence.h"
 #include "tests/support/testing.h"
 
@@ -7,8 +8,13 @@ static void hear(tw_evidence *evidence, cJSON *json)
 
     if (!tw_json_get(json, "agent"))
         assert_ok(op, tw_json_set(op, json, "agent", tw_json("'main'")));
-    tw_event event = {tw_json_string(json, "type", ""), json};
+    tw_registry *registry;
+    assert_ok(op, tw_registry_new(op, NULL, &registry));
+    assert_ok(op, tw_features_list_actions(op, registry));
+    tw_event event = {tw_json_string(json, "type", ""), json,
+                      .action = tw_action_of(registry, json)};
     assert_ok(op, tw_evidence_add_event(op, evidence, "main", &event));
+    tw_registry_free(registry);
     cJSON_Delete(json);
 }
 

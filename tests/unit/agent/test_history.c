@@ -132,7 +132,7 @@ static int repeats_on(const char *pages, const char *action)
     for (int i = 0; pages[i]; i++) {
         cJSON *results =
             tw_json("[{name:%s, params:{index:%d}, target:{name:'Go', index:%d}}]", action, i, i);
-        assert_ok(op, tw_repeats_add(op, &repeats, (uint64_t)pages[i], results, &times));
+        assert_ok(op, tw_repeats_add(op, &repeats, NULL, (uint64_t)pages[i], results, &times));
         cJSON_Delete(results);
     }
     return times;
