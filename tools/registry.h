@@ -90,7 +90,7 @@ typedef enum {
     TW_RECORD_INNER,     /* the actions that it runs */
     TW_RECORD_TASK,      /* a `task` step */
     TW_RECORD_QUESTION   /* an `ask` step */
-} tw_recording;
+} tw_record_kind;
 
 /* Statements for an exported test. In code, $name is a parameter's value or locator, and $* an
  * object of the other parameters that the step states. The first entry that fits is used. */
@@ -109,7 +109,7 @@ typedef struct {
     bool calls_model;
     bool reads_file; /* its content need not be kept as a file */
     tw_evidence_kind evidence;
-    tw_recording recording;
+    tw_record_kind recording;
     const tw_playwright_code *playwright; /* ends with an empty entry; NULL refuses the export */
 } tw_action_traits;
 

@@ -44,13 +44,13 @@ static bool send_bundle(tw_world *world, const char *bundle)
         tw_buf_printf(&source, "connectHook('%s');\n", world->page->channel);
     tw_buf_puts(&source, "void 0");
     cJSON *name = cJSON_CreateString(bundle);
-    tw_call *call = NULL;
+    tw_cdp_request *call = NULL;
     if (folder && name && !source.failed)
         call = tw_tab_send(
             world->tab, world->session, "Runtime.evaluate",
             tw_json("{expression:%s, contextId:%d, silent:true}", source.data, world->context_id));
     bool sent = call != NULL;
-    tw_call_abandon(call);
+    tw_cdp_request_abandon(call);
     if (sent)
         cJSON_AddItemToArray(world->bundles, name);
     else
@@ -99,13 +99,13 @@ tw_status tw_page_explain(tw_op *op, tw_page *page, tw_status status, tw_wait_en
     }
 }
 
-static tw_status await_reply(tw_op *op, tw_world *world, tw_call *call, int timeout_ms,
+static tw_status await_reply(tw_op *op, tw_world *world, tw_cdp_request *call, int timeout_ms,
                              cJSON **reply)
 {
     tw_wait wait = {.timeout_ms = timeout_ms, .stop_on_navigation = true};
     if (!timeout_ms)
         wait.timeout_ms = world->silent ? SILENT_ANSWER_MS : TW_ANSWER_MS;
-    tw_status rc = tw_call_await(op, call, &wait, reply);
+    tw_status rc = tw_cdp_request_await(op, call, &wait, reply);
     world->silent = wait.end == TW_END_TIMEOUT;
     if (wait.end == TW_END_ERROR &&
         (tw_str_find_nocase(op->message, "context") || strstr(op->message, "navigated"))) {

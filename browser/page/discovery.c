@@ -29,7 +29,8 @@ static tw_status adopt(tw_op *op, tw_world *world, const cJSON *nodes, bool *fou
         position++;
     }
     if (!rc && frames->child)
-        tw_call_abandon(tw_world_send(world, "core", "adoptFrames", tw_json("[%j]", frames)).call);
+        tw_cdp_request_abandon(
+            tw_world_send(world, "core", "adoptFrames", tw_json("[%j]", frames)).call);
     return rc;
 }
 

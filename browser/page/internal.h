@@ -102,7 +102,7 @@ tw_status tw_page_main_world(tw_op *op, tw_page *page, tw_world **out);
 /* A call that has been sent. Two that are in flight together must not give out indexes. */
 typedef struct {
     tw_world *world;
-    tw_call *call;
+    tw_cdp_request *call;
 } tw_script_call;
 
 /* Sends a bundle ahead of its first call, and does not wait. */
@@ -192,7 +192,7 @@ tw_status tw_element_fail(tw_op *op, const tw_page *page, int index, const char 
 /* Input events that go out together. Start with `{.tab = tab}`. */
 typedef struct {
     tw_tab *tab;
-    tw_buf calls; /* of tw_call * */
+    tw_buf calls; /* of tw_cdp_request * */
 } tw_input;
 
 enum { TW_KEY_ALT = 1, TW_KEY_CONTROL = 2, TW_KEY_META = 4, TW_KEY_SHIFT = 8 };

@@ -177,7 +177,7 @@ static tw_status settle_frames(tw_op *op, const tw_watch *watch, tw_world *top, 
     found->waited = false;
     for (size_t i = 0; i < count; i++) {
         if (rc)
-            tw_call_abandon(calls[i].call);
+            tw_cdp_request_abandon(calls[i].call);
         else
             rc = hear_settled(op, calls[i], deadline_ms, found);
     }

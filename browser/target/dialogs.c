@@ -68,13 +68,13 @@ tw_status tw_tab_answer_dialog(tw_op *op, tw_tab *tab, bool accept, const char *
     bool open = tab->state.dialog_open;
     if (!text)
         text = tw_json_string(tab->dialog, "default_text", NULL);
-    tw_call *call = open ? tw_tab_send(tab, NULL, "Page.handleJavaScriptDialog",
-                                       tw_json("{accept:%b, promptText:%s}", accept, text))
-                         : NULL;
+    tw_cdp_request *call = open ? tw_tab_send(tab, NULL, "Page.handleJavaScriptDialog",
+                                              tw_json("{accept:%b, promptText:%s}", accept, text))
+                                : NULL;
     if (call)
         on_closed(tab, accept);
     tw_context_unlock(tab->context);
     if (!open)
         return tw_op_fail(op, TW_EFAILED, "no dialog is open");
-    return tw_call_await(op, call, &(tw_wait){.ignore_dialog = true}, NULL);
+    return tw_cdp_request_await(op, call, &(tw_wait){.ignore_dialog = true}, NULL);
 }

@@ -245,14 +245,14 @@ tw_status tw_tab_wait(tw_op *op, tw_tab *tab, bool (*condition)(void *user), voi
     return rc;
 }
 
-struct tw_call {
+struct tw_cdp_request {
     tw_cdp_command command;
     tw_tab *tab;
 };
 
 static void wake_waiter(tw_cdp_command *command)
 {
-    pthread_cond_broadcast(&((tw_call *)command)->tab->context->changed);
+    pthread_cond_broadcast(&((tw_cdp_request *)command)->tab->context->changed);
 }
 
 /* A session that has crashed would never answer. */
@@ -273,14 +273,14 @@ static void send_if_alive(tw_tab *tab, const char *session, const char *method, 
     tw_context_unlock(tab->context);
 }
 
-tw_call *tw_tab_send(tw_tab *tab, const char *session, const char *method, cJSON *params)
+tw_cdp_request *tw_tab_send(tw_tab *tab, const char *session, const char *method, cJSON *params)
 {
-    tw_call *call = malloc(sizeof *call);
+    tw_cdp_request *call = malloc(sizeof *call);
     if (!call) {
         cJSON_Delete(params);
         return NULL;
     }
-    *call = (tw_call){{.on_done = wake_waiter}, tab};
+    *call = (tw_cdp_request){{.on_done = wake_waiter}, tab};
     send_if_alive(tab, session, method, params, &call->command);
     return call;
 }
@@ -290,7 +290,7 @@ void tw_tab_post(tw_tab *tab, const char *session, const char *method, cJSON *pa
     send_if_alive(tab, session, method, params, NULL);
 }
 
-bool tw_call_done(tw_call *call)
+bool tw_call_done(tw_cdp_request *call)
 {
     if (!call)
         return true;
@@ -302,10 +302,10 @@ bool tw_call_done(tw_call *call)
 
 static bool has_outcome(void *call)
 {
-    return ((tw_call *)call)->command.outcome != TW_COMMAND_PENDING;
+    return ((tw_cdp_request *)call)->command.outcome != TW_COMMAND_PENDING;
 }
 
-static tw_status read_outcome(tw_op *op, const tw_call *call, tw_wait *wait)
+static tw_status read_outcome(tw_op *op, const tw_cdp_request *call, tw_wait *wait)
 {
     const tw_tab *tab = call->tab;
     tw_command_outcome outcome = call->command.outcome;
@@ -323,7 +323,7 @@ static tw_status read_outcome(tw_op *op, const tw_call *call, tw_wait *wait)
     return tw_op_fail(op, TW_EFAILED, "%s", call->command.error);
 }
 
-tw_status tw_call_await(tw_op *op, tw_call *call, tw_wait *wait, cJSON **result)
+tw_status tw_cdp_request_await(tw_op *op, tw_cdp_request *call, tw_wait *wait, cJSON **result)
 {
     tw_wait defaults = {0};
     if (!wait)
@@ -344,11 +344,11 @@ tw_status tw_call_await(tw_op *op, tw_call *call, tw_wait *wait, cJSON **result)
         call->command.result = NULL;
     }
     tw_context_unlock(context);
-    tw_call_abandon(call);
+    tw_cdp_request_abandon(call);
     return rc;
 }
 
-void tw_call_abandon(tw_call *call)
+void tw_cdp_request_abandon(tw_cdp_request *call)
 {
     if (!call)
         return;
@@ -360,5 +360,5 @@ void tw_call_abandon(tw_call *call)
 tw_status tw_tab_call(tw_op *op, tw_tab *tab, const char *session, const char *method,
                       cJSON *params, tw_wait *wait, cJSON **result)
 {
-    return tw_call_await(op, tw_tab_send(tab, session, method, params), wait, result);
+    return tw_cdp_request_await(op, tw_tab_send(tab, session, method, params), wait, result);
 }

@@ -122,18 +122,18 @@ typedef struct {
     tw_wait_end end;         /* set by the wait */
 } tw_wait;
 
-typedef struct tw_call tw_call;
+typedef struct tw_cdp_request tw_cdp_request;
 
 /* Sends a command and returns at once; commands go out in order. params is taken over, and NULL
  * stands for a failed allocation, so pass tw_json("{}") for none. Each call must be awaited or
  * abandoned, before the tab is released. It is NULL when memory runs out, which both accept. */
-tw_call *tw_tab_send(tw_tab *tab, const char *session, const char *method, cJSON *params);
+tw_cdp_request *tw_tab_send(tw_tab *tab, const char *session, const char *method, cJSON *params);
 /* Frees call, whatever happens. A reply that has come wins over any other end. result may be
  * NULL. */
-tw_status tw_call_await(tw_op *op, tw_call *call, tw_wait *wait, cJSON **result);
-void tw_call_abandon(tw_call *call);
-/* Whether tw_call_await() would find a reply or an error; for conditions. */
-bool tw_call_done(tw_call *call);
+tw_status tw_cdp_request_await(tw_op *op, tw_cdp_request *call, tw_wait *wait, cJSON **result);
+void tw_cdp_request_abandon(tw_cdp_request *call);
+/* Whether tw_cdp_request_await() would find a reply or an error; for conditions. */
+bool tw_call_done(tw_cdp_request *call);
 
 /* Send and await. */
 tw_status tw_tab_call(tw_op *op, tw_tab *tab, const char *session, const char *method,

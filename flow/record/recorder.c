@@ -29,7 +29,7 @@ struct tw_recorder {
 
 static bool is_left_out(const tw_action *action, const cJSON *params)
 {
-    tw_recording recording = action->traits.recording;
+    tw_record_kind recording = action->traits.recording;
     return recording == TW_RECORD_NOTHING || recording == TW_RECORD_INNER ||
            (recording == TW_RECORD_IF_OUTPUT &&
             tw_str_blank(tw_action_text(action, params, TW_ROLE_OUTPUT)));
@@ -200,7 +200,7 @@ static tw_status set_start(tw_op *op, tw_recorder *r, const char *url)
 static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
 {
     const tw_action *action = tw_action_of(r->registry, started);
-    tw_recording recording = action->traits.recording;
+    tw_record_kind recording = action->traits.recording;
     const cJSON *params = tw_json_get(started, "params");
     const char *url = tw_action_text(action, params, TW_ROLE_URL);
     r->wrote_files |= recording == TW_RECORD_NOTHING && tw_action_param(action, TW_ROLE_OUTPUT);

@@ -10,10 +10,10 @@ void tw_input_add(tw_input *input, const char *method, cJSON *params)
         cJSON_Delete(params);
         return;
     }
-    tw_call *call = tw_tab_send(input->tab, NULL, method, params);
+    tw_cdp_request *call = tw_tab_send(input->tab, NULL, method, params);
     tw_buf_add(&input->calls, &call, sizeof call);
     if (input->calls.failed)
-        tw_call_abandon(call);
+        tw_cdp_request_abandon(call);
     input->calls.failed |= !call;
 }
 
@@ -35,14 +35,14 @@ static void mark_silent(tw_page *page, const tw_tab *tab)
 
 tw_status tw_input_flush(tw_op *op, tw_page *page, tw_input *input)
 {
-    tw_call **calls = (tw_call **)input->calls.data;
+    tw_cdp_request **calls = (tw_cdp_request **)input->calls.data;
     tw_wait wait = {.timeout_ms = TW_ANSWER_MS};
     tw_status rc = tw_buf_check(op, &input->calls);
     for (size_t i = 0; i < input->calls.size / sizeof *calls; i++) {
         if (rc)
-            tw_call_abandon(calls[i]);
+            tw_cdp_request_abandon(calls[i]);
         else
-            rc = tw_call_await(op, calls[i], &wait, NULL);
+            rc = tw_cdp_request_await(op, calls[i], &wait, NULL);
     }
     tw_buf_clear(&input->calls);
     page->last_end = wait.end;

@@ -47,7 +47,7 @@ static void show(const char *html)
     go_to(test_site_page(site, "/", html));
 }
 
-static tw_call *start_script(const char *session, const char *code)
+static tw_cdp_request *start_script(const char *session, const char *code)
 {
     return tw_tab_send(
         tab, session, "Runtime.evaluate",
@@ -57,7 +57,7 @@ static tw_call *start_script(const char *session, const char *code)
 static const cJSON *run_in(const char *session, const char *code)
 {
     cJSON *result;
-    assert_ok(op, tw_call_await(op, start_script(session, code), NULL, &result));
+    assert_ok(op, tw_cdp_request_await(op, start_script(session, code), NULL, &result));
     return tw_json_at(keep(result), "result.value");
 }
 
@@ -68,7 +68,7 @@ static const cJSON *run(const char *code)
 
 static tw_wait_end end_of(const char *code, tw_wait wait)
 {
-    assert_status(op, tw_call_await(op, start_script(NULL, code), &wait, NULL), TW_EFAILED);
+    assert_status(op, tw_cdp_request_await(op, start_script(NULL, code), &wait, NULL), TW_EFAILED);
     return wait.end;
 }
 
@@ -122,10 +122,11 @@ static void frames_of_other_processes_have_their_own_session(void **state)
 
     run("document.querySelector('iframe').remove()");
     tw_wait wait = {0};
-    assert_status(op,
-                  tw_call_await(op, start_script(frames.items[1].session, "new Promise(() => {})"),
-                                &wait, NULL),
-                  TW_EFAILED);
+    assert_status(
+        op,
+        tw_cdp_request_await(op, start_script(frames.items[1].session, "new Promise(() => {})"),
+                             &wait, NULL),
+        TW_EFAILED);
     assert_int_equal(count_frames(), 1);
     tw_frames_clear(&frames);
 }
@@ -208,7 +209,7 @@ static void the_focus_follows_a_popup_and_returns(void **state)
     assert_json(run("document.title"), "\"Consent\"");
     assert_json(tw_json_at(tabs(), "1.focused"), "true");
 
-    tw_call_abandon(start_script(NULL, "close()"));
+    tw_cdp_request_abandon(start_script(NULL, "close()"));
     await_notice("tab_closed");
     take_focused_tab();
     assert_json(run("document.title"), "\"Opener\"");
