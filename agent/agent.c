@@ -131,6 +131,13 @@ void tw_agent_free(tw_agent *agent)
 {
     if (!agent)
         return;
+    if (agent->phase == TW_AGENT_DRIVEN) {
+        tw_op closing;
+        tw_op_init(&closing, NULL, 0);
+        /* What the hook points to may be gone already. */
+        tw_session_set_hook(agent->session, TW_HOOK_EVENT, NULL, NULL);
+        tw_agent_end_driving(&closing, agent);
+    }
     tw_agent_stop_subagents(agent);
     while (agent->feature_count) {
         const tw_attached_feature *last = &agent->features[--agent->feature_count];

@@ -70,8 +70,4 @@ tw_status tw_agent_continue(tw_op *op, tw_agent *agent, const char *text, tw_res
 tw_status tw_agent_run_within(tw_op *op, tw_agent *agent, const char *task, int max_steps,
                               cJSON **fields);
 
-/* For a run that is not the loop's, such as a flow: lets the session and the features add to
- * `fields`, emits "run_finished" and makes the result. It takes fields over. */
-tw_status tw_agent_conclude(tw_op *op, tw_agent *agent, cJSON *fields, tw_result **out);
-
 const cJSON *tw_result_fields(const tw_result *result);

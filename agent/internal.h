@@ -54,7 +54,16 @@ typedef struct {
     bool held;       /* no subagent's may begin */
 } tw_action_turn;
 
+typedef enum {
+    TW_AGENT_NEW,
+    TW_AGENT_DRIVEN,  /* by its caller, with no task or flow */
+    TW_AGENT_RUNNING, /* a task or a flow */
+    TW_AGENT_ENDED
+} tw_agent_phase;
+
 struct tw_agent {
+    tw_agent_phase phase;
+    bool driving_failed; /* the caller's last actions did not work */
     tw_session *session;
     bool is_subagent;
     tw_agent *parent;
@@ -84,6 +93,13 @@ typedef struct {
     tw_buf error;       /* why it failed, unless that is the model's own report */
     cJSON *done;        /* the parameters of the model's `done`, or NULL */
 } tw_ending;
+
+/* The begin of every task, flow and stretch of direct driving; phase says which. fields describe it
+ * in its first event, and are taken over. */
+tw_status tw_agent_begin(tw_op *op, tw_agent *agent, tw_agent_phase phase, cJSON *fields);
+/* The end of each: lets the session and the features save their work and add to `fields`, emits the
+ * last event and makes the result. It takes fields over. */
+tw_status tw_agent_end(tw_op *op, tw_agent *agent, cJSON *fields, tw_result **out);
 
 /* Takes one step. A status other than TW_OK ends the run, and so does a reason in ending. */
 tw_status tw_step_take(tw_op *op, tw_agent *agent, tw_ending *ending);

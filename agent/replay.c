@@ -10,6 +10,11 @@ static tw_status run_task(tw_op *op, void *agent, const char *task, bool heals, 
     return tw_agent_run_within(op, agent, task, heals ? HEALING_STEPS : 0, result);
 }
 
+static tw_status begin_flow(tw_op *op, void *agent, cJSON *fields)
+{
+    return tw_agent_begin(op, agent, TW_AGENT_RUNNING, fields);
+}
+
 static const char *stop_reason(tw_status status, const cJSON *fields)
 {
     if (status == TW_OK)
@@ -20,7 +25,7 @@ static const char *stop_reason(tw_status status, const cJSON *fields)
                                    : "error";
 }
 
-static tw_status conclude(tw_op *op, tw_agent *agent, tw_status status, int64_t started,
+static tw_status end_flow(tw_op *op, tw_agent *agent, tw_status status, int64_t started,
                           cJSON *fields, tw_result **out)
 {
     tw_op closing;
@@ -31,7 +36,7 @@ static tw_status conclude(tw_op *op, tw_agent *agent, tw_status status, int64_t 
         cJSON_Delete(fields);
         return tw_op_nomem(op);
     }
-    tw_status rc = tw_agent_conclude(&closing, agent, fields, out);
+    tw_status rc = tw_agent_end(&closing, agent, fields, out);
     return status ? status : tw_op_adopt(op, &closing, rc);
 }
 
@@ -44,6 +49,7 @@ static tw_status replay(tw_op *op, tw_agent *agent, const char *path, const char
     const cJSON *own_vars = options.vars;
     options.vars = vars;
     options.agent = run_task;
+    options.begin = begin_flow;
     options.user = agent;
     options.update = tw_config_flag(config, "update");
     options.heal = options.update || tw_config_flag(config, "heal");
@@ -61,14 +67,12 @@ static tw_status replay(tw_op *op, tw_agent *agent, const char *path, const char
         rc = tw_flow_load(&limited, tw_session_registry(session), path, root, &flow);
     if (!rc && storage && !(rc = tw_session_context(&limited, session, &context)))
         rc = tw_context_load_storage(&limited, context, storage);
-    if (!rc) {
-        tw_meter_reset(tw_session_meter(session));
+    if (!rc)
         rc = tw_flow_run(&limited, flow, session, &options, &fields);
-    }
     tw_op_adopt(op, &limited, rc);
     tw_flow_free(flow);
     cJSON_Delete(vars);
-    return fields ? conclude(op, agent, rc, started, fields, out) : rc;
+    return fields ? end_flow(op, agent, rc, started, fields, out) : rc;
 }
 
 tw_status tw_agent_replay_test(tw_op *op, tw_agent *agent, const char *path,

@@ -169,7 +169,7 @@ static tw_status drive(tw_op *op, CURLM *multi, CURLcode *result)
     return rc;
 }
 
-static tw_status judge(tw_op *op, const transfer *t, CURLcode result)
+static tw_status explain_transfer(tw_op *op, const transfer *t, CURLcode result)
 {
     const char *reason = t->error[0] ? t->error : curl_easy_strerror(result);
     if (t->reply->body.failed || result == CURLE_OUT_OF_MEMORY)
@@ -214,7 +214,7 @@ tw_status tw_http_send(tw_op *op, tw_http *http, const tw_http_request *request,
         set_options(http->easy, &t, headers);
         rc = curl_multi_add_handle(http->multi, http->easy) ? tw_op_nomem(op)
                                                             : drive(op, http->multi, &result);
-        if (!rc && !(rc = judge(op, &t, result)))
+        if (!rc && !(rc = explain_transfer(op, &t, result)))
             rc = read_head(op, http->easy, reply);
         curl_multi_remove_handle(http->multi, http->easy);
         curl_easy_setopt(http->easy, CURLOPT_ERRORBUFFER, NULL);

@@ -33,6 +33,8 @@ typedef struct {
     bool check_only;     /* checks its variables and its need of a model, and gives no result */
     bool login_only;     /* runs the flow's `login`, and none of its steps */
     tw_flow_agent agent; /* for `task` steps and healing; or NULL */
+    /* Called once the flow is ready to run, with {flow, resumed} to take over; or NULL. */
+    tw_status (*begin)(tw_op *op, void *user, cJSON *fields);
     void *user;
     bool heal;   /* hands a step whose target is not found to the agent */
     bool update; /* writes healed steps back, once the whole flow has passed */

@@ -150,6 +150,11 @@ TW_API tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, c
 TW_API tw_status tw_agent_cdp(tw_op *op, tw_agent *agent, const char *method, const char *params,
                               char **json);
 
+/* The three calls above are journalled as a run. This ends it, and writes what "save-storage-state"
+ * and "save-flow" ask for. The end of a task or a flow does that too, and so does tw_agent_free(),
+ * which cannot report a failure. The agent can be used again. */
+TW_API tw_status tw_agent_end_driving(tw_op *op, tw_agent *agent);
+
 /* ---- Callbacks ---- */
 
 typedef struct tw_answer tw_answer;

@@ -71,7 +71,7 @@ function timeBar(times) {
 }
 
 /** @param {Event} event */
-const beginsTurn = (event) => event.type === 'run_started' || event.kind === 'resumed';
+const beginsTurn = (event) => ['run_started', 'driving_started'].includes(event.type) || event.kind === 'resumed';
 
 /** The time that passed in events, less the pauses before a follow-up or a resume.
  * @param {Event[]} events */
@@ -300,7 +300,7 @@ function stepCard({ agent, number, events }) {
 /** @param {Event} event A run_started other than the first. */
 function turnHeading(event) {
   if (event.agent !== 'main') return el('p.turn.subagent', el('b', `${event.agent}: `), event.task);
-  return el('p.turn', el('b', event.resumed ? 'Resumed' : 'Follow-up: '), !event.resumed && event.task);
+  return el('p.turn', el('b', event.resumed ? 'Resumed' : 'Follow-up: '), !event.resumed && (event.task ?? event.flow));
 }
 
 /** @param {Event} shot */
@@ -315,7 +315,9 @@ function timeline(ending) {
   const current = new Map();
   for (const event of allEvents.slice(1)) {
     if (beginsTurn(event)) current.delete(event.agent);
-    if (event.type === 'run_started') {
+    if (event.type === 'driving_started') {
+      parts.push(el('p.turn', el('b', 'Driven directly')));
+    } else if (event.type === 'run_started') {
       parts.push(turnHeading(event));
     } else if (event.type === 'run_finished') {
       const card = answer(event.result, event.result.success ? 'succeeded' : 'failed');

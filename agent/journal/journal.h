@@ -37,7 +37,7 @@ tw_status tw_journal_load(tw_op *op, const tw_config *config, const char *name, 
 /* ---- Writing ---- */
 
 /* Adds the run if it is new, and marks it as running until tw_journal_end(), tw_journal_free() or
- * the death of the process. `started` is its run_started event, or NULL for a run that exists.
+ * the death of the process. `started` is its first event, or NULL for a run that exists.
  * TW_EBLOCKED if it is running somewhere else. */
 tw_status tw_journal_begin(tw_op *op, tw_journal *journal, const char *run_id, const cJSON *started,
                            const cJSON *options);

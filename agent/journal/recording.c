@@ -61,6 +61,7 @@ static tw_status begin_run(tw_op *op, tw_recording *recording, const cJSON *star
         rc = tw_journal_open(op, tw_session_config(recording->session), true, &recording->journal);
     if (!rc)
         rc = tw_journal_begin(op, recording->journal, run_id, started, options);
+    recording->has_run |= tw_json_is(started, "type", "run_started");
     recording->is_flow = tw_json_get(started, "flow") != NULL;
     if (!rc && is_new)
         rc = tw_state_write(op, recording->journal, run_id, "null", NULL);
@@ -130,7 +131,7 @@ static tw_status record(tw_op *op, tw_recording *recording, const tw_event *even
 {
     const char *type = own ? event->type : "";
     tw_status rc = TW_OK;
-    if (tw_str_equal(type, "run_started"))
+    if (tw_str_equal(type, "run_started") || tw_str_equal(type, "driving_started"))
         rc = begin_run(op, recording, event->json);
     if (rc || !recording->active)
         return rc;
@@ -145,9 +146,13 @@ static tw_status record(tw_op *op, tw_recording *recording, const tw_event *even
     if (!rc)
         rc = tw_journal_append(op, recording->journal, event->json, event->attachment,
                                event->attachment_size);
-    if (!rc && tw_str_equal(type, "run_finished")) {
+    if (!rc && (tw_str_equal(type, "run_finished") || tw_str_equal(type, "driving_finished"))) {
+        const char *status = status_of(tw_json_get(event->json, "result"));
+        /* Driving after a task or a flow does not change how that ended. */
+        if (tw_str_equal(type, "run_finished"))
+            recording->status = status;
         recording->active = false;
-        rc = tw_journal_end(op, recording->journal, status_of(tw_json_get(event->json, "result")));
+        rc = tw_journal_end(op, recording->journal, recording->status ? recording->status : status);
     }
     return rc;
 }

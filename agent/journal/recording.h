@@ -13,11 +13,13 @@ typedef struct {
     tw_camera *camera;
     tw_journal *journal; /* opened by the first run */
     bool subagent;       /* its parent records its events, and it only adds pictures */
-    atomic_bool active;  /* between run_started and run_finished */
+    atomic_bool active;  /* between a begin and an end */
     atomic_bool broken;  /* the journal could not be written, so this run is no longer recorded */
     char warning[TW_MESSAGE_SIZE]; /* why; a hook emits it, since a listener cannot */
     bool warned;
     bool is_flow;
+    bool has_run;       /* a task or a flow has begun */
+    const char *status; /* of the last one that ended, or NULL */
     int step;
     uint64_t saved_hash; /* of the browser's state as last saved, or 0 */
 } tw_recording;

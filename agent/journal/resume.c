@@ -166,12 +166,17 @@ tw_status tw_agent_resume(tw_op *op, tw_agent *agent, const char *run_id, const 
     if (!recording)
         return tw_op_fail(op, TW_EUSAGE,
                           "resuming needs the journal, which \"no-journal\" turns off");
-    if (recording->journal || recording->broken)
+    if (recording->has_run || recording->broken)
         return tw_op_fail(op, TW_EUSAGE, "this agent has a run already: resume with a new agent");
     if (tw_str_blank(text))
         text = NULL;
 
-    tw_status rc = tw_journal_open(op, config, false, &recording->journal);
+    tw_status rc = tw_agent_end_driving(op, agent);
+    tw_journal_free(recording->journal);
+    recording->journal = NULL;
+    recording->saved_hash = 0;
+    if (!rc)
+        rc = tw_journal_open(op, config, false, &recording->journal);
     if (!rc && !(rc = claim(op, recording->journal, run_id, &run)) &&
         !(rc = check_resumable(op, run, text)) && !(rc = check_options(op, config, run)))
         rc = load(op, agent, recording, run);
@@ -180,7 +185,7 @@ tw_status tw_agent_resume(tw_op *op, tw_agent *agent, const char *run_id, const 
                                       : tw_agent_continue(op, agent, text, out);
     cJSON_Delete(run);
     if (!*out) { /* it never began, so others may take the run */
-        recording->active = false;
+        recording->active = recording->has_run = false;
         tw_journal_free(recording->journal);
         recording->journal = NULL;
     }

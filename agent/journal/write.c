@@ -35,7 +35,9 @@ static tw_status add_run(tw_op *op, tw_journal *journal, const char *run_id, con
         rc = tw_journal_execute(
             op, journal,
             "INSERT INTO runs(id, started, options, status) VALUES(?, ?, ?, 'running')"
-            " ON CONFLICT(id) DO UPDATE SET options = excluded.options, status = 'running'",
+            " ON CONFLICT(id) DO UPDATE SET options = excluded.options, status = 'running',"
+            " started = iif(json_extract(started, '$.type') = 'driving_started', excluded.started, "
+            "started)",
             "sss", run_id, started_text, options_text);
     free(started_text);
     free(options_text);

@@ -109,7 +109,7 @@ static tw_status watch_for_loop(tw_op *op, tw_agent *agent, const tw_step *step,
     return TW_OK;
 }
 
-tw_status tw_step_take_stock(tw_op *op, tw_agent *agent, tw_step *step, tw_ending *ending)
+tw_status tw_step_check_progress(tw_op *op, tw_agent *agent, tw_step *step, tw_ending *ending)
 {
     const cJSON *done = find_done(step->results);
     tw_status rc = done ? weigh_done(op, agent, step, done, ending) : TW_OK;

@@ -38,11 +38,9 @@ static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, bool re
 
     if (rc)
         return rc;
-    if (!agent->is_subagent)
-        tw_meter_reset(tw_session_meter(agent->session));
-    rc = tw_session_emit(op, agent->session, "run_started",
-                         tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task, provider,
-                                 tw_llm_model(llm), resumed));
+    rc = tw_agent_begin(op, agent, TW_AGENT_RUNNING,
+                        tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task, provider,
+                                tw_llm_model(llm), resumed));
     agent->run.active = !rc;
     return rc;
 }
@@ -152,7 +150,7 @@ static tw_status step(tw_op *op, tw_agent *agent, tw_result **out)
     rc = advance(op, agent, &fields);
     if (!agent->run.active) {
         tw_op_init(&closing, op, 0);
-        tw_status closed = tw_agent_conclude(&closing, agent, fields, out);
+        tw_status closed = tw_agent_end(&closing, agent, fields, out);
         rc = rc ? rc : tw_op_adopt(op, &closing, closed);
     }
     agent->stepping = false;

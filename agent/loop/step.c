@@ -1,4 +1,4 @@
-/* One step: observe, ask the model, check its reply, act, and take stock. */
+/* One step: observe, ask the model, check its reply, act, and check progress. */
 #include "agent/loop/step.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ int tw_agent_steps_left(const tw_agent *agent)
 }
 
 /* Before a task's first step. The prompt comes first, so that a mistake in it starts no browser. */
-static tw_status set_out(tw_op *op, tw_agent *agent)
+static tw_status prepare_first_step(tw_op *op, tw_agent *agent)
 {
     tw_status rc;
 
@@ -184,7 +184,7 @@ tw_status tw_step_take(tw_op *op, tw_agent *agent, tw_ending *ending)
 
     if ((rc = tw_op_check(op)) || (rc = tw_meter_check(op, tw_session_meter(agent->session))) ||
         (rc = tw_session_await_unpaused(op, agent->session)) ||
-        (!agent->run.steps && (rc = set_out(op, agent))))
+        (!agent->run.steps && (rc = prepare_first_step(op, agent))))
         return rc;
     int64_t started_ms = tw_now_ms();
     rc = begin(op, agent, &step);
@@ -197,7 +197,7 @@ tw_status tw_step_take(tw_op *op, tw_agent *agent, tw_ending *ending)
     if (!rc && step.calls)
         rc = act(op, agent, &step);
     if (!rc)
-        rc = tw_step_take_stock(op, agent, &step, ending);
+        rc = tw_step_check_progress(op, agent, &step, ending);
     agent->page_text = NULL;
     clear_step(&step);
     return finish(op, agent, started_ms, rc);

@@ -17,6 +17,6 @@ typedef struct {
 tw_status tw_step_ask_model(tw_op *op, tw_agent *agent, tw_step *step);
 
 /* Weighs a `done`, counts failures, nudges the model, and says in ending if the run is over. */
-tw_status tw_step_take_stock(tw_op *op, tw_agent *agent, tw_step *step, tw_ending *ending);
+tw_status tw_step_check_progress(tw_op *op, tw_agent *agent, tw_step *step, tw_ending *ending);
 
 bool tw_agent_failed_too_often(const tw_agent *agent);

@@ -51,7 +51,7 @@ bool tw_network_admits(tw_context *context, const tw_origin *origin)
     return !reason;
 }
 
-static bool judge(void *context, const tw_origin *origin)
+static bool is_origin_allowed(void *context, const tw_origin *origin)
 {
     tw_context_lock(context);
     bool admitted = tw_network_admits(context, origin);
@@ -80,7 +80,7 @@ tw_status tw_network_open(tw_op *op, tw_context *context, bool is_default)
     if (!tw_policy_is_set(&context->policy) || (is_default && browser->gate))
         return TW_OK;
     if (!is_default && !browser->attached)
-        return tw_gate_start(op, &context->proxy, judge, context, &context->gate);
+        return tw_gate_start(op, &context->proxy, is_origin_allowed, context, &context->gate);
     if (!tw_config_text(context->config, "proxy"))
         tw_proxy_clear(&context->proxy); /* the browser's own settings stay in force */
     context->socket_script = tw_policy_socket_script(&context->policy);

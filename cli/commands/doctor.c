@@ -23,7 +23,7 @@ static tw_status check_browser(tw_op *op, patient *p, tw_buf *found)
     cJSON *version = NULL;
     tw_config *config = tw_config_copy(p->config);
     tw_status rc = config ? TW_OK : tw_op_nomem(op);
-    if (!rc)
+    if (!rc && !(rc = tw_config_replace(op, config, "no-journal", "true")))
         tw_config_unset(config, "url");
     if (!rc && !tw_config_text(config, "cdp-url"))
         rc = tw_browser_find(op, config, &path);

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/system/file.h"
+#include "cli/command.h"
 #include "cli/mcp/server.h"
 
 static int run(const tw_invocation *call)

@@ -5,6 +5,8 @@ static int run(const tw_invocation *call)
     tw_agent *agent = NULL;
     char *text = NULL;
     tw_status rc = tw_config_set(call->config, "url", call->arguments[0]);
+    if (!rc)
+        rc = tw_config_set(call->config, "no-journal", "true");
     if (rc)
         tw_op_set_message(call->op, "%s", tw_config_message(call->config));
     else if (!(rc = tw_agent_new(call->op, NULL, call->config, &agent)))

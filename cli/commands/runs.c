@@ -8,6 +8,8 @@
 #include "base/text/utf8.h"
 #include "cli/command.h"
 
+#define DRIVEN "(driven directly)"
+
 static bool wants_json(const tw_invocation *call)
 {
     return tw_json_bool(call->flags, "json", false);
@@ -42,7 +44,7 @@ static void print_runs(const cJSON *runs)
                      tw_json_string(run, "status", ""), tw_json_int(run, "steps", 0),
                      (long long)tw_json_int64(usage, "input_tokens", 0) +
                          tw_json_int64(usage, "output_tokens", 0));
-        print_line(tw_json_string(run, "task", tw_json_string(run, "flow", "")), 60);
+        print_line(tw_json_string(run, "task", tw_json_string(run, "flow", DRIVEN)), 60);
     }
 }
 
@@ -136,7 +138,7 @@ static tw_status show(const tw_invocation *call, tw_journal *journal, const char
     const char *id = tw_json_string(run, "id", "");
     if (!rc && !shown.json)
         tw_cli_print("Run %s, %s\n%s\n", id, tw_json_string(run, "status", ""),
-                     tw_json_string(run, "task", tw_json_string(run, "flow", "")));
+                     tw_json_string(run, "task", tw_json_string(run, "flow", DRIVEN)));
     if (!rc)
         rc = tw_journal_read(call->op, journal, id, shown.json, show_event, &shown);
     if (!rc && shown.json)

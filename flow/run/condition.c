@@ -18,26 +18,26 @@ typedef struct {
     tw_buf actual;
 } verdict;
 
-static tw_status judge_text(tw_op *op, const cJSON *match, const char *text, bool anywhere,
-                            verdict *v)
+static tw_status evaluate_text(tw_op *op, const cJSON *match, const char *text, bool anywhere,
+                               verdict *v)
 {
     if (v->last)
         tw_utf8_shorten(&v->actual, text, SHOWN_CHARACTERS);
     return tw_text_fits(op, match, text, anywhere, &v->holds);
 }
 
-static tw_status judge_page_text(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
+static tw_status evaluate_page_text(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
 {
     tw_page *page;
     tw_buf text = {0};
     tw_status rc = tw_session_page(op, run->session, &page);
     if (!rc && !(rc = tw_page_text(op, page, NULL, &text)) && !(rc = tw_buf_check(op, &text)))
-        rc = judge_text(op, match, tw_buf_text(&text), true, v);
+        rc = evaluate_text(op, match, tw_buf_text(&text), true, v);
     tw_buf_clear(&text);
     return rc;
 }
 
-static tw_status judge_tab(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
+static tw_status evaluate_tab(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
 {
     tw_context *context;
     cJSON *tabs = NULL;
@@ -70,7 +70,7 @@ static void add_actual(verdict *v, const char *key, const cJSON *value)
         tw_utf8_shorten(&v->actual, value->valuestring, SHOWN_CHARACTERS);
 }
 
-static tw_status judge_member(tw_op *op, const cJSON *match, const cJSON *state, verdict *v)
+static tw_status evaluate_member(tw_op *op, const cJSON *match, const cJSON *state, verdict *v)
 {
     const cJSON *value = tw_json_get(state, match->string);
     bool fits = false;
@@ -90,7 +90,7 @@ static bool is_state(const cJSON *member)
            strcmp(member->string, "count") != 0;
 }
 
-static tw_status judge_state(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
+static tw_status evaluate_state(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
 {
     const cJSON *member, *attribute;
     cJSON *items = NULL, *names = tw_json("[]");
@@ -112,18 +112,18 @@ static tw_status judge_state(tw_op *op, tw_flow_state *run, const cJSON *conditi
                                 ? "is not one that can be checked"
                                 : "is not a field");
         else if (strcmp(member->string, "attributes") != 0)
-            rc = judge_member(op, member, items->child, v);
+            rc = evaluate_member(op, member, items->child, v);
         else
             cJSON_ArrayForEach(attribute, member)
                 if (!rc)
-                    rc = judge_member(op, attribute, value, v);
+                    rc = evaluate_member(op, attribute, value, v);
     }
     cJSON_Delete(items);
     cJSON_Delete(names);
     return rc;
 }
 
-static tw_status judge_element(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
+static tw_status evaluate_element(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
 {
     const cJSON *member;
     bool asks_state = false;
@@ -140,7 +140,7 @@ static tw_status judge_element(tw_op *op, tw_flow_state *run, const cJSON *condi
     cJSON_ArrayForEach(member, condition)
         asks_state |= is_state(member);
     if (!rc && asks_state && v->holds)
-        return judge_state(op, run, condition, v);
+        return evaluate_state(op, run, condition, v);
     if (count)
         tw_buf_printf(&v->actual, count == 1 ? "%d element matches" : "%d elements match", count);
     else
@@ -150,8 +150,8 @@ static tw_status judge_element(tw_op *op, tw_flow_state *run, const cJSON *condi
 
 /* ---- Downloads and requests ---- */
 
-static tw_status judge_content(tw_op *op, tw_flow_state *run, const cJSON *match, const char *path,
-                               verdict *v)
+static tw_status evaluate_content(tw_op *op, tw_flow_state *run, const cJSON *match,
+                                  const char *path, verdict *v)
 {
     tw_buf text = {0}, masked = {0};
     char *plain = NULL;
@@ -161,14 +161,15 @@ static tw_status judge_content(tw_op *op, tw_flow_state *run, const cJSON *match
     tw_session_mask(run->session, plain ? plain : tw_buf_text(&text), &masked);
     tw_buf_puts(&v->actual, ", which holds: ");
     if (!rc && !(rc = tw_buf_check(op, &masked)))
-        rc = judge_text(op, match, tw_buf_text(&masked), true, v);
+        rc = evaluate_text(op, match, tw_buf_text(&masked), true, v);
     free(plain);
     tw_buf_clear(&text);
     tw_buf_clear(&masked);
     return rc == TW_EUSAGE || rc == TW_ELIMIT ? TW_EFAILED : rc;
 }
 
-static tw_status judge_download(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
+static tw_status evaluate_download(tw_op *op, tw_flow_state *run, const cJSON *condition,
+                                   verdict *v)
 {
     const cJSON *download, *text = tw_json_get(condition, "text");
     tw_context *context;
@@ -185,12 +186,12 @@ static tw_status judge_download(tw_op *op, tw_flow_state *run, const cJSON *cond
         rc = tw_text_fits(op, tw_json_get(condition, "download"), tw_path_name(path), false,
                           &v->holds);
         if (!rc && v->holds && text)
-            rc = judge_content(op, run, text, path, v);
+            rc = evaluate_content(op, run, text, path, v);
     }
     return rc;
 }
 
-static tw_status judge_request(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
+static tw_status evaluate_request(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
 {
     char method[16], *pattern = NULL;
     tw_context *context;
@@ -218,32 +219,33 @@ static tw_status judge_request(tw_op *op, tw_flow_state *run, const cJSON *condi
 
 /* ---- Any condition ---- */
 
-static tw_status judge(tw_op *op, tw_flow_state *run, const cJSON *condition, verdict *v)
+static tw_status evaluate_condition(tw_op *op, tw_flow_state *run, const cJSON *condition,
+                                    verdict *v)
 {
     const cJSON *member;
     if (cJSON_IsString(condition))
-        return judge_page_text(op, run, condition, v);
+        return evaluate_page_text(op, run, condition, v);
     if ((member = tw_json_get(condition, "not"))) {
-        tw_status rc = judge(op, run, member, v);
+        tw_status rc = evaluate_condition(op, run, member, v);
         v->holds = !v->holds;
         return rc;
     }
     if (tw_json_get(condition, "element"))
-        return judge_element(op, run, condition, v);
+        return evaluate_element(op, run, condition, v);
     if (tw_json_get(condition, "download"))
-        return judge_download(op, run, condition, v);
+        return evaluate_download(op, run, condition, v);
     if (tw_json_get(condition, "request"))
-        return judge_request(op, run, condition, v);
+        return evaluate_request(op, run, condition, v);
     if ((member = tw_json_get(condition, "is")))
-        return judge_text(op, member, tw_json_string(condition, "that", ""), false, v);
+        return evaluate_text(op, member, tw_json_string(condition, "that", ""), false, v);
     if ((member = tw_json_get(condition, "text")))
-        return judge_page_text(op, run, member, v);
-    return judge_tab(op, run, condition->child, v);
+        return evaluate_page_text(op, run, member, v);
+    return evaluate_tab(op, run, condition->child, v);
 }
 
 typedef struct {
     cJSON *condition;
-    bool judged; /* the last try reached a verdict */
+    bool evaluated; /* the last try reached a verdict */
 } awaiting;
 
 static tw_status attempt_condition(tw_op *op, tw_flow_state *run, void *user, bool last)
@@ -251,8 +253,8 @@ static tw_status attempt_condition(tw_op *op, tw_flow_state *run, void *user, bo
     awaiting *wait = user;
     verdict v = {last};
     tw_buf expected = {0};
-    tw_status rc = judge(op, run, wait->condition, &v);
-    wait->judged = !rc;
+    tw_status rc = evaluate_condition(op, run, wait->condition, &v);
+    wait->evaluated = !rc;
     if (!rc && !v.holds) {
         tw_flow_write_inline(&expected, wait->condition);
         rc = expected.failed || v.actual.failed
@@ -278,11 +280,12 @@ tw_status tw_run_await(tw_op *op, tw_flow_state *run, const cJSON *condition, in
     if (!rc)
         rc = tw_run_retry(op, run, timeout_ms, attempt_condition, &wait);
     /* The page may only have been between two documents. */
-    if (rc == TW_EFAILED && wait.condition && !wait.judged && !timeout_ms && !run->target_unclear)
+    if (rc == TW_EFAILED && wait.condition && !wait.evaluated && !timeout_ms &&
+        !run->target_unclear)
         rc = tw_run_retry(op, run, 1, attempt_condition, &wait);
     cJSON_Delete(wait.condition);
     *holds = !rc;
-    return rc == TW_EFAILED && wait.judged ? TW_OK : rc;
+    return rc == TW_EFAILED && wait.evaluated ? TW_OK : rc;
 }
 
 tw_status tw_run_expect(tw_op *op, tw_flow_state *run, const cJSON *step)

@@ -355,7 +355,7 @@ static tw_status write_text(tw_op *op, const tw_flow_state *run, const char *err
     return rc;
 }
 
-static tw_status conclude(tw_op *op, tw_flow_state *run, tw_status status, cJSON **out)
+static tw_status make_result(tw_op *op, tw_flow_state *run, tw_status status, cJSON **out)
 {
     tw_op closing;
     tw_op_init(&closing, NULL, 0);
@@ -397,12 +397,12 @@ tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
     *result = NULL;
     if (!(rc = check_ready(op, &run, flow)) && !options->check_only &&
         !(rc = choose_site(op, &run, flow, &server)) &&
-        (options->nested || !(rc = tw_session_emit(op, session, "run_started",
-                                                   tw_json("{flow:%s, resumed:%b}", flow->path,
-                                                           options->paused != NULL))))) {
+        (!options->begin || !(rc = options->begin(op, options->user,
+                                                  tw_json("{flow:%s, resumed:%b}", flow->path,
+                                                          options->paused != NULL))))) {
         rc = play(op, &run, flow);
         run.flow = flow;
-        rc = conclude(op, &run, rc, result);
+        rc = make_result(op, &run, rc, result);
     }
     tw_server_free(server);
     cJSON *owned[] = {run.scope,   run.from_page, run.values,   run.downloads, run.changes,

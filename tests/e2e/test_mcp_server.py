@@ -85,6 +85,24 @@ def test_a_task_reports_progress_can_be_cancelled_and_replays(cli, site, model):
     assert site.events == ["tea", "tea"] and any("Save" in message for message in progress)
 
 
+def test_direct_actions_are_journalled_and_save_the_login_and_the_flow(cli, site):
+    site.pages["/"] = PAGE + "<script>document.cookie = 'visitor=7'</script>"
+
+    async def session():
+        flags = ["--url", site.origins["A"], "--save-flow", "save.yaml", "--save-storage-state", "login.json"]
+        async with connect(cli, *flags) as client:
+            state = browser_state(text_of(await client.call_tool("observe", {})))
+            await client.call_tool("input", {"index": look_up("Name", state), "text": "tea"})
+            await client.call_tool("click", {"index": look_up("Save", state)})
+
+    anyio.run(session)
+    assert [cookie["name"] for cookie in json.loads((cli.folder / "login.json").read_text())["cookies"]] == ["visitor"]
+    assert [run["status"] for run in cli.json("runs")] == ["succeeded"]
+    assert cli.run("export", "last", status=0).stdout == (cli.folder / "save.yaml").read_text()
+    cli.run("replay", "save.yaml", status=0)
+    assert site.events == ["tea", "tea"]
+
+
 def test_a_replay_is_a_whole_run_with_the_servers_variables(cli, site):
     site.pages["/"] = PAGE
     steps = "- input: Name\n  text: $drink $size\n- click: Save\n"

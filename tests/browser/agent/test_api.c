@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/journal/journal.h"
 #include "tests/browser/agent/script.h"
 
 static const char *counter_page(void)
@@ -41,6 +42,49 @@ static void a_run_can_be_stepped_and_its_history_read(void **state)
     tw_string_free(history);
     tw_result_free(result);
     tw_agent_free(agent);
+    script_clear(&s);
+}
+
+static void assert_last_run(const tw_config *config, const char *status, const char *task)
+{
+    cJSON *run, *events;
+    tw_op *op = test_op();
+
+    assert_ok(op, tw_journal_load(op, config, "last", &run, &events));
+    assert_string_equal(tw_json_string(run, "status", ""), status);
+    assert_string_equal(tw_json_string(run, "task", ""), task);
+    cJSON_Delete(run);
+    cJSON_Delete(events);
+}
+
+static void direct_driving_is_journalled_and_leaves_a_tasks_status(void **state)
+{
+    script s = {{"[{\"done\":{\"text\":\"No\",\"success\":false}}]"}};
+    const char *login = test_file("login.json", "");
+    tw_config *config = test_config("url", counter_page(), "save-storage-state", login, NULL);
+    tw_op *op = test_op();
+    tw_agent *agent;
+    char *json;
+
+    (void)state;
+    unlink(login);
+    assert_ok(op, tw_agent_new(op, browser, config, &agent));
+    assert_int_equal(tw_agent_set_hook(agent, TW_HOOK_MODEL, play, &s), TW_OK);
+    assert_ok(op, tw_agent_act(op, agent, "[{\"scroll\":{}}]", &json));
+    tw_string_free(json);
+    assert_last_run(config, "running", "");
+    assert_ok(op, tw_agent_end_driving(op, agent));
+    assert_int_equal(unlink(login), 0);
+    assert_last_run(config, "succeeded", "");
+
+    cJSON_Delete(run_expecting(op, agent, "Give up", TW_OK));
+    assert_int_equal(unlink(login), 0);
+    assert_ok(op, tw_agent_act(op, agent, "[{\"scroll\":{}}]", &json));
+    tw_string_free(json);
+    tw_agent_free(agent);
+    assert_int_equal(unlink(login), 0);
+    assert_last_run(config, "failed", "Give up");
+    tw_config_free(config);
     script_clear(&s);
 }
 
@@ -466,6 +510,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_can_be_stepped_and_its_history_read),
+        cmocka_unit_test(direct_driving_is_journalled_and_leaves_a_tasks_status),
         cmocka_unit_test(a_follow_up_keeps_history_and_tabs_and_gets_fresh_budgets),
         cmocka_unit_test(a_task_within_a_flow_has_the_page_its_own_budget_and_no_history),
         cmocka_unit_test(an_address_is_opened_only_if_the_task_names_one_and_wants_it),

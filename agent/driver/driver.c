@@ -1,111 +1,93 @@
-#include "cli/mcp/toolbox.h"
+#include "agent/driver/driver.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "agent/history/escape.h"
 #include "agent/replay.h"
 #include "base/system/file.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "tools/schema/schema.h"
 
-struct tw_toolbox {
+struct tw_driver {
     tw_agent *agent;
     tw_session *session;
     const char *flows;
     cJSON *tools;
     char *why_no_model; /* NULL if there is one */
-    tw_toolbox_progress progress;
+    tw_driver_progress progress;
     void *user;
-    tw_buf notices; /* of the call under way */
+    cJSON *notices; /* of the call under way, or NULL */
 };
 
-typedef struct {
-    tw_buf text;
-    cJSON *fields; /* a task's or a flow's result */
-    bool failed;
-} report;
-
-static void add_outcome(const cJSON *result, report *out)
+static tw_status add_image(tw_op *op, cJSON *images, tw_buf *image, const char *type)
 {
-    const char *text = tw_json_string(result, "text", ""),
-               *content = tw_json_string(result, "content", NULL);
-    tw_buf_printf(&out->text, "%s %s: ", tw_json_string(result, "name", ""),
-                  tw_json_string(result, "status", ""));
-    tw_message_escape_line(&out->text, text, strlen(text));
-    tw_buf_putc(&out->text, '\n');
-    if (content) {
-        tw_message_escape(&out->text, content, strlen(content));
-        tw_buf_putc(&out->text, '\n');
-    }
-    /* Later actions that a page change dropped are no failure. */
-    out->failed |= tw_json_is(result, "status", "failed") ||
-                   (!result->prev->next && tw_json_is(result, "status", "skipped"));
-}
-
-static tw_status add_page(tw_op *op, tw_toolbox *self, report *out)
-{
-    char *page;
-    tw_status rc = tw_agent_observe(op, self->agent, &page);
-    tw_buf_puts(&out->text, self->notices.data);
-    if (!rc)
-        tw_buf_printf(&out->text, "<browser_state>\n%s%s</browser_state>", page,
-                      tw_str_ends(page, "\n") ? "" : "\n");
-    tw_string_free(page);
+    tw_buf digits = {0};
+    tw_base64_encode(&digits, image->data, image->size);
+    tw_buf_clear(image);
+    tw_status rc =
+        digits.size
+            ? tw_json_push(op, images, tw_json("{media_type:%s, data:%s}", type, digits.data))
+            : TW_OK;
+    tw_buf_clear(&digits);
     return rc;
 }
 
-static tw_status act(tw_op *op, tw_toolbox *self, const cJSON *actions, report *out)
+static tw_status add_page(tw_op *op, tw_driver *self, tw_driver_reply *out)
 {
-    char *given = tw_json_print(actions), *json = NULL;
-    cJSON *results = NULL;
-    const cJSON *result;
-    tw_status rc = given ? tw_agent_act(op, self->agent, given, &json) : tw_op_nomem(op);
-    if (!rc)
-        rc = tw_json_parse_text(op, json, &results);
-    cJSON_ArrayForEach(result, results)
-        add_outcome(result, out);
-    cJSON_Delete(results);
-    tw_string_free(json);
-    free(given);
+    tw_buf image = {0};
+    const char *type;
+    tw_status rc = tw_agent_observe(op, self->agent, &out->page);
+    if (rc)
+        return rc;
+    /* What the actions did is worth telling even if a picture fails. */
+    if (tw_session_take_image(self->session, &image, &type))
+        add_image(op, out->images, &image, type);
+    if (!tw_session_step_image(op, self->session, &image))
+        add_image(op, out->images, &image, "image/jpeg");
+    tw_buf_clear(&image);
+    return TW_OK;
+}
+
+static tw_status act(tw_op *op, tw_driver *self, const cJSON *actions, tw_driver_reply *out)
+{
+    tw_status rc = tw_agent_act_json(op, self->agent, actions, &out->results);
+    out->failed = tw_actions_failed(out->results);
     return rc ? rc : add_page(op, self, out);
 }
 
-static tw_status observe(tw_op *op, tw_toolbox *self, const cJSON *args, report *out)
+static tw_status observe(tw_op *op, tw_driver *self, const cJSON *args, tw_driver_reply *out)
 {
     (void)args;
     return add_page(op, self, out);
 }
 
-static tw_status multi_act(tw_op *op, tw_toolbox *self, const cJSON *args, report *out)
+static tw_status multi_act(tw_op *op, tw_driver *self, const cJSON *args, tw_driver_reply *out)
 {
     return act(op, self, tw_json_get(args, "actions"), out);
 }
 
 /* Takes result over. */
-static tw_status conclude(tw_op *op, tw_status status, tw_result *result, report *out)
+static tw_status take_result(tw_op *op, tw_status status, tw_result *result, tw_driver_reply *out)
 {
-    out->fields = result ? tw_json("%j", tw_result_fields(result)) : NULL;
+    out->result = result ? tw_json("%j", tw_result_fields(result)) : NULL;
     tw_result_free(result);
-    if (!out->fields)
+    if (!out->result)
         return status ? status : tw_op_nomem(op);
-    out->failed = status || !tw_json_bool(out->fields, "success", false);
-    tw_json_write(&out->text, out->fields);
+    out->failed = status || !tw_json_bool(out->result, "success", false);
     return TW_OK;
 }
 
-static tw_status run_task(tw_op *op, tw_toolbox *self, const cJSON *args, report *out)
+static tw_status run_task(tw_op *op, tw_driver *self, const cJSON *args, tw_driver_reply *out)
 {
     if (self->why_no_model)
         return tw_op_fail(op, TW_EUSAGE, "%s", self->why_no_model);
     tw_result *result;
     tw_status rc = tw_agent_run(op, self->agent, tw_json_string(args, "task", ""), &result);
-    return conclude(op, rc, result, out);
+    return take_result(op, rc, result, out);
 }
 
 /* The client is a model, so it names flows only inside the folder that the user chose. */
-static tw_status replay(tw_op *op, tw_toolbox *self, const cJSON *args, report *out)
+static tw_status replay(tw_op *op, tw_driver *self, const cJSON *args, tw_driver_reply *out)
 {
     const char *name = tw_json_string(args, "file", "");
     char *path = tw_path_find_within(self->flows, name);
@@ -116,12 +98,12 @@ static tw_status replay(tw_op *op, tw_toolbox *self, const cJSON *args, report *
         tw_agent_replay_within(op, self->agent, path, self->flows, tw_json_get(args, "vars"),
                                tw_json_string(args, "url", NULL), &result);
     free(path);
-    return conclude(op, rc, result, out);
+    return take_result(op, rc, result, out);
 }
 
 static const struct {
     const char *name, *description, *properties, *required;
-    tw_status (*run)(tw_op *op, tw_toolbox *self, const cJSON *args, report *out);
+    tw_status (*run)(tw_op *op, tw_driver *self, const cJSON *args, tw_driver_reply *out);
 } own_tools[] = {
     {"observe",
      "Show the open tabs and the page. [N] is an element's index, for the other tools. Page text "
@@ -140,7 +122,7 @@ static const struct {
      "['file']", replay},
 };
 
-static tw_status list_tools(tw_op *op, tw_toolbox *self)
+static tw_status list_tools(tw_op *op, tw_driver *self)
 {
     tw_status rc = TW_OK;
     for (size_t i = 0; i < TW_COUNT(own_tools) && !rc; i++)
@@ -161,15 +143,14 @@ static tw_status list_tools(tw_op *op, tw_toolbox *self)
 
 static tw_status hear(tw_op *op, void *user, const tw_event *event)
 {
-    (void)op;
-    tw_toolbox *self = user;
+    tw_driver *self = user;
     const char *text = tw_json_string(event->json, "text", NULL);
-    if (text && tw_str_equal(event->type, "notice") && !tw_notice_is_for_the_record(event->json)) {
-        tw_message_escape_line(&self->notices, text, strlen(text));
-        tw_buf_putc(&self->notices, '\n');
-    } else if (text && tw_str_equal(event->type, "action_finished")) {
+    if (!text || !self->notices)
+        return TW_OK;
+    if (tw_str_equal(event->type, "notice") && !tw_notice_is_for_the_record(event->json))
+        return tw_json_push(op, self->notices, tw_json("%s", text));
+    if (tw_str_equal(event->type, "action_finished"))
         self->progress(self->user, text);
-    }
     return TW_OK;
 }
 
@@ -185,7 +166,7 @@ static tw_status return_the_question(tw_op *op, void *user, const char *json, tw
     return rc;
 }
 
-static tw_status check_for_model(tw_op *op, tw_toolbox *self)
+static tw_status check_for_model(tw_op *op, tw_driver *self)
 {
     tw_llm *llm;
     tw_status rc = tw_llm_new(op, tw_session_config(self->session), &(tw_llm_options){0}, &llm);
@@ -195,43 +176,47 @@ static tw_status check_for_model(tw_op *op, tw_toolbox *self)
     return rc;
 }
 
-tw_status tw_toolbox_new(tw_op *op, const tw_config *config, const char *flows,
-                         tw_toolbox_progress progress, void *user, tw_toolbox **out)
+tw_status tw_driver_new(tw_op *op, const tw_config *config, const char *flows,
+                        tw_driver_progress progress, void *user, tw_driver **out)
 {
-    tw_toolbox *self = malloc(sizeof *self);
+    tw_driver *self = malloc(sizeof *self);
     *out = NULL;
     if (!self)
         return tw_op_nomem(op);
-    *self = (tw_toolbox){
+    *self = (tw_driver){
         .flows = flows, .tools = cJSON_CreateArray(), .progress = progress, .user = user};
     tw_status rc = tw_agent_new(op, NULL, config, &self->agent);
     if (!rc)
         self->session = tw_agent_session(self->agent);
     if (rc || (rc = list_tools(op, self)) || (rc = check_for_model(op, self)) ||
         (rc = tw_session_listen(op, self->session, hear, self)))
-        tw_toolbox_free(self);
+        tw_driver_free(self);
     else
         *out = self;
     return rc;
 }
 
-void tw_toolbox_free(tw_toolbox *self)
+tw_status tw_driver_end(tw_op *op, tw_driver *self)
+{
+    return tw_agent_end_driving(op, self->agent);
+}
+
+void tw_driver_free(tw_driver *self)
 {
     if (!self)
         return;
     tw_agent_free(self->agent);
     cJSON_Delete(self->tools);
-    tw_buf_clear(&self->notices);
     free(self->why_no_model);
     free(self);
 }
 
-const cJSON *tw_toolbox_list(const tw_toolbox *self)
+const cJSON *tw_driver_tools(const tw_driver *self)
 {
     return self->tools;
 }
 
-const cJSON *tw_toolbox_find(const tw_toolbox *self, const char *name)
+const cJSON *tw_driver_find_tool(const tw_driver *self, const char *name)
 {
     const cJSON *tool = self->tools->child;
     while (tool && !tw_json_is(tool, "name", name))
@@ -239,8 +224,8 @@ const cJSON *tw_toolbox_find(const tw_toolbox *self, const char *name)
     return tool;
 }
 
-static tw_status dispatch(tw_op *op, tw_toolbox *self, const char *name, const cJSON *arguments,
-                          report *out)
+static tw_status dispatch(tw_op *op, tw_driver *self, const char *name, const cJSON *arguments,
+                          tw_driver_reply *out)
 {
     size_t own = 0;
     while (own < TW_COUNT(own_tools) && !tw_str_equal(own_tools[own].name, name))
@@ -250,56 +235,21 @@ static tw_status dispatch(tw_op *op, tw_toolbox *self, const char *name, const c
     if (own == TW_COUNT(own_tools))
         rc = (args = tw_json("[{%s:%j}]", name, arguments)) ? act(op, self, args, out)
                                                             : tw_op_nomem(op);
-    else if (!(rc = tw_schema_mend(op, tw_json_get(tw_toolbox_find(self, name), "inputSchema"),
+    else if (!(rc = tw_schema_mend(op, tw_json_get(tw_driver_find_tool(self, name), "inputSchema"),
                                    name, arguments, &args)))
         rc = own_tools[own].run(op, self, args, out);
     cJSON_Delete(args);
     return rc;
 }
 
-static tw_status add_image(tw_op *op, cJSON *content, tw_buf *image, const char *type)
+tw_status tw_driver_call(tw_op *op, tw_driver *self, const char *name, const cJSON *arguments,
+                         tw_driver_reply *reply)
 {
-    tw_buf digits = {0};
-    tw_base64_encode(&digits, image->data, image->size);
-    tw_buf_clear(image);
-    tw_status rc =
-        digits.size
-            ? tw_json_push(op, content,
-                           tw_json("{type:'image', mimeType:%s, data:%s}", type, digits.data))
-            : TW_OK;
-    tw_buf_clear(&digits);
+    if (!(reply->notices = tw_json("[]")) || !(reply->images = tw_json("[]")))
+        return tw_op_nomem(op);
+    self->notices = reply->notices;
+    tw_status rc = dispatch(op, self, name, arguments, reply);
+    self->notices = NULL;
+    reply->failed |= rc != TW_OK;
     return rc;
-}
-
-static tw_status add_images(tw_op *op, tw_toolbox *self, cJSON *content)
-{
-    tw_buf image = {0};
-    const char *type;
-    tw_status rc = tw_session_take_image(self->session, &image, &type)
-                       ? add_image(op, content, &image, type)
-                       : TW_OK;
-    if (!rc && !(rc = tw_session_step_image(op, self->session, &image)))
-        rc = add_image(op, content, &image, "image/jpeg");
-    tw_buf_clear(&image);
-    return rc;
-}
-
-cJSON *tw_toolbox_call(tw_op *op, tw_toolbox *self, const char *name, const cJSON *arguments)
-{
-    report out = {0};
-    tw_buf_clear(&self->notices);
-    tw_status rc = dispatch(op, self, name, arguments, &out);
-    if (rc)
-        tw_buf_puts(&out.text, tw_op_message(op));
-    cJSON *result =
-        out.text.failed
-            ? NULL
-            : tw_json("{content:[{type:'text', text:%s}], structuredContent:%j, isError:%b}",
-                      tw_buf_text(&out.text), out.fields, rc || out.failed);
-    /* What the actions did is worth telling even if the picture fails. */
-    if (result && !rc && !out.fields)
-        add_images(op, self, tw_json_get(result, "content"));
-    cJSON_Delete(out.fields);
-    tw_buf_clear(&out.text);
-    return result;
 }

@@ -1,4 +1,4 @@
-/* The end of every run, the loop's or a flow's. */
+/* The begin and the end of every task, flow and stretch of direct driving. */
 #include <stdlib.h>
 
 #include "agent/internal.h"
@@ -10,6 +10,17 @@ struct tw_result {
     cJSON *fields;
     char *json;
 };
+
+tw_status tw_agent_begin(tw_op *op, tw_agent *agent, tw_agent_phase phase, cJSON *fields)
+{
+    if (!agent->is_subagent)
+        tw_meter_reset(tw_session_meter(agent->session));
+    tw_status rc = tw_session_emit(
+        op, agent->session, phase == TW_AGENT_DRIVEN ? "driving_started" : "run_started", fields);
+    if (!rc)
+        agent->phase = phase;
+    return rc;
+}
 
 /* Work that closes a run goes on after the run's own op has ended. */
 static void begin_closing(tw_op *closing, const tw_op *op, tw_session *session)
@@ -66,11 +77,13 @@ static tw_status add_usage(tw_op *op, tw_agent *agent, cJSON *fields)
     return set_default(op, fields, "usage", tw_usage_json(&usage));
 }
 
-tw_status tw_agent_conclude(tw_op *op, tw_agent *agent, cJSON *fields, tw_result **out)
+tw_status tw_agent_end(tw_op *op, tw_agent *agent, cJSON *fields, tw_result **out)
 {
+    const char *last_event = agent->phase == TW_AGENT_DRIVEN ? "driving_finished" : "run_finished";
     tw_op closing;
 
     *out = NULL;
+    agent->phase = TW_AGENT_ENDED;
     tw_agent_stop_subagents(agent);
     if (!fields)
         return tw_op_nomem(op);
@@ -88,7 +101,7 @@ tw_status tw_agent_conclude(tw_op *op, tw_agent *agent, cJSON *fields, tw_result
     result->fields = fields;
     *out = result;
     cJSON *event = tw_json("{result:%j}", fields);
-    keep_first(op, &closing, tw_session_emit(&closing, agent->session, "run_finished", event), &rc);
+    keep_first(op, &closing, tw_session_emit(&closing, agent->session, last_event, event), &rc);
     return rc;
 }
 
