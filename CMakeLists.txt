@@ -31,8 +31,8 @@ endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      base/*.c llm/*.c browser/*.c prompts/*.c tools/*.c flow/*.c agent/*.c)
-tw_embed_assets(library_sources tw_assets
-                browser/scripts/*.js prompts/*.md llm/assets/* flow/assets/* agent/assets/*)
+tw_embed_assets(library_sources tw_assets prompts/*.md llm/assets/* flow/assets/* agent/assets/*)
+tw_embed_scripts(library_sources)
 tw_table(library_sources tw_option_groups base/option.h tw_option_group tw_options base/options)
 tw_table(library_sources tw_action_families tools/registry.h "tw_action[]" tw_actions tools/actions)
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/asset.h"
 #include "base/text/str.h"
+#include "browser/bundle.h"
 
 tw_status tw_domains_add(tw_op *op, tw_domains *domains, const char *pattern)
 {
@@ -147,14 +147,14 @@ static void write_domains(tw_buf *out, const tw_domains *domains)
 char *tw_policy_socket_script(const tw_policy *policy)
 {
     tw_buf script = {0};
-    tw_buf_printf(&script, "(() => {%s\nguardSockets({readOnly:%s, marker:'%s', denied:[",
-                  tw_asset("browser/scripts/network/sockets.js"),
-                  policy->read_only ? "true" : "false", TW_SOCKET_REFUSED);
+    tw_buf_printf(&script, "%s.index.guardSockets({readOnly:%s, marker:'%s', denied:[",
+                  tw_bundle_named("network")->code, policy->read_only ? "true" : "false",
+                  TW_SOCKET_REFUSED);
     write_domains(&script, &policy->denied);
     tw_buf_puts(&script, "], allowed:[");
     write_domains(&script, &policy->allowed);
     if (policy->allowed.count)
         write_domains(&script, &policy->resources);
-    tw_buf_puts(&script, "]})})()");
+    tw_buf_puts(&script, "]})");
     return tw_buf_take(&script);
 }

@@ -2,50 +2,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/asset.h"
+#include "browser/bundle.h"
 #include "browser/page/internal.h"
 
 /* A page that has already failed to answer gets less time. */
 enum { SILENT_ANSWER_MS = 1000, CLOCK_JUMP_MS = 1000 };
 
-/* Leaves out indentation and comment lines, which every new document would have to read. The
- * scripts keep to ASCII, since one other character doubles a bundle's size inside the browser. */
-static void add_script(tw_buf *out, const char *text)
-{
-    while (*text) {
-        const char *code = text + strspn(text, " ");
-        size_t size = strcspn(code, "\n");
-        const char *close = memmem(code, size, "*/", 2);
-        bool comment =
-            tw_str_starts(code, "//") || tw_str_starts(code, "* ") || tw_str_starts(code, "*\n") ||
-            ((tw_str_starts(code, "/**") || close == code) && (!close || close + 2 == code + size));
-        if (size && !comment) {
-            tw_buf_add(out, code, size);
-            tw_buf_putc(out, '\n');
-        }
-        text = code + size + (code[size] != '\0');
-    }
-}
-
-/* Sends a bundle unless the world has it; false when memory runs out. The reply is not read: a
- * world that comes back from the browser's history refuses a bundle because it still has it, and
- * any other fault shows when a function is called. */
+/* Sends a bundle, and those it needs, unless the world has it; false when memory runs out. The
+ * reply is not read: a world that comes back from the browser's history refuses a bundle because it
+ * still has it, and any other fault shows when a function is called. */
 static bool send_bundle(tw_world *world, const char *bundle)
 {
     if (tw_json_contains(world->bundles, bundle))
         return true;
+    const tw_bundle *found = tw_bundle_named(bundle);
+    for (const char *const *need = found->needs; *need; need++)
+        if (!send_bundle(world, *need))
+            return false;
     tw_buf source = {0};
-    char *folder = tw_format("browser/scripts/%s/", bundle);
-    tw_buf_puts(&source, "'use strict';\n");
-    for (const tw_asset_entry *asset = tw_assets; folder && asset->path; asset++)
-        if (tw_str_starts(asset->path, folder))
-            add_script(&source, asset->text);
+    tw_buf_printf(&source, "const $%s = %s;\nObject.assign(globalThis, $%s.index);\n", bundle,
+                  found->code, bundle);
     if (strcmp(bundle, "core") == 0)
         tw_buf_printf(&source, "connectHook('%s');\n", world->page->channel);
     tw_buf_puts(&source, "void 0");
     cJSON *name = cJSON_CreateString(bundle);
     tw_cdp_request *call = NULL;
-    if (folder && name && !source.failed)
+    if (name && !source.failed)
         call = tw_tab_send(
             world->tab, world->session, "Runtime.evaluate",
             tw_json("{expression:%s, contextId:%d, silent:true}", source.data, world->context_id));
@@ -55,21 +37,20 @@ static bool send_bundle(tw_world *world, const char *bundle)
         cJSON_AddItemToArray(world->bundles, name);
     else
         cJSON_Delete(name);
-    free(folder);
     tw_buf_clear(&source);
     return sent;
 }
 
 tw_status tw_world_load(tw_op *op, tw_world *world, const char *bundle)
 {
-    return send_bundle(world, "core") && send_bundle(world, bundle) ? TW_OK : tw_op_nomem(op);
+    return send_bundle(world, bundle) ? TW_OK : tw_op_nomem(op);
 }
 
 tw_script_call tw_world_send(tw_world *world, const char *bundle, const char *function, cJSON *args)
 {
     tw_script_call sent = {.world = world};
     char *declaration = tw_format("(...given) => serveCall(%s, ...given)", function);
-    if (declaration && send_bundle(world, "core") && send_bundle(world, bundle))
+    if (declaration && send_bundle(world, bundle))
         sent.call = tw_tab_send(
             world->tab, world->session, "Runtime.callFunctionOn",
             tw_json(

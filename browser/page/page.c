@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "base/asset.h"
 #include "base/text/encoding.h"
+#include "browser/bundle.h"
 #include "browser/page/internal.h"
 
 tw_status tw_page_new(tw_op *op, tw_context *context, const tw_config *config, tw_text_filter mask,
@@ -18,9 +18,9 @@ tw_status tw_page_new(tw_op *op, tw_context *context, const tw_config *config, t
     page->next_index = 1;
     page->scale_x = page->scale_y = 1;
     tw_random_hex(page->channel, sizeof page->channel - 1);
-    page->hook = tw_format("(() => {%s\ninstallHook('%s', typeof getEventListeners === 'function' "
-                           "? getEventListeners : null);})()",
-                           tw_asset("browser/scripts/hook/hook.js"), page->channel);
+    page->hook = tw_format("%s.index.installHook('%s', typeof getEventListeners === 'function' "
+                           "? getEventListeners : null)",
+                           tw_bundle_named("hook")->code, page->channel);
     tw_status rc = page->hook ? tw_page_events_start(op, page) : tw_op_nomem(op);
     if (rc)
         tw_page_free(page);

@@ -1,8 +1,8 @@
 /* Running our scripts in a page. Each frame's document has a world: an isolated JavaScript scope
  * that shares the page's DOM and nothing else.
  *
- * A bundle is a folder under browser/scripts/, loaded into a world when it is first named. Bundles
- * are plain scripts that share one scope, and "core" is always there. */
+ * A bundle (browser/bundle.h) is loaded into a world when it is first named. The functions that its
+ * index.js exports become the world's globals. */
 #pragma once
 
 #include "browser/page.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/asset.h"
+#include "browser/bundle.h"
 #include "browser/page/internal.h"
 
 enum { EVALUATE_MS = 30000, MAX_ERROR = 400 };
@@ -45,14 +45,19 @@ static tw_status fetch_value(tw_op *op, tw_tab *tab, tw_wait *wait, cJSON **repl
     const char *id = tw_json_string(tw_json_get(*reply, "result"), "objectId", NULL);
     if (!id || thrown(*reply))
         return TW_OK;
+    char *present =
+        tw_format("(value) => %s.index.presentValue(value)", tw_bundle_named("evaluate")->code);
+    if (!present)
+        return tw_op_nomem(op);
     cJSON *value = NULL;
     tw_status rc = tw_tab_call(
         op, tab, NULL, "Runtime.callFunctionOn",
         tw_json(
             "{functionDeclaration:%s, objectId:%s, arguments:[{objectId:%s}], awaitPromise:true,"
             " returnByValue:true, userGesture:true}",
-            tw_asset("browser/scripts/hook/present.js"), id, id),
+            present, id, id),
         wait, &value);
+    free(present);
     cJSON_Delete(*reply);
     *reply = value;
     return rc;

@@ -1,5 +1,10 @@
 // Whether text stands out from what is behind it.
 
+import { boxOf, childElementsOf, tagOf } from "./dom.js";
+import { FAINTEST_OPACITY, overlaps, SMALLEST_TEXT_PX } from "./visibility.js";
+
+/** @import { Look } from "./visibility.js" */
+
 /** @typedef {[red: number, green: number, blue: number, alpha: number]} Color */
 
 /** Out of 255, in the channel that differs most. */
@@ -12,7 +17,7 @@ const parsedColors = new Map();
  * @param {string} text A computed colour.
  * @returns {Color}
  */
-function parseColor(text) {
+export function parseColor(text) {
   let color = parsedColors.get(text);
   if (color) return color;
   let channels = text.startsWith("rgb") ? text.match(/[\d.]+/g)?.map(Number) : undefined;
@@ -22,9 +27,7 @@ function parseColor(text) {
     );
     canvas.fillStyle = text;
     canvas.fillRect(0, 0, 1, 1);
-    channels = [...canvas.getImageData(0, 0, 1, 1).data].map((value, i) =>
-      i === 3 ? value / 255 : value,
-    );
+    channels = [...canvas.getImageData(0, 0, 1, 1).data].map((value, i) => (i === 3 ? value / 255 : value));
   }
   color = [channels[0], channels[1], channels[2], channels[3] ?? 1];
   if (parsedColors.size > 1000) parsedColors.clear();
@@ -74,14 +77,11 @@ const isPicture = (element) => /^(img|video|canvas|svg|picture|iframe)$/.test(ta
  */
 function hasPaintedNeighbour(look, box) {
   /** @type {(style: CSSStyleDeclaration) => boolean} */
-  const paints = (style) =>
-    style.backgroundImage !== "none" || parseColor(style.backgroundColor)[3] > 0;
+  const paints = (style) => style.backgroundImage !== "none" || parseColor(style.backgroundColor)[3] > 0;
   /** @type {(element: Element, depth: number) => boolean} */
   const paintsBehind = (element, depth) =>
-    (overlaps(boxOf(element), box, 2) &&
-      (isPicture(element) || paints(getComputedStyle(element)))) ||
-    (depth > 0 &&
-      [...childElementsOf(element)].slice(0, 8).some((child) => paintsBehind(child, depth - 1)));
+    (overlaps(boxOf(element), box, 2) && (isPicture(element) || paints(getComputedStyle(element)))) ||
+    (depth > 0 && [...childElementsOf(element)].slice(0, 8).some((child) => paintsBehind(child, depth - 1)));
   let levels = 0;
   for (let /** @type {Look | null} */ at = look; at && levels < 10; at = at.parent, levels++) {
     const { element } = at;
@@ -101,7 +101,7 @@ function hasPaintedNeighbour(look, box) {
  * @param {Look} look
  * @param {DOMRect} box Around the text.
  */
-function isLegible(look, box) {
+export function isLegible(look, box) {
   const { style } = look;
   if (style.visibility !== "visible" || parseFloat(style.fontSize) < SMALLEST_TEXT_PX) return false;
   if (look.element instanceof SVGElement) {
@@ -113,8 +113,7 @@ function isLegible(look, box) {
   const backdrop = backdropOf(look);
   if (alpha >= FAINTEST_OPACITY) {
     if (!backdrop) return true;
-    if ([0, 1, 2].some((i) => Math.abs(ink[i] - backdrop[i]) * alpha >= FAINTEST_DIFFERENCE))
-      return true;
+    if ([0, 1, 2].some((i) => Math.abs(ink[i] - backdrop[i]) * alpha >= FAINTEST_DIFFERENCE)) return true;
     if (hasPaintedNeighbour(look, box)) return true;
   }
   if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0) return true;

@@ -1,5 +1,9 @@
 // Closed shadow roots and the ids of frames, which only the browser can tell a script.
 
+import { attributeOf, boxOf, closedRoots, flatElements, flatParent, isFrame, shadowOf, squeeze, tagOf } from "./dom.js";
+import { askHook } from "./link.js";
+import { isShown } from "./visibility.js";
+
 /** @type {WeakMap<Element, string>} */
 const frameIds = new WeakMap();
 /** @type {WeakSet<Element>} */
@@ -8,19 +12,18 @@ let examined = new WeakSet();
 let unexamined = [];
 let closedRootsMade = 0;
 
-const SHADOW_HOSTS =
-  /-|^(div|span|p|section|article|aside|header|footer|main|nav|h[1-6]|body|blockquote)$/;
+const SHADOW_HOSTS = /-|^(div|span|p|section|article|aside|header|footer|main|nav|h[1-6]|body|blockquote)$/;
 
 /**
  * The id of the frame that an element holds, for tw_world_child(); null while it is not known.
  * @param {Element} element
  */
-function frameIdOf(element) {
+export function frameIdOf(element) {
   return frameIds.get(element) ?? null;
 }
 
 /** Starts a new list of elements to ask the browser about. */
-function beginDiscovery() {
+export function beginDiscovery() {
   const made = Number(askHook("closed-roots"));
   if (made !== closedRootsMade) examined = new WeakSet();
   closedRootsMade = made;
@@ -31,32 +34,32 @@ function beginDiscovery() {
  * Lists an element if it may hide a closed root or a frame.
  * @param {Element} element
  */
-function considerForDiscovery(element) {
+export function considerForDiscovery(element) {
   if (examined.has(element)) return;
-  if (isFrame(element) || (SHADOW_HOSTS.test(tagOf(element)) && !shadowOf(element)))
-    unexamined.push(element);
+  if (isFrame(element) || (SHADOW_HOSTS.test(tagOf(element)) && !shadowOf(element))) unexamined.push(element);
 }
 
 /**
  * Lists what is unknown in the whole document.
  * @param {boolean} framesOnly
  */
-function listUnexamined(framesOnly) {
+export function listUnexamined(framesOnly) {
   beginDiscovery();
-  for (const element of flatElements())
-    if (!framesOnly || isFrame(element)) considerForDiscovery(element);
+  for (const element of flatElements()) if (!framesOnly || isFrame(element)) considerForDiscovery(element);
   return unexamined.length;
 }
 
+export const unexaminedElements = () => unexamined;
+
 /** The engine has the browser describe these, and answers with adoptFrames() and adoptRoot(). */
-function takeUnexamined() {
+export function takeUnexamined() {
   // A frame that is moved in the document starts again under a new id, so frames stay unexamined.
   for (const element of unexamined) if (!isFrame(element)) examined.add(element);
   return unexamined;
 }
 
 /** @param {[position: number, id: string][]} frames */
-function adoptFrames(frames) {
+export function adoptFrames(frames) {
   for (const [position, id] of frames) {
     const element = unexamined[position];
     if (!element) continue;
@@ -66,7 +69,7 @@ function adoptFrames(frames) {
 }
 
 /** @param {ShadowRoot} root */
-function adoptRoot(root) {
+export function adoptRoot(root) {
   closedRoots.set(root.host, root);
 }
 
@@ -74,7 +77,7 @@ function adoptRoot(root) {
  * Maps a point of a frame's viewport into the viewport of the document that holds it.
  * @param {Element} frame
  */
-function frameMatrix(frame) {
+export function frameMatrix(frame) {
   let linear = new DOMMatrix();
   for (let /** @type {Element | null} */ at = frame; at; at = flatParent(at)) {
     const { transform, rotate, scale } = getComputedStyle(at);
@@ -104,7 +107,7 @@ function frameMatrix(frame) {
  * Where a frame's viewport is in this document's.
  * @param {Element} frame
  */
-function framePlace(frame) {
+export function framePlace(frame) {
   const { a, b, c, d, e, f } = frameMatrix(frame);
   return {
     x: e,
@@ -116,7 +119,7 @@ function framePlace(frame) {
   };
 }
 
-function frameLayout() {
+export function frameLayout() {
   const frames = (frameElements.size ? flatElements() : [])
     .filter((element) => frameIdOf(element) && isShown(element))
     .map((frame) => ({ id: frameIdOf(frame), ...framePlace(frame) }));
@@ -127,7 +130,7 @@ function frameLayout() {
 const frameElements = new Map();
 
 /** @param {string} id */
-function frameWithId(id) {
+export function frameWithId(id) {
   const frame = frameElements.get(id)?.deref();
   if (!frame?.isConnected) throw new Error("its frame is gone");
   return frame;
@@ -137,17 +140,13 @@ function frameWithId(id) {
  * A name for a frame that stays the same from one visit to the next.
  * @param {string} id
  */
-function frameName(id) {
+export function frameName(id) {
   const frame = frameWithId(id);
-  const given = ["title", "name", "id"]
-    .map((name) => squeeze(attributeOf(frame, name)))
-    .find(Boolean);
+  const given = ["title", "name", "id"].map((name) => squeeze(attributeOf(frame, name))).find(Boolean);
   const source = attributeOf(frame, "src") ?? "";
   return (
     given ??
-    (source &&
-    !/^(data|blob|about|javascript):/.test(source) &&
-    URL.canParse(source, document.baseURI)
+    (source && !/^(data|blob|about|javascript):/.test(source) && URL.canParse(source, document.baseURI)
       ? new URL(source, document.baseURI).pathname
       : "frame")
   );

@@ -13,35 +13,35 @@ function getterOf(prototype, name) {
 }
 
 /** @type {(element: Element) => string} */
-const tagOf = getterOf(Element.prototype, "localName");
+export const tagOf = getterOf(Element.prototype, "localName");
 /** @type {(node: Node) => ParentNode | null} */
-const parentNodeOf = getterOf(Node.prototype, "parentNode");
+export const parentNodeOf = getterOf(Node.prototype, "parentNode");
 /** @type {(node: Node) => ChildNode | null} */
-const firstChildOf = getterOf(Node.prototype, "firstChild");
+export const firstChildOf = getterOf(Node.prototype, "firstChild");
 /** @type {(node: Node) => ChildNode | null} */
-const nextSiblingOf = getterOf(Node.prototype, "nextSibling");
+export const nextSiblingOf = getterOf(Node.prototype, "nextSibling");
 /** @type {(element: Element) => HTMLCollection} */
-const childElementsOf = getterOf(Element.prototype, "children");
+export const childElementsOf = getterOf(Element.prototype, "children");
 /** @type {(element: Element) => ShadowRoot | null} */
 const openShadowOf = getterOf(Element.prototype, "shadowRoot");
 
 /** @type {(element: Element, name: string) => string | null} */
-const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name);
+export const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name);
 /** @type {(element: Element) => DOMRect} */
-const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
+export const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
 /** @type {(element: Element, selector: string) => boolean} */
-const matchesSelector = (element, selector) => Element.prototype.matches.call(element, selector);
+export const matchesSelector = (element, selector) => Element.prototype.matches.call(element, selector);
 /** @type {(element: Element, selector: string) => Element | null} */
-const closestMatch = (element, selector) => Element.prototype.closest.call(element, selector);
+export const closestMatch = (element, selector) => Element.prototype.closest.call(element, selector);
 
 /** @type {WeakMap<Element, ShadowRoot>} Found by the browser: see discovery.js. */
-const closedRoots = new WeakMap();
+export const closedRoots = new WeakMap();
 
 /**
  * An element's shadow root, open or closed.
  * @param {Element} element
  */
-function shadowOf(element) {
+export function shadowOf(element) {
   return openShadowOf(element) ?? closedRoots.get(element) ?? null;
 }
 
@@ -50,7 +50,7 @@ function shadowOf(element) {
  * @param {Element} element
  * @returns {Node[]}
  */
-function flatChildren(element) {
+export function flatChildren(element) {
   if (element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
@@ -66,7 +66,7 @@ function flatChildren(element) {
  * @param {Node} node
  * @returns {Element | null}
  */
-function flatParent(node) {
+export function flatParent(node) {
   const parent = parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
@@ -81,20 +81,20 @@ function flatParent(node) {
  * @param {Element | null} element
  * @param {(element: Element) => unknown} test
  */
-function flatClosest(element, test) {
+export function flatClosest(element, test) {
   while (element && !test(element)) element = flatParent(element);
   return element;
 }
 
 /** @type {(ancestor: Element, element: Element | null) => boolean} */
-const flatContains = (ancestor, element) => !!flatClosest(element, (e) => e === ancestor);
+export const flatContains = (ancestor, element) => !!flatClosest(element, (e) => e === ancestor);
 
 /**
  * An element and all below it, in the order that they are drawn.
  * @param {Element | null} [root]
  * @returns {Element[]}
  */
-function flatElements(root = document.documentElement) {
+export function flatElements(root = document.documentElement) {
   const found = [];
   const stack = root ? [root] : [];
   for (let element; (element = stack.pop());) {
@@ -114,7 +114,7 @@ function flatElements(root = document.documentElement) {
  * @param {string} attribute
  * @returns {Element[]}
  */
-function referencedBy(element, attribute) {
+export function referencedBy(element, attribute) {
   const ids = attributeOf(element, attribute);
   const root = ids && element.getRootNode();
   if (!ids || !(root instanceof Document || root instanceof ShadowRoot)) return [];
@@ -126,7 +126,7 @@ function referencedBy(element, attribute) {
  * @param {number} x
  * @param {number} y
  */
-function deepElementFromPoint(x, y) {
+export function deepElementFromPoint(x, y) {
   let element = document.elementFromPoint(x, y);
   while (element) {
     const inner = shadowOf(element)?.elementFromPoint(x, y);
@@ -136,18 +136,18 @@ function deepElementFromPoint(x, y) {
   return element;
 }
 
-function deepActiveElement() {
+export function deepActiveElement() {
   let element = document.activeElement;
   for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;
   return element;
 }
 
 /** @type {(element: Element) => boolean} */
-const isFrame = (element) =>
+export const isFrame = (element) =>
   element instanceof HTMLIFrameElement ||
   tagOf(element) === "frame" ||
   (element instanceof HTMLEmbedElement && element.type === "text/html") ||
   (element instanceof HTMLObjectElement && !!element.contentWindow);
 
 /** @type {(text: string | null | undefined) => string} */
-const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+export const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();

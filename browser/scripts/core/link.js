@@ -1,12 +1,16 @@
 // The line to the hook (hook/hook.js), which runs in the page's own world.
 
+import { parentNodeOf } from "./dom.js";
+
+/** @import { Look } from "./visibility.js" */
+
 /** The name of the events that carry questions: random, so that a page cannot listen in. */
 let hookChannel = "";
 /** @type {string | null} */
 let hookAnswer = null;
 
 /** @param {string} channel */
-function connectHook(channel) {
+export function connectHook(channel) {
   if (hookChannel) return;
   hookChannel = channel;
   performance.addEventListener(
@@ -19,7 +23,7 @@ function connectHook(channel) {
  * @param {string} question
  * @returns {string | null} Null where no script may run, and so no hook does.
  */
-function askHook(question) {
+export function askHook(question) {
   hookAnswer = null;
   performance.dispatchEvent(new CustomEvent(hookChannel, { detail: question }));
   return hookAnswer;
@@ -29,7 +33,7 @@ function askHook(question) {
  * The types of event that the page listens for on a target, with a space after each.
  * @param {EventTarget} target
  */
-function listenedEvents(target) {
+export function listenedEvents(target) {
   return eventTypes(askAbout(target, "listeners"));
 }
 
@@ -37,13 +41,13 @@ function listenedEvents(target) {
 const eventTypes = (answer) => answer.replace(/\bon(?=[A-Z])/g, "").toLowerCase();
 
 /** @type {(events: string) => boolean} It listens for everything, on behalf of the elements in it. */
-const isFrameworkRoot = (events) => events.length >= 300;
+export const isFrameworkRoot = (events) => events.length >= 300;
 
 /**
  * The same for an element that is being walked, which costs nothing below one that has no listener in it.
  * @param {Look} look
  */
-function listenedEventsAt(look) {
+export function listenedEventsAt(look) {
   const { element, parent } = look;
   const events =
     parent?.deafBelow && parentNodeOf(element) === parent.element ? "." : eventTypes(askAbout(element, "tree"));
@@ -55,10 +59,8 @@ function listenedEventsAt(look) {
  * @param {EventTarget} target
  * @param {"listeners" | "tree" | "delegates"} question
  */
-function askAbout(target, question) {
+export function askAbout(target, question) {
   hookAnswer = null;
-  performance.dispatchEvent(
-    new FocusEvent(`${hookChannel}:${question}`, { relatedTarget: target }),
-  );
+  performance.dispatchEvent(new FocusEvent(`${hookChannel}:${question}`, { relatedTarget: target }));
   return /** @type {string | null} */ (hookAnswer) ?? "";
 }

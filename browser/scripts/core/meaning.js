@@ -1,10 +1,26 @@
 // What an element means to a person: its role, its name and the row that it is in.
 
+import { isLegible } from "./contrast.js";
+import {
+  attributeOf,
+  childElementsOf,
+  closestMatch,
+  flatChildren,
+  flatElements,
+  flatParent,
+  matchesSelector,
+  referencedBy,
+  shadowOf,
+  squeeze,
+  tagOf,
+} from "./dom.js";
+import { isTextShown, lookOf, looks } from "./visibility.js";
+
 /** Far above what is shown, so that a secret is masked before any cut reaches it. */
-const LONGEST_NAME = 2000;
+export const LONGEST_NAME = 2000;
 
 /** @type {Map<string, string>} */
-const TAG_ROLES = new Map(
+export const TAG_ROLES = new Map(
   Object.entries({
     button: "button",
     summary: "button",
@@ -51,13 +67,13 @@ const INPUT_ROLES = new Map(
 );
 
 /** @type {(element: Element) => {text: string} | null | undefined} An editor that draws its text itself has one. */
-const editContextOf = (element) => /** @type {any} */ (element).editContext;
+export const editContextOf = (element) => /** @type {any} */ (element).editContext;
 
 /**
  * Whether an element is the outermost of an editable region.
  * @param {Element} element
  */
-function isEditor(element) {
+export function isEditor(element) {
   if (element === document.body && document.designMode === "on") return true;
   if (editContextOf(element)) return true;
   return (
@@ -72,15 +88,13 @@ function isEditor(element) {
  * The ARIA role, or "generic".
  * @param {Element} element
  */
-function roleOf(element) {
+export function roleOf(element) {
   const given = attributeOf(element, "role")?.trim().split(/\s/)[0].toLowerCase();
   if (given && given !== "none" && given !== "presentation") return given;
   const tag = tagOf(element);
   if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? "textbox";
-  if (element instanceof HTMLSelectElement)
-    return element.multiple || element.size > 1 ? "listbox" : "combobox";
-  if (tag === "a" || tag === "area")
-    return attributeOf(element, "href") === null ? "generic" : "link";
+  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  if (tag === "a" || tag === "area") return attributeOf(element, "href") === null ? "generic" : "link";
   return isEditor(element) ? "textbox" : (TAG_ROLES.get(tag) ?? "generic");
 }
 
@@ -98,7 +112,7 @@ function boxOfCharacter(node, at) {
  * @param {Text | null | undefined} before
  * @param {Text} node
  */
-function markBetweenDigits(before, node) {
+export function markBetweenDigits(before, node) {
   if (!before || !/^[-\u2212]?\d/.test(node.data) || !/\d/.test(before.data.slice(-1))) return "";
   if (before.parentNode === node.parentNode) return "";
   const [left, right] = [boxOfCharacter(before, before.length - 1), boxOfCharacter(node, 0)];
@@ -151,7 +165,7 @@ function* textPieces(element, admits, skips = () => false) {
  * @param {Element} element
  * @param {(node: Text) => boolean} [admits]
  */
-function textIn(element, admits = () => true) {
+export function textIn(element, admits = () => true) {
   let text = "";
   for (const piece of textPieces(element, admits)) {
     text += piece;
@@ -161,16 +175,16 @@ function textIn(element, admits = () => true) {
 }
 
 /** @type {(element: Element) => string} */
-const shownTextIn = (element) => textIn(element, isTextShown);
+export const shownTextIn = (element) => textIn(element, isTextShown);
 
 /** @type {(element: Element) => string} Text meant for screen readers counts where there is no other. */
-const readableTextIn = (element) => shownTextIn(element) || textIn(element);
+export const readableTextIn = (element) => shownTextIn(element) || textIn(element);
 
 /**
  * @param {Element} element
  * @returns {HTMLLabelElement[]}
  */
-function labelElementsOf(element) {
+export function labelElementsOf(element) {
   const { labels } = /** @type {HTMLInputElement} */ (element);
   return labels instanceof NodeList && !(element instanceof HTMLFormElement) ? [...labels] : [];
 }
@@ -179,7 +193,7 @@ function labelElementsOf(element) {
  * The name that aria-labelledby, aria-label or a <label> gives an element, or "".
  * @param {Element} element
  */
-function labelOf(element) {
+export function labelOf(element) {
   return readLabel(element, readableTextIn);
 }
 
@@ -189,8 +203,7 @@ function labelOf(element) {
  */
 function readLabel(element, read) {
   /** @type {(sources: Element[]) => string} */
-  const joined = (sources) =>
-    squeeze(sources.map((source) => read(source) || pictureNameOf(source)).join(" "));
+  const joined = (sources) => squeeze(sources.map((source) => read(source) || pictureNameOf(source)).join(" "));
   return (
     joined(referencedBy(element, "aria-labelledby").filter((source) => source !== element)) ||
     squeeze(attributeOf(element, "aria-label")) ||
@@ -202,14 +215,12 @@ function readLabel(element, read) {
  * What names an element that has only a picture in it.
  * @param {Element} element
  */
-function pictureNameOf(element) {
+export function pictureNameOf(element) {
   for (const inner of flatElements(element).slice(0, 30)) {
     const name =
       tagOf(inner) === "title"
         ? inner.textContent
-        : attributeOf(inner, "alt") ||
-          attributeOf(inner, "aria-label") ||
-          attributeOf(inner, "title");
+        : attributeOf(inner, "alt") || attributeOf(inner, "aria-label") || attributeOf(inner, "title");
     if (squeeze(name)) return squeeze(name);
   }
   return "";
@@ -219,7 +230,7 @@ function pictureNameOf(element) {
  * The text that a style sheet puts before and after an element's content, but for an icon font's.
  * @param {Element} element
  */
-function drawnTextOf(element) {
+export function drawnTextOf(element) {
   const look = lookOf(element);
   const parts = ["::before", "::after"].map((pseudo) => {
     const style = getComputedStyle(element, pseudo);
@@ -231,14 +242,14 @@ function drawnTextOf(element) {
 }
 
 /** @type {(element: Element) => element is HTMLInputElement} */
-const isInputButton = (element) =>
+export const isInputButton = (element) =>
   element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
 
 /**
  * What a person would call an element. A field's value is never part of it.
  * @param {Element} element
  */
-function nameOf(element) {
+export function nameOf(element) {
   return readName(element, readableTextIn);
 }
 
@@ -246,11 +257,10 @@ function nameOf(element) {
  * @param {Element} element
  * @param {(element: Element) => string} read
  */
-function readName(element, read) {
+export function readName(element, read) {
   const label = readLabel(element, read);
   if (label) return label;
-  if (isInputButton(element))
-    return squeeze(element.value) || (element.type === "button" ? "" : element.type);
+  if (isInputButton(element)) return squeeze(element.value) || (element.type === "button" ? "" : element.type);
   const holdsValue =
     /^(input|select|textarea)$/.test(tagOf(element)) ||
     /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(roleOf(element));
@@ -273,7 +283,7 @@ function readName(element, read) {
  * A sibling that is built like an element, as the cards of a list are.
  * @param {Element} element
  */
-function likeSiblingOf(element) {
+export function likeSiblingOf(element) {
   /** @type {(other: Element) => string} */
   const build = (other) =>
     `${tagOf(other)}.${attributeOf(other, "class")?.split(" ")[0]}>${childElementsOf(other)[0]?.localName}`;
@@ -291,7 +301,7 @@ function likeSiblingOf(element) {
  * @param {Element | null} [except]
  * @param {(node: Text) => boolean} [admits]
  */
-function rowTexts(row, except, admits = () => true) {
+export function rowTexts(row, except, admits = () => true) {
   const texts = [];
   /** @type {(element: Element) => boolean} */
   const skips = (element) => element === except || tagOf(element) === "button" || isEditor(element);
@@ -309,7 +319,7 @@ function rowTexts(row, except, admits = () => true) {
  * @param {Element} element
  * @returns {{row: Element, texts: string[]} | null}
  */
-function findRow(element) {
+export function findRow(element) {
   const tag = tagOf(element);
   let row = flatParent(element);
   for (let level = 0; row && row !== document.body && level < 10; row = flatParent(row), level++) {
@@ -330,27 +340,26 @@ function findRow(element) {
  * The text of the row that an element is in, or "".
  * @param {Element} element
  */
-function rowOf(element) {
+export function rowOf(element) {
   const found = findRow(element);
   return found ? rowTexts(found.row, element, isTextShown).join(" ") : "";
 }
 
 /** @param {Element} element */
-function isDisabled(element) {
+export function isDisabled(element) {
   if (matchesSelector(element, ":disabled")) return true;
-  if (element instanceof HTMLLabelElement && element.control)
-    return matchesSelector(element.control, ":disabled");
+  if (element instanceof HTMLLabelElement && element.control) return matchesSelector(element.control, ":disabled");
   return !!closestMatch(element, '[aria-disabled="true"]');
 }
 
 /** @type {WeakSet<Element>} Fields that a secret was typed into. */
-const secretFields = new WeakSet();
+export const secretFields = new WeakSet();
 
 /**
  * Whether what a field holds must never leave the page: a secret, or a password even once revealed.
  * @param {Element} element
  */
-function holdsSecret(element) {
+export function holdsSecret(element) {
   if (secretFields.has(element)) return true;
   if (!(element instanceof HTMLInputElement)) return false;
   const hides =

@@ -1,5 +1,9 @@
 // The indexes that elements go by, and the one door through which the engine calls our scripts.
 
+import { tagOf } from "./dom.js";
+import { findRow, readName, roleOf, textIn } from "./meaning.js";
+import { forgetLooks } from "./visibility.js";
+
 /**
  * What an element meant when it was last shown to the model.
  * @typedef {object} Meaning
@@ -11,7 +15,7 @@
  */
 
 /** @type {Map<number, {element: WeakRef<Element>, meaning: Meaning}>} */
-const registry = new Map();
+export const registry = new Map();
 /** @type {WeakMap<Element, number>} */
 let indexes = new WeakMap();
 let nextIndex = 0;
@@ -36,18 +40,24 @@ function meaningOf(element) {
  * await of the function that the engine called.
  * @param {Element} element
  */
-function register(element) {
+export function register(element) {
   const index = indexes.get(element) ?? (lastIssued = nextIndex++);
   indexes.set(element, index);
   registry.set(index, { element: new WeakRef(element), meaning: meaningOf(element) });
   return index;
 }
 
+/** @type {(element: Element) => number | undefined} Indexes start at 1. */
+export const indexOf = (element) => indexes.get(element);
+
+/** @type {(element: Element, index: number) => unknown} */
+export const transferIndex = (element, index) => indexes.set(element, index);
+
 /**
  * The element that has an index, which may have left the document.
  * @param {number} index
  */
-function elementAt(index) {
+export function elementAt(index) {
   return registry.get(index)?.element.deref() ?? null;
 }
 
@@ -58,7 +68,7 @@ function elementAt(index) {
  * @param {number} next The lowest index that no frame has used.
  * @param {number} confirmed The highest index that the engine knows this frame to have used.
  */
-async function serveCall(call, args, next, confirmed) {
+export async function serveCall(call, args, next, confirmed) {
   // An answer that came too late was never read, and its indexes may have gone to other frames.
   if (lastIssued > confirmed) {
     indexes = new WeakMap();

@@ -1,5 +1,11 @@
 // What a person can see, or could by scrolling.
 
+import { isLegible } from "./contrast.js";
+import { boxOf, firstChildOf, flatChildren, flatParent, matchesSelector, tagOf } from "./dom.js";
+import { isFrameworkRoot, listenedEvents } from "./link.js";
+
+/** @import { Color } from "./contrast.js" */
+
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
 
 /**
@@ -25,27 +31,37 @@
  * @property {Color | null} [backdrop] The colour behind its content; worked out on demand.
  */
 
-const FAINTEST_OPACITY = 0.06;
-const SMALLEST_TEXT_PX = 4;
+export const FAINTEST_OPACITY = 0.06;
+export const SMALLEST_TEXT_PX = 4;
 /** @type {Area} */
 const NOWHERE = { left: 0, top: 0, right: 0, bottom: 0 };
 
 /** @type {Map<Element, Look | null>} */
-const looks = new Map();
+export const looks = new Map();
 /** How far past a scroller's edge content still counts. Only observing narrows it. */
 let scrollReach = Infinity;
 /** @type {Area | null} The part of this frame that counts. Only observing sets it. */
 let frameLimit = null;
 
 /** Call it after any await: the page may have changed. */
-function forgetLooks() {
+export function forgetLooks() {
   looks.clear();
   scrollReach = Infinity;
   frameLimit = null;
 }
 
+/**
+ * Narrows what counts as shown, until forgetLooks().
+ * @param {number} reach
+ * @param {Area | null} limit
+ */
+export function limitLooks(reach, limit) {
+  scrollReach = reach;
+  frameLimit = limit;
+}
+
 /** @type {(a: Area, b: Area) => Area} */
-const intersection = (a, b) => ({
+export const intersection = (a, b) => ({
   left: Math.max(a.left, b.left),
   top: Math.max(a.top, b.top),
   right: Math.min(a.right, b.right),
@@ -53,12 +69,12 @@ const intersection = (a, b) => ({
 });
 
 /** @type {(a: Area, b: Area, least?: number) => boolean} */
-const overlaps = (a, b, least = 0) =>
+export const overlaps = (a, b, least = 0) =>
   Math.min(a.right, b.right) - Math.max(a.left, b.left) > least &&
   Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > least;
 
 /** @type {() => Area} */
-const viewportArea = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+export const viewportArea = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 
 /**
  * The area that scrolling an element can bring into `shown`, the part of it that is seen.
@@ -75,12 +91,10 @@ function reachableArea(scroller, shown, across, down) {
   const spareY = down ? Math.max(0, scroller.scrollHeight - scroller.clientHeight) : 0;
   // Right-to-left and reversed content scrolls from zero into the negative.
   const rightToLeft =
-    getComputedStyle(
-      scroller === document.scrollingElement ? (document.body ?? scroller) : scroller,
-    ).direction === "rtl";
+    getComputedStyle(scroller === document.scrollingElement ? (document.body ?? scroller) : scroller).direction ===
+    "rtl";
   const left = scrollLeft < 0 || rightToLeft ? spareX + scrollLeft : scrollLeft;
-  const above =
-    scrollTop < 0 || style.flexDirection === "column-reverse" ? spareY + scrollTop : scrollTop;
+  const above = scrollTop < 0 || style.flexDirection === "column-reverse" ? spareY + scrollTop : scrollTop;
   return {
     left: shown.left - (across ? Math.min(left, 3 * scrollReach) : 0),
     right: shown.right + (across ? Math.min(spareX - left, 3 * scrollReach) : 0),
@@ -90,7 +104,7 @@ function reachableArea(scroller, shown, across, down) {
 }
 
 /** @param {"overflowX" | "overflowY"} axis */
-function isViewportLocked(axis) {
+export function isViewportLocked(axis) {
   return [document.documentElement, document.body].some(
     (root) => root && overflowsAsViewport(root) && /hidden|clip/.test(getComputedStyle(root)[axis]),
   );
@@ -112,13 +126,11 @@ function pageArea() {
  */
 function overflowsAsViewport(element) {
   const root = document.documentElement;
-  return (
-    element === root || (element === document.body && getComputedStyle(root).overflow === "visible")
-  );
+  return element === root || (element === document.body && getComputedStyle(root).overflow === "visible");
 }
 
 /** @param {EventTarget} target */
-function hearsWheel(target) {
+export function hearsWheel(target) {
   const events = listenedEvents(target);
   return !isFrameworkRoot(events) && events.includes("wheel ");
 }
@@ -158,8 +170,7 @@ function clippedArea({ style, box, position }) {
   const { clipPath } = style;
   if (clipPath !== "none") {
     if (/^(circle|ellipse)\(0(px|%)?[ )]/.test(clipPath)) return NOWHERE;
-    const [, shape, values = ""] =
-      /^(inset|polygon)\(([-\d.,%px ]*?)(?: round .*)?\)/.exec(clipPath) ?? [];
+    const [, shape, values = ""] = /^(inset|polygon)\(([-\d.,%px ]*?)(?: round .*)?\)/.exec(clipPath) ?? [];
     const parts = values.split(/[, ]+/);
     /** @type {(part: string, size: number) => number} */
     const pixels = (part, size) => parseFloat(part) * (part.endsWith("%") ? size / 100 : 1);
@@ -173,12 +184,8 @@ function clippedArea({ style, box, position }) {
       };
     }
     if (shape === "polygon") {
-      const xs = parts
-        .filter((_, i) => i % 2 === 0)
-        .map((part) => box.left + pixels(part, box.width));
-      const ys = parts
-        .filter((_, i) => i % 2 === 1)
-        .map((part) => box.top + pixels(part, box.height));
+      const xs = parts.filter((_, i) => i % 2 === 0).map((part) => box.left + pixels(part, box.width));
+      const ys = parts.filter((_, i) => i % 2 === 1).map((part) => box.top + pixels(part, box.height));
       return {
         left: Math.min(...xs),
         top: Math.min(...ys),
@@ -217,7 +224,7 @@ function ownOpacity(style) {
  * @param {DOMRect} [box]
  * @returns {Look | null}
  */
-function lookInside(element, parent, box = boxOf(element)) {
+export function lookInside(element, parent, box = boxOf(element)) {
   const style = getComputedStyle(element);
   const { display } = style;
   if (display === "none" || display === "") return null;
@@ -227,12 +234,7 @@ function lookInside(element, parent, box = boxOf(element)) {
   const context = floats && matchesSelector(element, ":modal, :popover-open") ? null : parent;
   const pinned = context?.pinned ?? viewportArea();
   const absolute = context?.absolute ?? pageArea();
-  const bounds =
-    position === "fixed"
-      ? pinned
-      : position === "absolute"
-        ? absolute
-        : (context?.inner ?? absolute);
+  const bounds = position === "fixed" ? pinned : position === "absolute" ? absolute : (context?.inner ?? absolute);
   const opacity = (context?.opacity ?? 1) * ownOpacity(style);
   const fixed = position === "fixed" || position === "sticky" || !!parent?.fixed;
   /** @type {Look} */
@@ -291,7 +293,7 @@ function isDrawnIn(node, parent) {
  * @param {Element} element
  * @returns {Look | null}
  */
-function lookOf(element) {
+export function lookOf(element) {
   const path = [];
   /** @type {Element | null} */
   let known = element;
@@ -310,7 +312,7 @@ function lookOf(element) {
  * Whether an element's own box can be seen.
  * @param {Look | null} look
  */
-function looksShown(look) {
+export function looksShown(look) {
   return (
     !!look &&
     look.opacity >= FAINTEST_OPACITY &&
@@ -324,7 +326,7 @@ function looksShown(look) {
  * @param {Element} element
  * @returns {boolean}
  */
-function isShown(element) {
+export function isShown(element) {
   const look = lookOf(element);
   if (!look || look.opacity < FAINTEST_OPACITY) return false;
   if (looksShown(look)) return true;
@@ -334,18 +336,16 @@ function isShown(element) {
   );
 }
 
-const textRange = document.createRange();
+export const textRange = document.createRange();
 
 /**
  * The box around a text node, or null if a person cannot see it. White space is never seen.
  * @param {Text} node
  * @param {Look} look Its parent's.
  */
-function shownTextBox(node, look) {
-  if (look.opacity < FAINTEST_OPACITY || !/\S/.test(node.data) || !isDrawnIn(node, look))
-    return null;
-  const fillsParent =
-    look.display === "inline" && firstChildOf(look.element) === node && !node.nextSibling;
+export function shownTextBox(node, look) {
+  if (look.opacity < FAINTEST_OPACITY || !/\S/.test(node.data) || !isDrawnIn(node, look)) return null;
+  const fillsParent = look.display === "inline" && firstChildOf(look.element) === node && !node.nextSibling;
   if (!fillsParent) textRange.selectNodeContents(node);
   const box = fillsParent ? look.box : textRange.getBoundingClientRect();
   if (box.height < SMALLEST_TEXT_PX || !overlaps(box, look.inner, 1)) return null;
@@ -354,7 +354,7 @@ function shownTextBox(node, look) {
 }
 
 /** @param {Text} node */
-function isTextShown(node) {
+export function isTextShown(node) {
   const parent = flatParent(node);
   const look = parent && lookOf(parent);
   return !!look && !!shownTextBox(node, look);

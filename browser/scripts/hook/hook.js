@@ -20,11 +20,9 @@
  * @param {string} channel
  * @param {((target: EventTarget) => object) | null} listenersOf DevTools' getEventListeners.
  */
-function installHook(channel, listenersOf) {
-  "use strict";
+export function installHook(channel, listenersOf) {
   const { apply, construct, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
-  const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } =
-    window;
+  const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } = window;
   const { queueMicrotask } = window;
   const { now } = Date;
   const { parse } = JSON;
@@ -135,8 +133,7 @@ function installHook(channel, listenersOf) {
       const slot = property?.get ? accessor : "value";
       const handler = table();
       handler.apply = trap;
-      if (property?.[slot])
-        defineProperty(owner, name, { ...property, [slot]: new Proxy(property[slot], handler) });
+      if (property?.[slot]) defineProperty(owner, name, { ...property, [slot]: new Proxy(property[slot], handler) });
     }
   }
 
@@ -207,8 +204,7 @@ function installHook(channel, listenersOf) {
     if (kind === "request" && target.readyState === 4) return result;
     const job = begin(kind);
     remember(causes, target, job);
-    for (let i = 0; i < endings.length; i++)
-      listen(target, endings[i], () => end(job), { once: true });
+    for (let i = 0; i < endings.length; i++) listen(target, endings[i], () => end(job), { once: true });
     return result;
   };
 
@@ -333,18 +329,13 @@ function installHook(channel, listenersOf) {
   function wrapBuiltIns() {
     const timers = table();
     /** @type {(args: any[]) => number} */
-    const delayOf = (args) =>
-      typeof args[1] === "number" || typeof args[1] === "string" ? +args[1] || 0 : 0;
+    const delayOf = (args) => (typeof args[1] === "number" || typeof args[1] === "string" ? +args[1] || 0 : 0);
     trackCallbacks("setTimeout", ["clearTimeout", "clearInterval"], timers, delayOf);
     trackCallbacks("setInterval", [], timers, delayOf);
     trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], table(), () => 0);
     trackCallbacks("requestIdleCallback", ["cancelIdleCallback"], table(), () => 0);
     wrap(window, ["fetch"], trackPromise("request"));
-    wrap(
-      Response.prototype,
-      ["json", "text", "blob", "arrayBuffer", "bytes", "formData"],
-      trackPromise("request"),
-    );
+    wrap(Response.prototype, ["json", "text", "blob", "arrayBuffer", "bytes", "formData"], trackPromise("request"));
     wrap(ReadableStreamDefaultReader.prototype, ["read"], trackPromise("request"));
     wrap(Blob.prototype, ["text", "arrayBuffer"], trackPromise("storage"));
     wrap(/** @type {any} */ (window).Scheduler?.prototype, ["postTask"], trackPromise("task"));
@@ -363,16 +354,8 @@ function installHook(channel, listenersOf) {
       ["readAsText", "readAsDataURL", "readAsArrayBuffer"],
       trackEvents("storage", ["loadend"]),
     );
-    wrap(
-      IDBFactory.prototype,
-      ["open"],
-      trackEvents("storage", ["success", "error", "blocked"], true),
-    );
-    wrap(
-      IDBDatabase.prototype,
-      ["transaction"],
-      trackEvents("storage", ["complete", "abort"], true),
-    );
+    wrap(IDBFactory.prototype, ["open"], trackEvents("storage", ["success", "error", "blocked"], true));
+    wrap(IDBDatabase.prototype, ["transaction"], trackEvents("storage", ["complete", "abort"], true));
     wrap(MessagePort.prototype, ["postMessage"], trackMessage);
     wrap(Worker.prototype, ["postMessage"], trackMessage);
     wrap(WebSocket.prototype, ["send"], trackMessage);
@@ -440,14 +423,10 @@ function installHook(channel, listenersOf) {
       if (key === "__click" || key === "$$click") types += "click ";
       if (key === "$EV" || (typeof key === "symbol" && key.description === "events"))
         for (const name in target[key]) if (target[key][name]) types += `${name} `;
-      if (
-        typeof key !== "string" ||
-        !(startsWith(key, "__reactProps$") || startsWith(key, "__reactEventHandlers$"))
-      )
+      if (typeof key !== "string" || !(startsWith(key, "__reactProps$") || startsWith(key, "__reactEventHandlers$")))
         continue;
       const props = target[key];
-      for (const name in props)
-        if (startsWith(name, "on") && typeof props[name] === "function") types += `${name} `;
+      for (const name in props) if (startsWith(name, "on") && typeof props[name] === "function") types += `${name} `;
     }
     return types;
   }
@@ -476,8 +455,7 @@ function installHook(channel, listenersOf) {
     for (let i = 0; i < DELEGATED_TYPES.length; i++) {
       const own = listeners?.[DELEGATED_TYPES[i]] ?? [];
       for (let n = 0; n < own.length && n < 50; n++)
-        if (typeof own[n].listener === "function")
-          found += `${slice(sourceOf(own[n].listener), 0, 4000)}\0`;
+        if (typeof own[n].listener === "function") found += `${slice(sourceOf(own[n].listener), 0, 4000)}\0`;
       const handlers = (own.length && jQueryEvents(target)?.[DELEGATED_TYPES[i]]) || [];
       for (let n = 0; n < handlers.length; n++) found += `$${handlers[n].selector ?? ""}\0`;
     }
@@ -492,8 +470,7 @@ function installHook(channel, listenersOf) {
     const keys = target === window ? [] : ownKeys(target);
     for (let i = 0; i < keys.length; i++) {
       const key = keys[i];
-      if (typeof key === "string" && startsWith(key, "jQuery") && target[key]?.events)
-        return target[key].events;
+      if (typeof key === "string" && startsWith(key, "jQuery") && target[key]?.events) return target[key].events;
     }
     return /** @type {any} */ (window).jQuery?._data?.(target, "events");
   }

@@ -1,13 +1,53 @@
 // The shortest target that finds an element and no other. Each is tried with the code that a replay
 // runs, so what is recorded and what is found agree.
 
-const LONGEST_TARGET_NAME = 120;
+import { attributeOf, flatClosest, flatContains, matchesSelector, squeeze, tagOf } from "../core/dom.js";
+import { labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
+import { elementAt } from "../core/registry.js";
+import { lookOf } from "../core/visibility.js";
+import {
+  bareWords,
+  CONTROL_SELECTOR,
+  elementsInPlace,
+  elementsOfKind,
+  elementsShowing,
+  foldWords,
+  freshPool,
+  innermostOf,
+  isOnShow,
+  LARGE_DOCUMENT,
+  matchesOfTarget,
+  namesOf,
+  OPERABLE_ROLES,
+  selectFrom,
+  selectorOfRole,
+  wordsTest,
+} from "./match.js";
+import {
+  columnOfPiece,
+  DOUBTFUL,
+  ITEM_ROLES,
+  keysOfRow,
+  neighboursOf,
+  piecesIn,
+  rowAround,
+  sameMake,
+  sectionsAround,
+  surestFirst,
+  weighedKeysOfRow,
+} from "./place.js";
+
+/** @import { FlowTarget, Pool, Words } from "./match.js" */
+
+export const LONGEST_TARGET_NAME = 120;
 
 /** @type {(element: Element, names: string[]) => string[]} A selector for each of these attributes that it has. */
 const selectorsBy = (element, names) =>
   names.flatMap((name) => {
     const value = attributeOf(element, name);
-    return value && value.length < LONGEST_TARGET_NAME && !/\n/.test(value) ? [`${CSS.escape(tagOf(element))}[${name}="${value.replace(/["\\]/g, "\\$&")}"]`] : [];
+    return value && value.length < LONGEST_TARGET_NAME && !/\n/.test(value)
+      ? [`${CSS.escape(tagOf(element))}[${name}="${value.replace(/["\\]/g, "\\$&")}"]`]
+      : [];
   });
 
 const AUTHORS_NAMES = ["data-testid", "data-test", "data-cy", "name"];
@@ -28,7 +68,11 @@ function marksOf(element) {
     const rest = at === element ? "" : ` ${CSS.escape(tagOf(element))}`;
     telling.push(...selectorsBy(at, ["action", "data-id"]).map((own) => own + rest));
     // A small number in a name, as in item-2, is a position too.
-    named.push(...selectorsBy(at, [...AUTHORS_NAMES, "id"]).filter((own) => !/=.*\D\d\d?\D/.test(own)).map((own) => own + rest));
+    named.push(
+      ...selectorsBy(at, [...AUTHORS_NAMES, "id"])
+        .filter((own) => !/=.*\D\d\d?\D/.test(own))
+        .map((own) => own + rest),
+    );
   }
   return { telling, named };
 }
@@ -40,7 +84,7 @@ function marksOf(element) {
  */
 function kindOfElement(element) {
   const role = roleOf(element);
-  if (role !== "generic" && !ITEM_ROLES.test(role) || /^(option|treeitem)$/.test(role)) {
+  if ((role !== "generic" && !ITEM_ROLES.test(role)) || /^(option|treeitem)$/.test(role)) {
     const name = bareWords(namesOf(element)[0]);
     const [piece] = piecesIn(element);
     if (name && name.length <= LONGEST_TARGET_NAME) return { role, name };
@@ -54,13 +98,17 @@ function kindOfElement(element) {
     if (key && key.length <= LONGEST_TARGET_NAME) return { text: key };
   }
   if (attributeOf(element, "title")) return { name: nameOf(element) };
-  const css = stableSelectorOf(element) || (element.classList[0] ? `${CSS.escape(tagOf(element))}.${CSS.escape(element.classList[0])}` : "");
+  const css =
+    stableSelectorOf(element) ||
+    (element.classList[0] ? `${CSS.escape(tagOf(element))}.${CSS.escape(element.classList[0])}` : "");
   return css ? { css } : role === "generic" ? null : { role };
 }
 
 /** @type {(element: Element, item: Element) => boolean} */
 const isMenuEntry = (element, item) =>
-  roleOf(element) === "link" && flatClosest(element, (at) => roleOf(at) === "listitem") !== item && piecesIn(item).every((piece) => piece.operable);
+  roleOf(element) === "link" &&
+  flatClosest(element, (at) => roleOf(at) === "listitem") !== item &&
+  piecesIn(item).every((piece) => piece.operable);
 
 /**
  * What `row` may say of an element's row, best first. Where no one text is sure to stay with that
@@ -72,10 +120,20 @@ const isMenuEntry = (element, item) =>
 function rowNamesFor(element, row) {
   const keys = weighedKeysOfRow(row, roleOf(row) === "row");
   const singles = surestFirst(keys).slice(0, 4);
-  const [lead, ...rest] = keys.filter((key, i) => !flatContains(element, key.holder) && !(i && key.operable && key.doubt >= 2 * DOUBTFUL));
-  const pairs = lead ? surestFirst(rest).slice(0, 4).map((key) => [lead.text, key.text]) : [];
+  const [lead, ...rest] = keys.filter(
+    (key, i) => !flatContains(element, key.holder) && !(i && key.operable && key.doubt >= 2 * DOUBTFUL),
+  );
+  const pairs = lead
+    ? surestFirst(rest)
+        .slice(0, 4)
+        .map((key) => [lead.text, key.text])
+    : [];
   const sure = singles.filter((key) => key.doubt < DOUBTFUL || (key === keys[0] && key.doubt === DOUBTFUL));
-  return [...sure.map(({ text }) => text), ...pairs, ...singles.filter((key) => !sure.includes(key)).map(({ text }) => text)];
+  return [
+    ...sure.map(({ text }) => text),
+    ...pairs,
+    ...singles.filter((key) => !sure.includes(key)).map(({ text }) => text),
+  ];
 }
 
 /**
@@ -83,13 +141,17 @@ function rowNamesFor(element, row) {
  * @param {Element} element
  * @param {FlowTarget} kind
  */
-function rowToName(element, kind) {
+export function rowToName(element, kind) {
   const { row, sure } = rowAround(element) ?? {};
   if (!row || !sure || (roleOf(row) === "listitem" && isMenuEntry(element, row))) return undefined;
-  const listed = ITEM_ROLES.test(roleOf(row)) || (attributeOf(row, "class") && neighboursOf(row, 1).some((other) => sameMake(row, other)));
+  const listed =
+    ITEM_ROLES.test(roleOf(row)) ||
+    (attributeOf(row, "class") && neighboursOf(row, 1).some((other) => sameMake(row, other)));
   const [name] = listed ? rowNamesFor(element, row) : [];
   const own = wordsTest(kind.name ?? kind.text ?? kind.label ?? "");
-  const labelledHere = labelElementsOf(element).some((label) => flatContains(row, label) && own(textIn(label)) && piecesIn(row)[0]?.text === piecesIn(label)[0]?.text);
+  const labelledHere = labelElementsOf(element).some(
+    (label) => flatContains(row, label) && own(textIn(label)) && piecesIn(row)[0]?.text === piecesIn(label)[0]?.text,
+  );
   return (typeof name === "string" && own(name)) || labelledHere ? undefined : name;
 }
 
@@ -108,9 +170,13 @@ function columnToName(element, key) {
   if (!row || !piece) return undefined;
   const column = columnOfPiece(piece, row);
   const common = new Set(neighboursOf(row, 2).flatMap((other) => piecesIn(other).map(({ text }) => text)));
-  const rivals = piecesIn(row).filter((other) => other !== piece && !flatContains(element, other.holder) && !(other.operable && common.has(other.text)));
+  const rivals = piecesIn(row).filter(
+    (other) => other !== piece && !flatContains(element, other.holder) && !(other.operable && common.has(other.text)),
+  );
   // A title costs a flow nothing when columns move, so any rival calls for it. A number does.
-  return rivals.some((other) => typeof column === "string" || shapeOfText(other.text) === shapeOfText(piece.text)) ? column : undefined;
+  return rivals.some((other) => typeof column === "string" || shapeOfText(other.text) === shapeOfText(piece.text))
+    ? column
+    : undefined;
 }
 
 /** @typedef {FlowTarget & {"#section"?: string | string[]}} RecordedTarget */
@@ -122,7 +188,9 @@ function columnToName(element, key) {
  */
 function sectionNamesFor(element) {
   const sections = sectionsAround(element).slice(0, 6);
-  const pairs = sections.flatMap((inner, i) => sections.slice(i + 1).map((outer) => ({ within: [outer.name, inner.name], "#section": [outer.kind, inner.kind] })));
+  const pairs = sections.flatMap((inner, i) =>
+    sections.slice(i + 1).map((outer) => ({ within: [outer.name, inner.name], "#section": [outer.kind, inner.kind] })),
+  );
   return [sections.map(({ name, kind }) => ({ within: name, "#section": kind })), pairs];
 }
 
@@ -132,12 +200,17 @@ function sectionNamesFor(element) {
  * @param {Pool} pool
  * @returns {RecordedTarget | null}
  */
-function targetFor(element, purpose, pool) {
+export function targetFor(element, purpose, pool) {
   const kind = kindOfElement(element);
   if (!kind) return null;
   const alike = elementsOfKind(kind, purpose, pool);
   /** @type {(place: RecordedTarget) => RecordedTarget} */
-  const at = ({ row, ...rest }) => ({ ...kind, row, column: row === undefined ? undefined : columnToName(element, [row].flat()[0]), ...rest });
+  const at = ({ row, ...rest }) => ({
+    ...kind,
+    row,
+    column: row === undefined ? undefined : columnToName(element, [row].flat()[0]),
+    ...rest,
+  });
   /** @type {(place: RecordedTarget) => Element[]} */
   const matches = (place) => {
     if (place.css) return matchesOfTarget(at(place), purpose, pool);
@@ -146,7 +219,11 @@ function targetFor(element, purpose, pool) {
   };
   // Text or a name may lead to the element's inside, where a click does the same.
   /** @type {(found: Element) => boolean} */
-  const isIt = (found) => found === element || (flatContains(element, found) && (kind.text === undefined || !flatClosest(found, (e) => e !== element && flatContains(element, e) && OPERABLE_ROLES.test(roleOf(e)))));
+  const isIt = (found) =>
+    found === element ||
+    (flatContains(element, found) &&
+      (kind.text === undefined ||
+        !flatClosest(found, (e) => e !== element && flatContains(element, e) && OPERABLE_ROLES.test(roleOf(e)))));
   /** @type {(place: RecordedTarget) => boolean} */
   const singlesOut = (place) => {
     const found = matches(place);
@@ -162,19 +239,31 @@ function targetFor(element, purpose, pool) {
   const around = rowAround(element);
   const beside = around ? rowNamesFor(element, around.row).map((name) => ({ ...plain, row: name })) : [];
   const byRow = around?.sure ? beside : [];
-  const [bySection, byTwoSections] = sectionNamesFor(element).map((places) => places.map((place) => ({ row, ...place })));
+  const [bySection, byTwoSections] = sectionNamesFor(element).map((places) =>
+    places.map((place) => ({ row, ...place })),
+  );
   const byBoth = row === undefined && byRow.length ? bySection.map((place) => ({ ...place, row: byRow[0].row })) : [];
   const inList = row !== undefined || alike.length > 200;
   const place = [...(inList ? [...byRow, ...bySection] : [...bySection, ...byRow]), ...byBoth].find(singlesOut);
   if (place) return at(place);
 
   // Anything else that it has is a surer guide than its position, which changes without a sign.
-  const narrowest = [plain, ...bySection].reduce((best, next) => (matches(next).length < matches(best).length ? next : best));
+  const narrowest = [plain, ...bySection].reduce((best, next) =>
+    matches(next).length < matches(best).length ? next : best,
+  );
   const twins = matches(narrowest);
   /** @type {(selectors: string[]) => RecordedTarget[]} */
-  const marked = (selectors) => selectors.filter((css) => twins.filter((twin) => matchesSelector(twin, css)).length <= 1).map((css) => ({ ...narrowest, css }));
+  const marked = (selectors) =>
+    selectors
+      .filter((css) => twins.filter((twin) => matchesSelector(twin, css)).length <= 1)
+      .map((css) => ({ ...narrowest, css }));
   const { telling, named } = marksOf(element);
-  const other = [...(narrowest === plain ? [] : byTwoSections), ...marked(telling), ...(around?.sure ? [] : beside), ...marked(named)].find(singlesOut);
+  const other = [
+    ...(narrowest === plain ? [] : byTwoSections),
+    ...marked(telling),
+    ...(around?.sure ? [] : beside),
+    ...marked(named),
+  ].find(singlesOut);
   if (other) return at(other);
   const nth = twins.findIndex(isIt) + 1;
   return nth ? at({ ...narrowest, nth, of: twins.length }) : null;
@@ -184,7 +273,7 @@ function targetFor(element, purpose, pool) {
  * @param {number} index
  * @param {string} purpose
  */
-function identifyElement(index, purpose) {
+export function identifyElement(index, purpose) {
   const element = elementAt(index);
   if (!element?.isConnected) return null;
   // A twin that is missed in a shadow root makes the replay stop, and never err.
@@ -195,21 +284,22 @@ function identifyElement(index, purpose) {
 
 /** @type {(outer: Element, inner: Element) => string} A selector from one element down to another. */
 const pathBetween = (outer, inner) =>
-  inner === outer || !inner.parentElement ? ":scope" : `${pathBetween(outer, inner.parentElement)} > :nth-child(${[...inner.parentElement.children].indexOf(inner) + 1})`;
+  inner === outer || !inner.parentElement
+    ? ":scope"
+    : `${pathBetween(outer, inner.parentElement)} > :nth-child(${[...inner.parentElement.children].indexOf(inner) + 1})`;
 
 /**
  * What another tool's locator needs to know beyond the target.
  * @param {Element} element
  * @param {FlowTarget} target
  */
-function exportHintsFor(element, { name, row: keys, column }) {
+export function exportHintsFor(element, { name, row: keys, column }) {
   const [key] = [keys].flat();
   const row = key === undefined ? undefined : rowAround(element)?.row;
   const holder = row && piecesIn(row).find((piece) => piece.text === key)?.holder;
   // Other tools rank these two attributes differently, or take no name from them.
   const unlabelled = name !== undefined && !labelOf(element) && !textIn(element);
-  const source =
-    unlabelled && ["placeholder", "name"].find((by) => attributeOf(element, by) === nameOf(element));
+  const source = unlabelled && ["placeholder", "name"].find((by) => attributeOf(element, by) === nameOf(element));
   return {
     "#tag": tagOf(element),
     "#selector": source ? `[${source}=${JSON.stringify(nameOf(element))}]` : undefined,
@@ -237,19 +327,28 @@ function likenessOfWords(a, b) {
  * @param {string} purpose
  * @param {Pool} pool
  */
-function closestTo(target, purpose, pool) {
+export function closestTo(target, purpose, pool) {
   /** @type {(words: Words | undefined) => string} */
   const plain = (words) => (typeof words === "object" ? (words.contains ?? words.matches ?? "") : (words ?? ""));
   const wanted = target.called ?? target.name ?? target.label ?? target.text ?? "";
   const exact = wanted ? elementsShowing(wanted, pool) : [];
-  const sameKind = selectFrom(pool, `${CONTROL_SELECTOR}, ${selectorOfRole(target.role ?? "link")}`).filter((e) => OPERABLE_ROLES.test(roleOf(e)) || roleOf(e) === target.role);
-  const scored = innermostOf([...new Set([...sameKind, ...exact.filter((e) => !flatClosest(e, (at) => OPERABLE_ROLES.test(roleOf(at))))])])
+  const sameKind = selectFrom(pool, `${CONTROL_SELECTOR}, ${selectorOfRole(target.role ?? "link")}`).filter(
+    (e) => OPERABLE_ROLES.test(roleOf(e)) || roleOf(e) === target.role,
+  );
+  const scored = innermostOf([
+    ...new Set([...sameKind, ...exact.filter((e) => !flatClosest(e, (at) => OPERABLE_ROLES.test(roleOf(at))))]),
+  ])
     .slice(0, 2000)
     .filter((element) => isOnShow(element, purpose))
     .map((element) => {
       const row = target.row === undefined ? "" : (rowAround(element)?.row.textContent ?? "");
-      const score = likenessOfWords(plain(wanted), namesOf(element)[0]) + likenessOfWords([target.row].flat().map(plain).join(" "), row) / 2;
+      const score =
+        likenessOfWords(plain(wanted), namesOf(element)[0]) +
+        likenessOfWords([target.row].flat().map(plain).join(" "), row) / 2;
       return { element, score: score + (roleOf(element) === target.role ? 0.2 : 0) };
     });
-  return scored.sort((a, b) => b.score - a.score).slice(0, 5).map(({ element }) => element);
+  return scored
+    .sort((a, b) => b.score - a.score)
+    .slice(0, 5)
+    .map(({ element }) => element);
 }

@@ -1,5 +1,18 @@
 // The elements that a flow's target describes: see docs/flows.md.
 
+import { attributeOf, flatClosest, flatParent, matchesSelector, shadowOf, squeeze, tagOf } from "../core/dom.js";
+import { labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, TAG_ROLES, textIn } from "../core/meaning.js";
+import { isShown, lookOf } from "../core/visibility.js";
+import {
+  CONTAINER_ROLES,
+  HEADING_SELECTOR,
+  inRowWith,
+  rowPiecesCache,
+  sectionsAround,
+  sectionsCache,
+  titleOfContainer,
+} from "./place.js";
+
 /**
  * @typedef {string | {contains?: string, matches?: string}} Words
  * @typedef {object} FlowTarget
@@ -16,27 +29,33 @@
  * @property {number | string} [of]
  */
 
-const OPERABLE_ROLES = /^(button|link|textbox|searchbox|checkbox|radio|switch|combobox|listbox|option|menuitem\w*|tab|treeitem|slider|spinbutton)$/;
+export const OPERABLE_ROLES =
+  /^(button|link|textbox|searchbox|checkbox|radio|switch|combobox|listbox|option|menuitem\w*|tab|treeitem|slider|spinbutton)$/;
 const TYPABLE_ROLES = /^(textbox|searchbox|combobox|spinbutton|slider)$/;
 
 /**
  * Text without the differences that a person would not notice.
  * @param {string} text
  */
-function foldWords(text) {
+export function foldWords(text) {
   if (!/[^ -~]/.test(text)) return squeeze(text.toLowerCase());
   const plain = text.normalize("NFKC").replace(/[\u00ad\u200b\u200e\u200f]/g, "");
-  return squeeze(plain.replace(/[\u2018\u2019]/g, "'").replace(/[\u201c\u201d]/g, '"').toLowerCase());
+  return squeeze(
+    plain
+      .replace(/[\u2018\u2019]/g, "'")
+      .replace(/[\u201c\u201d]/g, '"')
+      .toLowerCase(),
+  );
 }
 
 /** @type {(text: string) => string} Without the colon or the star after a label. */
-const bareWords = (text) => text.replace(/[\s:*]+$/, "") || text;
+export const bareWords = (text) => text.replace(/[\s:*]+$/, "") || text;
 
 /**
  * @param {Words} words
  * @returns {(text: string) => boolean}
  */
-function wordsTest(words) {
+export function wordsTest(words) {
   // A variable that is empty must not pick the one control that has no name.
   if ((typeof words === "string" ? words : words.contains)?.trim() === "") return () => false;
   if (typeof words === "string") {
@@ -55,12 +74,12 @@ function wordsTest(words) {
  * @param {Words} words
  * @returns {string[]}
  */
-function telltalesOf(words) {
+export function telltalesOf(words) {
   return foldWords(typeof words === "string" ? words : (words.contains ?? "")).match(/[a-z0-9]+/g) ?? [];
 }
 
 /** @type {(text: string, telltales: string[]) => boolean} */
-const mayHaveWords = (text, telltales) => {
+export const mayHaveWords = (text, telltales) => {
   const lower = text.toLowerCase();
   return telltales.every((word) => lower.includes(word)) || /[^ -~\s]/.test(text);
 };
@@ -68,7 +87,7 @@ const mayHaveWords = (text, telltales) => {
 /** @typedef {(Document | ShadowRoot)[]} Pool The roots that a search looks in. */
 
 /** Past this many elements, looking for shadow roots would be felt in every step of a run. */
-const LARGE_DOCUMENT = 3000;
+export const LARGE_DOCUMENT = 3000;
 
 /** @type {Set<Element | null> | null} Asking a control for its labels walks the whole document. */
 let controlsWithLabels = null;
@@ -78,7 +97,7 @@ let controlsWithLabels = null;
  * @param {boolean} withShadows
  * @returns {Pool}
  */
-function freshPool(withShadows) {
+export function freshPool(withShadows) {
   controlsWithLabels = null;
   rowPiecesCache.clear();
   sectionsCache.clear();
@@ -101,7 +120,7 @@ function freshPool(withShadows) {
  * @param {Pool} pool
  * @param {string} selector
  */
-function selectFrom(pool, selector) {
+export function selectFrom(pool, selector) {
   const all = [];
   for (const root of pool) {
     // By position, since a list's iterator is slow enough to be felt on a large page.
@@ -111,14 +130,14 @@ function selectFrom(pool, selector) {
   return all;
 }
 
-const CONTROL_SELECTOR = "a, area, button, summary, input, select, textarea, option, [role], [contenteditable]";
+export const CONTROL_SELECTOR = "a, area, button, summary, input, select, textarea, option, [role], [contenteditable]";
 const LABELLED_SELECTOR = "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby]";
 
 /**
  * A selector for every element that may have a role.
  * @param {string} role
  */
-function selectorOfRole(role) {
+export function selectorOfRole(role) {
   const tags = [...TAG_ROLES].filter(([, given]) => given === role).map(([tag]) => tag);
   const others = role === "link" ? "a, area" : OPERABLE_ROLES.test(role) ? "input, select, [contenteditable]" : "";
   if (!tags.length && !others) return "*";
@@ -128,12 +147,17 @@ function selectorOfRole(role) {
 /** @param {Element} element */
 function mayHaveLabel(element) {
   controlsWithLabels ??= new Set([...document.querySelectorAll("label")].map((label) => label.control));
-  return controlsWithLabels.has(element) || (element.hasAttributes() && element.matches("[aria-label], [aria-labelledby], [title], [role]"));
+  return (
+    controlsWithLabels.has(element) ||
+    (element.hasAttributes() && element.matches("[aria-label], [aria-labelledby], [title], [role]"))
+  );
 }
 
 /** @type {(element: Element) => boolean} A link or a button that has nothing but its text. */
 const isPlainControl = (element) =>
-  (element instanceof HTMLAnchorElement || element instanceof HTMLButtonElement) && !element.firstElementChild && !mayHaveLabel(element);
+  (element instanceof HTMLAnchorElement || element instanceof HTMLButtonElement) &&
+  !element.firstElementChild &&
+  !mayHaveLabel(element);
 
 /** What may give a link or a button a name that is not in its text. */
 const NAMING_SELECTOR = "[alt], [title], [aria-label], :not(span, div, p, b, i, em, strong, small, svg, path, use)";
@@ -164,7 +188,7 @@ const isFileChooser = (element) => element instanceof HTMLInputElement && elemen
  * @param {Element} element
  * @param {string} purpose
  */
-function isOnShow(element, purpose) {
+export function isOnShow(element, purpose) {
   if (isShown(element) || (purpose === "upload_file" && isFileChooser(element))) return true;
   if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return false;
   return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
@@ -183,7 +207,7 @@ function* textNodesIn(pool) {
  * @param {Words} words
  * @param {Pool} pool
  */
-function elementsShowing(words, pool) {
+export function elementsShowing(words, pool) {
   const test = wordsTest(words);
   const [first = ""] = telltalesOf(words);
   /** @type {Set<Element>} */
@@ -206,7 +230,10 @@ function elementsShowing(words, pool) {
 /** @type {(element: Element) => boolean} */
 const looksClickable = (element) =>
   lookOf(element)?.style.cursor === "pointer" ||
-  !!flatClosest(element, (e) => e !== document.body && matchesSelector(e, `[onclick], [draggable="true"], button, a[href]`));
+  !!flatClosest(
+    element,
+    (e) => e !== document.body && matchesSelector(e, `[onclick], [draggable="true"], button, a[href]`),
+  );
 
 /**
  * @param {Words} words
@@ -229,8 +256,11 @@ function elementsCalled(words, purpose, pool) {
   const test = wordsTest(words);
   const labelled = labelTest(words);
   const mayFit = nameSieve(words);
-  const controls = selectFrom(pool, CONTROL_SELECTOR).filter((e) => mayFit(e) && OPERABLE_ROLES.test(roleOf(e)) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose));
-  if (purpose === "input") return controls.filter((e) => TYPABLE_ROLES.test(roleOf(e)) || matchesSelector(e, "input[type=color]"));
+  const controls = selectFrom(pool, CONTROL_SELECTOR).filter(
+    (e) => mayFit(e) && OPERABLE_ROLES.test(roleOf(e)) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose),
+  );
+  if (purpose === "input")
+    return controls.filter((e) => TYPABLE_ROLES.test(roleOf(e)) || matchesSelector(e, "input[type=color]"));
   if (/dropdown/.test(purpose)) return controls.filter((e) => /^(combobox|listbox|button)$/.test(roleOf(e)));
   if (purpose === "upload_file" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
   if (controls.length) return controls;
@@ -245,7 +275,9 @@ function elementsCalled(words, purpose, pool) {
  * @param {Pool} pool
  */
 function elementsLabelled(words, purpose, pool) {
-  const fields = selectFrom(pool, LABELLED_SELECTOR).filter(labelTest(words)).filter((element) => isOnShow(element, purpose));
+  const fields = selectFrom(pool, LABELLED_SELECTOR)
+    .filter(labelTest(words))
+    .filter((element) => isOnShow(element, purpose));
   if (fields.length || purpose !== "read") return fields;
   return elementsShowing(words, pool).flatMap((term) => {
     const holder = flatClosest(term, (e) => e.nextElementSibling || flatParent(e)?.childElementCount !== 1);
@@ -258,7 +290,7 @@ function elementsLabelled(words, purpose, pool) {
 /**
  * @param {Element[]} elements
  */
-function innermostOf(elements) {
+export function innermostOf(elements) {
   const outer = new Set();
   for (const element of elements) {
     for (let at = flatParent(element); at && !outer.has(at); at = flatParent(at)) outer.add(at);
@@ -267,7 +299,8 @@ function innermostOf(elements) {
 }
 
 /** @type {(row: Element) => boolean} */
-const isTitleRow = (row) => !row.querySelector("td, [role=cell], [role=gridcell]") && !!row.querySelector("th, [role=columnheader]");
+export const isTitleRow = (row) =>
+  !row.querySelector("td, [role=cell], [role=gridcell]") && !!row.querySelector("th, [role=columnheader]");
 
 /**
  * The elements that are what a target says, wherever they stand and even if they are hidden.
@@ -275,7 +308,7 @@ const isTitleRow = (row) => !row.querySelector("td, [role=cell], [role=gridcell]
  * @param {string} purpose
  * @param {Pool} pool
  */
-function elementsOfKind({ role, name, called, label, text, css }, purpose, pool) {
+export function elementsOfKind({ role, name, called, label, text, css }, purpose, pool) {
   let found;
   if (called !== undefined) found = elementsCalled(called, purpose, pool);
   else if (label !== undefined) found = elementsLabelled(label, purpose, pool);
@@ -286,7 +319,10 @@ function elementsOfKind({ role, name, called, label, text, css }, purpose, pool)
   if (role) found = found.filter((element) => roleOf(element) === role && !(role === "row" && isTitleRow(element)));
   if (name !== undefined) {
     const test = wordsTest(name);
-    if (!role && !css) found = found.filter((e) => roleOf(e) !== "generic" || matchesSelector(e, "[aria-label], [aria-labelledby], [title]"));
+    if (!role && !css)
+      found = found.filter(
+        (e) => roleOf(e) !== "generic" || matchesSelector(e, "[aria-label], [aria-labelledby], [title]"),
+      );
     found = found.filter((element) => namesOf(element).some(test));
   }
   if (text === undefined) return found;
@@ -298,7 +334,7 @@ function elementsOfKind({ role, name, called, label, text, css }, purpose, pool)
  * A container goes by its caption or heading, and anything else by its own words.
  * @param {Element} element
  */
-function namesOf(element) {
+export function namesOf(element) {
   const plain = isPlainControl(element) && squeeze(element.textContent);
   if (plain) return [plain];
   if (!CONTAINER_ROLES.test(roleOf(element))) return [nameOf(element)];
@@ -314,10 +350,11 @@ function namesOf(element) {
  * @param {string} purpose
  * @param {Pool} pool
  */
-function elementsInPlace(elements, { row, column, within }, purpose, pool) {
+export function elementsInPlace(elements, { row, column, within }, purpose, pool) {
   let found = elements;
   for (const [i, words] of [row ?? []].flat().entries()) found = inRowWith(words, i ? undefined : column, found, pool);
-  for (const test of [within ?? []].flat().map(wordsTest)) found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
+  for (const test of [within ?? []].flat().map(wordsTest))
+    found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
   return found.filter((element) => isOnShow(element, purpose));
 }
 
@@ -327,7 +364,7 @@ function elementsInPlace(elements, { row, column, within }, purpose, pool) {
  * @param {string} purpose The action's name, or "read".
  * @param {Pool} pool
  */
-function matchesOfTarget(target, purpose, pool) {
+export function matchesOfTarget(target, purpose, pool) {
   const found = elementsInPlace(elementsOfKind(target, purpose, pool), target, purpose, pool);
   const worded = [target.called, target.name, target.text].some((words) => words !== undefined);
   return worded ? innermostOf(found) : found;

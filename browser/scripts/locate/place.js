@@ -1,8 +1,26 @@
 // Where an element stands: its row, and the sections around it.
 
-const HEADING_SELECTOR = "h1, h2, h3, h4, h5, h6, [role=heading]";
-const CONTAINER_ROLES = /^(table|grid|treegrid|list|dialog|alertdialog|form|navigation|region|group)$/;
-const ITEM_ROLES = /^(row|listitem|article|option|treeitem)$/;
+import {
+  attributeOf,
+  flatChildren,
+  flatClosest,
+  flatContains,
+  flatParent,
+  matchesSelector,
+  squeeze,
+  tagOf,
+} from "../core/dom.js";
+import { labelOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
+import { lookOf } from "../core/visibility.js";
+import { LONGEST_TARGET_NAME } from "./identify.js";
+import { foldWords, isTitleRow, mayHaveWords, telltalesOf, wordsTest } from "./match.js";
+import { isTabular, wholeTextOf } from "./values.js";
+
+/** @import { Pool, Words } from "./match.js" */
+
+export const HEADING_SELECTOR = "h1, h2, h3, h4, h5, h6, [role=heading]";
+export const CONTAINER_ROLES = /^(table|grid|treegrid|list|dialog|alertdialog|form|navigation|region|group)$/;
+export const ITEM_ROLES = /^(row|listitem|article|option|treeitem)$/;
 const INLINE_TAGS = /^(span|b|i|em|strong|small|code|mark|u|s|sub|sup|abbr|time|bdi|font|wbr|slot)$/;
 /** More pieces of text than this make a part of the page, not a row. */
 const MOST_ROW_PIECES = 60;
@@ -10,14 +28,14 @@ const MOST_ROW_PIECES = 60;
 /** @typedef {{text: string, holder: Element, operable: boolean}} RowPiece */
 
 /** @type {Map<Element, RowPiece[]>} */
-const rowPiecesCache = new Map();
+export const rowPiecesCache = new Map();
 
 /**
  * The runs of text in an element: a cell's, a line's, a link's. Buttons and fields have none.
  * @param {Element} element
  * @returns {RowPiece[]}
  */
-function piecesIn(element) {
+export function piecesIn(element) {
   const known = rowPiecesCache.get(element);
   if (known) return known;
   /** @type {RowPiece[]} */
@@ -36,7 +54,8 @@ function piecesIn(element) {
     if (pieces.length > MOST_ROW_PIECES) break;
     if (node instanceof Text) run += node.data;
     else if (!(node instanceof Element)) continue;
-    else if (hasOwnText && INLINE_TAGS.test(tagOf(node)) && !node.querySelector("a, button")) run += lookOf(node) ? node.textContent : "";
+    else if (hasOwnText && INLINE_TAGS.test(tagOf(node)) && !node.querySelector("a, button"))
+      run += lookOf(node) ? node.textContent : "";
     else {
       endRun();
       pieces.push(...piecesIn(node));
@@ -52,7 +71,7 @@ function piecesIn(element) {
  * @param {Element} element
  * @param {number} reach
  */
-function neighboursOf(element, reach) {
+export function neighboursOf(element, reach) {
   const found = [];
   let [before, after] = [element.previousElementSibling, element.nextElementSibling];
   for (let i = 0; i < reach; i++) {
@@ -63,7 +82,7 @@ function neighboursOf(element, reach) {
 }
 
 /** @type {(a: Element, b: Element) => boolean} */
-const sameMake = (a, b) => tagOf(a) === tagOf(b) && attributeOf(a, "class") === attributeOf(b, "class");
+export const sameMake = (a, b) => tagOf(a) === tagOf(b) && attributeOf(a, "class") === attributeOf(b, "class");
 
 /**
  * Whether an element is one of a run of cards: a neighbour starts with the same kind of text.
@@ -74,7 +93,12 @@ function isCardAmongOthers(element) {
   return neighboursOf(element, 2).some((other) => {
     const pieces = piecesIn(other);
     if (!pieces.length || tagOf(pieces[0].holder) !== lead) return false;
-    return pieces.length > 1 || sameMake(element, other) || pieces[0].holder !== other || !!other.querySelector("a, button, input");
+    return (
+      pieces.length > 1 ||
+      sameMake(element, other) ||
+      pieces[0].holder !== other ||
+      !!other.querySelector("a, button, input")
+    );
   });
 }
 
@@ -84,12 +108,13 @@ function isCardAmongOthers(element) {
  * @param {Element} element
  * @returns {{row: Element, sure: boolean} | null}
  */
-function rowAround(element) {
+export function rowAround(element) {
   if (ITEM_ROLES.test(roleOf(element))) return { row: element, sure: true };
   /** @type {(row: Element) => RowPiece[]} */
   const others = (row) => piecesIn(row).filter((piece) => !flatContains(element, piece.holder));
   const tableRow = flatClosest(element, (e) => roleOf(e) === "row");
-  if (tableRow && !tableRow.querySelector("table") && piecesIn(tableRow).length <= MOST_ROW_PIECES) return { row: tableRow, sure: true };
+  if (tableRow && !tableRow.querySelector("table") && piecesIn(tableRow).length <= MOST_ROW_PIECES)
+    return { row: tableRow, sure: true };
   let smallest = null;
   for (let row = flatParent(element); row && row !== document.body; row = flatParent(row)) {
     const role = roleOf(row);
@@ -141,7 +166,7 @@ const cellsOfRow = (row) =>
  * @param {Element} row
  * @returns {string | number}
  */
-function columnOfPiece(piece, row) {
+export function columnOfPiece(piece, row) {
   const cells = roleOf(row) === "row" ? cellsOfRow(row) : [];
   const x = cells.findIndex((cell) => flatContains(cell, piece.holder));
   if (x < 0) return piecesIn(row).indexOf(piece) + 1;
@@ -158,20 +183,23 @@ function columnOfPiece(piece, row) {
  * @param {Element[]} elements
  * @param {Pool} pool
  */
-function inRowWith(words, column, elements, pool) {
+export function inRowWith(words, column, elements, pool) {
   const test = wordsTest(words);
   const inColumn = column === undefined ? null : wordsTest(typeof column === "number" ? String(column) : column);
   return (elements.length > 200 && pool.length === 1 ? nearWords(words, elements) : elements).filter((element) => {
     const row = rowAround(element)?.row;
-    if (row && inColumn) return piecesIn(row).some((piece) => test(piece.text) && inColumn(String(columnOfPiece(piece, row))));
-    return row && (piecesIn(row).some((piece) => test(piece.text)) || (typeof words !== "string" && test(shownTextIn(row))));
+    if (row && inColumn)
+      return piecesIn(row).some((piece) => test(piece.text) && inColumn(String(columnOfPiece(piece, row))));
+    return (
+      row && (piecesIn(row).some((piece) => test(piece.text)) || (typeof words !== "string" && test(shownTextIn(row))))
+    );
   });
 }
 
 /** @typedef {RowPiece & {doubt: number}} RowKey */
 
 /** A key with this much doubt may stand for another row tomorrow. */
-const DOUBTFUL = 2;
+export const DOUBTFUL = 2;
 
 /**
  * The texts that may stand for a row, in their order. Least doubt is on those that its neighbours
@@ -181,29 +209,38 @@ const DOUBTFUL = 2;
  * @param {boolean} byColumn Whether a key will be named with its column, so that others do not count.
  * @returns {RowKey[]}
  */
-function weighedKeysOfRow(row, byColumn) {
+export function weighedKeysOfRow(row, byColumn) {
   const pieces = piecesIn(row);
   const others = neighboursOf(row, 15).map((other) => piecesIn(other).map((piece) => foldWords(piece.text)));
   const alike = others.filter((other) => other.length === pieces.length);
   /** @type {(text: string, i: number) => boolean} */
-  const taken = (text, i) => others.some((other) => (byColumn && other.length === pieces.length ? other[i] === text : other.includes(text)));
+  const taken = (text, i) =>
+    others.some((other) => (byColumn && other.length === pieces.length ? other[i] === text : other.includes(text)));
   /** @type {(text: string, i: number) => boolean} */
-  const passing = (text, i) => /\d:\d\d| ago$/.test(text) || text.length > 80 || (i > 0 && new Set(alike.map((other) => other[i])).size < alike.length);
+  const passing = (text, i) =>
+    /\d:\d\d| ago$/.test(text) ||
+    text.length > 80 ||
+    (i > 0 && new Set(alike.map((other) => other[i])).size < alike.length);
   /** @type {(text: string, i: number) => number} */
-  const doubtOf = (text, i) => (taken(foldWords(text), i) ? 2 * DOUBTFUL : 0) + (passing(text, i) ? DOUBTFUL : /\p{L}/u.test(text) ? 0 : 1);
-  return pieces.map((piece, i) => ({ ...piece, doubt: doubtOf(piece.text, i) })).filter(({ text }) => text.length <= LONGEST_TARGET_NAME);
+  const doubtOf = (text, i) =>
+    (taken(foldWords(text), i) ? 2 * DOUBTFUL : 0) + (passing(text, i) ? DOUBTFUL : /\p{L}/u.test(text) ? 0 : 1);
+  return pieces
+    .map((piece, i) => ({ ...piece, doubt: doubtOf(piece.text, i) }))
+    .filter(({ text }) => text.length <= LONGEST_TARGET_NAME);
 }
 
 /** @type {(keys: RowKey[]) => RowKey[]} */
-const surestFirst = (keys) => [...keys].sort((a, b) => a.doubt - b.doubt);
+export const surestFirst = (keys) => [...keys].sort((a, b) => a.doubt - b.doubt);
 
 /** @type {(row: Element) => string[]} The texts that may stand for a row, best first. */
-const keysOfRow = (row) => surestFirst(weighedKeysOfRow(row, false)).map(({ text }) => text);
+export const keysOfRow = (row) => surestFirst(weighedKeysOfRow(row, false)).map(({ text }) => text);
 
 /** @param {Element} element */
-function titleOfContainer(element) {
+export function titleOfContainer(element) {
   if (matchesSelector(element, "[aria-label], [aria-labelledby]")) return labelOf(element);
-  const title = /^(fieldset|table|details|figure)$/.test(tagOf(element)) && element.querySelector(":scope > :is(legend, caption, summary, figcaption)");
+  const title =
+    /^(fieldset|table|details|figure)$/.test(tagOf(element)) &&
+    element.querySelector(":scope > :is(legend, caption, summary, figcaption)");
   return title ? textIn(title) : "";
 }
 
@@ -214,15 +251,21 @@ function titleOfContainer(element) {
 function headingIn(element) {
   const heading = matchesSelector(element, HEADING_SELECTOR) ? element : element.querySelector(HEADING_SELECTOR);
   if (!heading || !lookOf(heading)) return null;
-  const alone = heading === element || /^(header|hgroup)$/.test(tagOf(element)) || squeeze(element.textContent) === squeeze(heading.textContent);
+  const alone =
+    heading === element ||
+    /^(header|hgroup)$/.test(tagOf(element)) ||
+    squeeze(element.textContent) === squeeze(heading.textContent);
   return alone ? heading : null;
 }
 
 /** @type {(element: Element) => string} */
-const landmarkOf = (element) => /^(header|footer|aside)$/.exec(tagOf(element))?.[0] ?? /^(dialog|alertdialog|navigation|main|form|search|menu|toolbar)$/.exec(roleOf(element))?.[0] ?? "";
+const landmarkOf = (element) =>
+  /^(header|footer|aside)$/.exec(tagOf(element))?.[0] ??
+  /^(dialog|alertdialog|navigation|main|form|search|menu|toolbar)$/.exec(roleOf(element))?.[0] ??
+  "";
 
 /** @type {Map<Element, {name: string, kind: string}[]>} */
-const sectionsCache = new Map();
+export const sectionsCache = new Map();
 
 /**
  * What `within` may say of an element, from the inside out. `kind` is "heading", "landmark" or the
@@ -230,7 +273,7 @@ const sectionsCache = new Map();
  * @param {Element} element
  * @returns {{name: string, kind: string}[]}
  */
-function sectionsAround(element) {
+export function sectionsAround(element) {
   const known = sectionsCache.get(element);
   if (known) return known;
   const sections = [];
@@ -241,7 +284,11 @@ function sectionsAround(element) {
       if (/dialog/.test(roleOf(at))) break; // What comes before a dialog is not about it.
     }
     if (/^(row|listitem)$/.test(roleOf(at))) continue;
-    for (let before = at.previousElementSibling; before instanceof Element && level > 1; before = before.previousElementSibling) {
+    for (
+      let before = at.previousElementSibling;
+      before instanceof Element && level > 1;
+      before = before.previousElementSibling
+    ) {
       const heading = headingIn(before);
       const rank = heading ? Number(attributeOf(heading, "aria-level") ?? tagOf(heading)[1]) || 2 : level;
       if (!heading || rank >= level) continue;

@@ -1,10 +1,28 @@
 // What a flow reads from the elements that it finds, and the functions that the engine calls.
 
+import {
+  attributeOf,
+  deepActiveElement,
+  flatChildren,
+  flatClosest,
+  matchesSelector,
+  squeeze,
+  tagOf,
+} from "../core/dom.js";
+import { holdsSecret, isDisabled, isEditor, isInputButton, labelElementsOf, nameOf, roleOf } from "../core/meaning.js";
+import { register } from "../core/registry.js";
+import { isShown, isTextShown, lookOf } from "../core/visibility.js";
+import { closestTo, exportHintsFor, rowToName, targetFor } from "./identify.js";
+import { freshPool, isTitleRow, matchesOfTarget, OPERABLE_ROLES, selectFrom, wordsTest } from "./match.js";
+import { keysOfRow, piecesIn, rowAround } from "./place.js";
+
+/** @import { FlowTarget, Pool, Words } from "./match.js" */
+
 /**
  * All the text that an element shows, on one line.
  * @param {Element} element
  */
-function wholeTextOf(element) {
+export function wholeTextOf(element) {
   /** @type {(node: Node) => string} */
   const read = (node) => {
     if (node instanceof Text) return isTextShown(node) ? node.data : " ";
@@ -22,8 +40,10 @@ function wholeTextOf(element) {
  */
 function fieldValueOf(element) {
   if (holdsSecret(element)) return null;
-  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
-  if (element instanceof HTMLInputElement && element.files) return [...element.files].map((file) => file.name).join(", ");
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (element instanceof HTMLInputElement && element.files)
+    return [...element.files].map((file) => file.name).join(", ");
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   return isEditor(element) ? wholeTextOf(element) : undefined;
 }
@@ -37,7 +57,7 @@ function attributeValueOf(element, name) {
 }
 
 /** @type {(element: Element) => boolean} */
-const isTabular = (element) => /^(table|grid|treegrid)$/.test(roleOf(element));
+export const isTabular = (element) => /^(table|grid|treegrid)$/.test(roleOf(element));
 
 /**
  * A table's rows, with a cell that spans several repeated in each, and the titles of its columns.
@@ -45,7 +65,10 @@ const isTabular = (element) => /^(table|grid|treegrid)$/.test(roleOf(element));
  */
 function gridOf(table) {
   /** @type {(element: Element, test: (e: Element) => boolean) => Element[]} */
-  const nearestBelow = (element, test) => flatChildren(element).flatMap((node) => (!(node instanceof Element) ? [] : test(node) ? [node] : nearestBelow(node, test)));
+  const nearestBelow = (element, test) =>
+    flatChildren(element).flatMap((node) =>
+      !(node instanceof Element) ? [] : test(node) ? [node] : nearestBelow(node, test),
+    );
   const rows = nearestBelow(table, (e) => roleOf(e) === "row").filter(isShown);
   /** @type {string[][]} */
   const cells = rows.map(() => []);
@@ -56,7 +79,8 @@ function gridOf(table) {
       const field = cell.querySelector("input:not([type=checkbox], [type=radio], [type=hidden]), select, textarea");
       const text = wholeTextOf(cell) || (field && fieldValueOf(field)) || "";
       const { colSpan = 1, rowSpan = 1 } = cell instanceof HTMLTableCellElement ? cell : {};
-      for (const line of cells.slice(y, rowSpan ? y + rowSpan : undefined)) for (let i = 0; i < colSpan; i++) line[x + i] = text;
+      for (const line of cells.slice(y, rowSpan ? y + rowSpan : undefined))
+        for (let i = 0; i < colSpan; i++) line[x + i] = text;
       x += colSpan;
     }
   });
@@ -84,7 +108,7 @@ function loopItemOf(element, names, grids) {
   const name = nameOf(element);
   const named = OPERABLE_ROLES.test(roleOf(element)) || piecesIn(element).length < 2;
   const holder = named ? row : element;
-  const ownNameTells = named && (names.get(name) === 1) && (names.size > 1 || !row || !rowToName(element, { name }));
+  const ownNameTells = named && names.get(name) === 1 && (names.size > 1 || !row || !rowToName(element, { name }));
   const table = row && flatClosest(row, isTabular);
   if (table && !grids.has(table)) grids.set(table, gridOf(table));
   const link = element instanceof HTMLAnchorElement ? element : element.querySelector("a[href]");
@@ -103,7 +127,9 @@ function loopItemOf(element, names, grids) {
 function capturedValueOf(element, attribute) {
   if (attribute) {
     const value = attributeValueOf(element, attribute);
-    return value !== null && /^(href|src|action)$/.test(attribute) && URL.canParse(value, element.baseURI) ? new URL(value, element.baseURI).href : value;
+    return value !== null && /^(href|src|action)$/.test(attribute) && URL.canParse(value, element.baseURI)
+      ? new URL(value, element.baseURI).href
+      : value;
   }
   if (isTabular(element)) return [...gridOf(element).values()];
   const value = fieldValueOf(element);
@@ -116,12 +142,24 @@ function capturedValueOf(element, attribute) {
  */
 function expectedStateOf(element, attributes) {
   const checkable = element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
-  const toggles = matchesSelector(element, "[aria-checked], [aria-pressed], [aria-selected]") || /^(checkbox|radio|switch|option|tab|treeitem|row)$/.test(roleOf(element));
+  const toggles =
+    matchesSelector(element, "[aria-checked], [aria-pressed], [aria-selected]") ||
+    /^(checkbox|radio|switch|option|tab|treeitem|row)$/.test(roleOf(element));
   return {
-    text: isInputButton(element) ? element.value : element instanceof HTMLSelectElement ? fieldValueOf(element) : holdsSecret(element) ? null : wholeTextOf(element),
+    text: isInputButton(element)
+      ? element.value
+      : element instanceof HTMLSelectElement
+        ? fieldValueOf(element)
+        : holdsSecret(element)
+          ? null
+          : wholeTextOf(element),
     value: fieldValueOf(element),
     enabled: !isDisabled(element),
-    checked: checkable ? element.checked : toggles ? matchesSelector(element, "option:checked, [aria-checked=true], [aria-pressed=true], [aria-selected=true]") : undefined,
+    checked: checkable
+      ? element.checked
+      : toggles
+        ? matchesSelector(element, "option:checked, [aria-checked=true], [aria-pressed=true], [aria-selected=true]")
+        : undefined,
     focused: deepActiveElement() === element,
     attributes: Object.fromEntries(attributes.map((name) => [name, attributeValueOf(element, name)])),
   };
@@ -142,7 +180,12 @@ const ARIA_ROLES = new Set(
  * @param {Pool} pool
  */
 function requireKnownRole(role, pool) {
-  if (role === undefined || ARIA_ROLES.has(role) || selectFrom(pool, "[role]").some((element) => roleOf(element) === role)) return;
+  if (
+    role === undefined ||
+    ARIA_ROLES.has(role) ||
+    selectFrom(pool, "[role]").some((element) => roleOf(element) === role)
+  )
+    return;
   throw new Error(`"${role}" is not an ARIA role, such as button or listitem`);
 }
 
@@ -151,7 +194,7 @@ function requireKnownRole(role, pool) {
  * @param {FlowTarget} target
  * @param {{purpose: string, read?: string, attribute?: string, attributes?: string[], most: number, explain: boolean}} query
  */
-function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain }) {
+export function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain }) {
   const pool = freshPool(true);
   const all = matchesOfTarget(target, purpose, pool);
   if (!all.length && window === window.top) requireKnownRole(target.role, pool);
@@ -160,15 +203,21 @@ function locateTarget(target, { purpose, read, attribute, attributes = [], most,
   const wanted = found.length <= most ? found : [];
   const names = new Map();
   const grids = new Map();
-  if (read === "item") for (const name of wanted.map((element) => nameOf(element))) names.set(name, (names.get(name) ?? 0) + 1);
+  if (read === "item")
+    for (const name of wanted.map((element) => nameOf(element))) names.set(name, (names.get(name) ?? 0) + 1);
   /** @type {(element: Element) => unknown} */
   const answer = (element) => {
     if (read === "value") return capturedValueOf(element, attribute);
     if (read === "state") return expectedStateOf(element, attributes);
     if (read === "item") return loopItemOf(element, names, grids);
-    const drawn = isShown(element) || purpose !== "click" ? element : (labelElementsOf(element).find(isShown) ?? element);
+    const drawn =
+      isShown(element) || purpose !== "click" ? element : (labelElementsOf(element).find(isShown) ?? element);
     const own = purpose === "read" ? null : targetFor(drawn, purpose, pool);
-    return { index: register(drawn), enabled: !isDisabled(element), locator: own && { ...own, ...exportHintsFor(drawn, own) } };
+    return {
+      index: register(drawn),
+      enabled: !isDisabled(element),
+      locator: own && { ...own, ...exportHintsFor(drawn, own) },
+    };
   };
   const nearest = !explain ? [] : all.length ? all.slice(0, 5) : closestTo(target, purpose, pool);
   return {
@@ -182,6 +231,6 @@ function locateTarget(target, { purpose, read, attribute, attributes = [], most,
  * @param {Words} words
  * @param {string} name
  */
-function frameHasName(words, name) {
+export function frameHasName(words, name) {
   return wordsTest(words)(name);
 }

@@ -5,7 +5,7 @@
 /**
  * @param {{readOnly: boolean, marker: string, allowed: DomainRule[], denied: DomainRule[]}} policy
  */
-function guardSockets(policy) {
+export function guardSockets(policy) {
   const { construct } = Reflect;
   const Address = URL;
   const log = console.debug;

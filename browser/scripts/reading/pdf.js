@@ -22,7 +22,7 @@ async function fetchShownPdf(limit) {
  * @param {number} offset
  * @param {number} limit Of the whole.
  */
-async function shownPdfPiece(offset, limit) {
+export async function shownPdfPiece(offset, limit) {
   shownPdf ??= fetchShownPdf(limit);
   /** @type {Promise<null>} */
   const patience = new Promise((resolve) => setTimeout(resolve, 1000, null));

@@ -1,6 +1,12 @@
 // Where a document shows secrets. Their values never come here: the engine is given the
 // document's texts, and answers with the places that its mask changed.
 
+import { frameIdOf, frameMatrix, frameWithId } from "../core/discovery.js";
+import { boxOf, flatChildren, isFrame, tagOf } from "../core/dom.js";
+import { holdsSecret } from "../core/meaning.js";
+import { elementAt, registry } from "../core/registry.js";
+import { isShown, overlaps, viewportArea } from "../core/visibility.js";
+
 /**
  * A text of the document: nodes that run on in one line, or a property of an element.
  * @typedef {{text: string, nodes: Text[]} | {text: string, element: any, property: string}} Wording
@@ -18,10 +24,11 @@ let exposedFields = [];
 let restorations = [];
 
 /** @type {(element: Element) => boolean} */
-const exposesSecret = (element) => holdsSecret(element) && !(element instanceof HTMLInputElement && (element.type === "password" || !element.value));
+const exposesSecret = (element) =>
+  holdsSecret(element) && !(element instanceof HTMLInputElement && (element.type === "password" || !element.value));
 
 /** What a screenshot needs to know when no secrets are loaded; it costs next to nothing. */
-function glanceForPicture() {
+export function glanceForPicture() {
   const known = [...registry.keys()].map(elementAt);
   const exposed = known.some((element) => element?.isConnected && exposesSecret(element));
   return { width: innerWidth, height: innerHeight, exposed };
@@ -32,7 +39,8 @@ function glanceForPicture() {
  * @param {boolean} forPrint
  */
 function drawnProperties(element, forPrint) {
-  if (element instanceof HTMLInputElement) return /^(hidden|password|checkbox|radio|file)$/.test(element.type) ? [] : ["value", "placeholder"];
+  if (element instanceof HTMLInputElement)
+    return /^(hidden|password|checkbox|radio|file)$/.test(element.type) ? [] : ["value", "placeholder"];
   if (element instanceof HTMLTextAreaElement) return ["value", "placeholder"];
   if (element instanceof HTMLOptionElement) return ["label"];
   if (element instanceof HTMLImageElement) return forPrint || !element.naturalWidth ? ["alt"] : [];
@@ -42,7 +50,7 @@ function drawnProperties(element, forPrint) {
 /**
  * @param {boolean} forPrint A PDF also holds links and what is out of view.
  */
-function listWordings(forPrint) {
+export function listWordings(forPrint) {
   wordings = [];
   exposedFields = [];
   const frames = [];
@@ -96,7 +104,7 @@ const patchOf = (box) => [box.x, box.y, box.width, box.height];
  * @param {Finding[]} findings
  * @param {Record<string, Patch[] | null>} framePatches In each frame's own viewport; null for all of it.
  */
-function secretPatches(findings, framePatches) {
+export function secretPatches(findings, framePatches) {
   const boxes = exposedFields.filter(isShown).map(boxOf);
   for (const [position, start, end] of findings) {
     const wording = wordings[position];
@@ -126,7 +134,7 @@ function secretPatches(findings, framePatches) {
 }
 
 /** @type {(length: number) => string} */
-const blots = (length) => "█".repeat(Math.min(length, 8));
+const blots = (length) => "\u2588".repeat(Math.min(length, 8));
 
 /** @type {(owner: any, property: string, value: string) => void} */
 function replaceForNow(owner, property, value) {
@@ -141,7 +149,7 @@ function replaceForNow(owner, property, value) {
  * text in a PDF.
  * @param {Finding[]} findings
  */
-function removeSecrets(findings) {
+export function removeSecrets(findings) {
   for (const [position, start, end] of findings) {
     const wording = wordings[position];
     if ("element" in wording) {
@@ -156,7 +164,7 @@ function removeSecrets(findings) {
   wordings = [];
 }
 
-function restoreSecrets() {
+export function restoreSecrets() {
   for (const restore of restorations.reverse()) restore();
   restorations = [];
 }

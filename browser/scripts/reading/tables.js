@@ -1,5 +1,11 @@
 // Native and ARIA tables, for text.js.
 
+import { attributeOf } from "../core/dom.js";
+import { addBlock, blocksIn, CELL_EDGE, oneLine, readChildren } from "./text.js";
+
+/** @import { Passage, TableCell } from "./text.js" */
+/** @import { Look } from "../core/visibility.js" */
+
 /** A longer table starts again under its header, so that it can be cut there. */
 const TABLE_PIECE_LENGTH = 20_000;
 
@@ -25,12 +31,18 @@ function cellTextsOf(rows) {
 }
 
 /** @type {(look: Look, passage: Passage) => void} */
-function readTable(look, passage) {
+export function readTable(look, passage) {
   /** @type {TableCell[][]} */
   const rows = [];
   for (const block of blocksIn(look, passage, { rows })) passage.blocks.push(block);
   const cells = rows.flat();
-  const onlyLaysOut = rows.every((row) => row.length < 2) || cells.some((cell) => cell.blocks.some((block) => block.includes(CELL_EDGE) || (!cell.header && rows.length < 4 && cell.blocks.length > 5)));
+  const onlyLaysOut =
+    rows.every((row) => row.length < 2) ||
+    cells.some((cell) =>
+      cell.blocks.some(
+        (block) => block.includes(CELL_EDGE) || (!cell.header && rows.length < 4 && cell.blocks.length > 5),
+      ),
+    );
   if (onlyLaysOut) {
     for (const cell of cells) for (const block of cell.blocks) passage.blocks.push(block);
     return;
@@ -59,7 +71,7 @@ function readTable(look, passage) {
  * Reads a row or a cell of the table that the passage is in. False for any other element.
  * @type {(look: Look, passage: Passage, role: string) => boolean}
  */
-function readTablePart(look, passage, role) {
+export function readTablePart(look, passage, role) {
   const { element } = look;
   const { rows } = passage;
   if (rows && role === "row") {

@@ -1,7 +1,16 @@
 // A document as Markdown or plain text, in blocks.
 
+import { frameIdOf } from "../core/discovery.js";
+import { attributeOf, flatChildren, flatContains, flatElements, isFrame, squeeze, tagOf } from "../core/dom.js";
+import { holdsSecret, markBetweenDigits, roleOf } from "../core/meaning.js";
+import { isShown, lookInside, lookOf, looksShown, shownTextBox, SMALLEST_TEXT_PX } from "../core/visibility.js";
+import { elementsMatching } from "./query.js";
+import { readTable, readTablePart } from "./tables.js";
+
+/** @import { Look } from "../core/visibility.js" */
+
 /** Stands for a table's `|` until the engine has masked the text and escaped the page's own. */
-const CELL_EDGE = "\x1f";
+export const CELL_EDGE = "\x1f";
 const READING_LIMIT = 8_000_000;
 /** Less than the engine waits, so that a huge page is not left busy and taken for frozen. */
 const READING_LIMIT_MS = 12_000;
@@ -31,14 +40,20 @@ const READING_LIMIT_MS = 12_000;
 /** @param {Passage} passage */
 function endBlock(passage) {
   const { line, verbatim } = passage;
-  const text = verbatim ? line.replace(/^\n+/, "").trimEnd() : line.replace(/[^\S\n]+/g, " ").replace(/ ?\n ?/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
+  const text = verbatim
+    ? line.replace(/^\n+/, "").trimEnd()
+    : line
+        .replace(/[^\S\n]+/g, " ")
+        .replace(/ ?\n ?/g, "\n")
+        .replace(/\n{3,}/g, "\n\n")
+        .trim();
   if (text) passage.blocks.push(text);
   passage.line = "";
   if (passage.onFrame) passage.reading.frames.splice(0).forEach(passage.onFrame);
 }
 
 /** @type {(passage: Passage, block: string) => void} */
-function addBlock(passage, block) {
+export function addBlock(passage, block) {
   if (block) passage.blocks.push(block);
 }
 
@@ -49,7 +64,7 @@ function addText(passage, text) {
 }
 
 /** @type {(look: Look, passage: Passage) => void} */
-function readChildren(look, passage) {
+export function readChildren(look, passage) {
   const { reading } = passage;
   for (const node of flatChildren(look.element)) {
     if ((reading.cut ||= reading.length > READING_LIMIT || Date.now() > reading.deadline)) return;
@@ -72,7 +87,7 @@ function readChildren(look, passage) {
  * @param {Passage} outer
  * @param {Partial<Passage>} [settings]
  */
-function blocksIn(look, { reading, verbatim }, settings) {
+export function blocksIn(look, { reading, verbatim }, settings) {
   /** @type {Passage} */
   const passage = { reading, verbatim, blocks: [], line: "", ...settings };
   readChildren(look, passage);
@@ -81,7 +96,7 @@ function blocksIn(look, { reading, verbatim }, settings) {
 }
 
 /** @type {(blocks: string[]) => string} */
-const oneLine = (blocks) => squeeze(blocks.join(" ").replaceAll(CELL_EDGE, "|"));
+export const oneLine = (blocks) => squeeze(blocks.join(" ").replaceAll(CELL_EDGE, "|"));
 
 /** @type {(address: string) => string} */
 const linkTarget = (address) => (/^(data|javascript):/i.test(address) ? "" : address);
@@ -98,8 +113,10 @@ function shownValueOf(element, reading) {
     return element.type === "image" ? element.alt : element.value;
   }
   if (element instanceof HTMLTextAreaElement) return element.value;
-  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
-  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) return `${element.value}/${element.max}`;
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
+    return `${element.value}/${element.max}`;
   if (!(element instanceof HTMLImageElement)) return null;
   const source = reading.images ? linkTarget(element.currentSrc || element.src) : "";
   const alt = squeeze(element.alt);
@@ -128,7 +145,9 @@ function readMarked(look, passage, before, after, name) {
   endBlock(inner);
   endBlock(passage);
   for (const block of inner.blocks) blocks.push(block);
-  if (name) blocks[blocks.length - 1] += `${blocks[blocks.length - 1].endsWith(CELL_EDGE) ? "\n" : " "}${before}${name}${after}`;
+  if (name)
+    blocks[blocks.length - 1] +=
+      `${blocks[blocks.length - 1].endsWith(CELL_EDGE) ? "\n" : " "}${before}${name}${after}`;
 }
 
 /** @type {(look: Look, passage: Passage) => void} */
@@ -165,7 +184,13 @@ function listText(look, passage) {
 }
 
 /** @type {(element: Element) => boolean} */
-const isPlainList = (element) => /^[ou]l$/.test(tagOf(element)) && flatChildren(element).every((node) => (node instanceof Element ? /^(li|script|template)$/.test(tagOf(node)) : !(node instanceof Text && /\S/.test(node.data))));
+const isPlainList = (element) =>
+  /^[ou]l$/.test(tagOf(element)) &&
+  flatChildren(element).every((node) =>
+    node instanceof Element
+      ? /^(li|script|template)$/.test(tagOf(node))
+      : !(node instanceof Text && /\S/.test(node.data)),
+  );
 
 /** @type {(look: Look, passage: Passage, role: string) => void} */
 function readBlock(look, passage, role) {
@@ -197,10 +222,16 @@ function readElement(look, passage) {
   const { element, display } = look;
   const { reading } = passage;
   if (tagOf(element) === "br") return addText(passage, "\n");
-  if (/^(script|style|noscript|canvas|video|audio|title|desc|defs|symbol|clipPath|mask|pattern|marker|datalist)$/.test(tagOf(element))) return;
+  if (
+    /^(script|style|noscript|canvas|video|audio|title|desc|defs|symbol|clipPath|mask|pattern|marker|datalist)$/.test(
+      tagOf(element),
+    )
+  )
+    return;
   if (isFrame(element)) {
     const frame = frameIdOf(element);
-    if (frame && looksShown(look) && Math.min(element.clientWidth, element.clientHeight) >= SMALLEST_TEXT_PX) reading.frames.push({ frame, whole: true });
+    if (frame && looksShown(look) && Math.min(element.clientWidth, element.clientHeight) >= SMALLEST_TEXT_PX)
+      reading.frames.push({ frame, whole: true });
     return endBlock(passage);
   }
   const role = roleOf(element);
@@ -222,7 +253,7 @@ function readElement(look, passage) {
  * The document's blocks, with its frames in their places. With a scope, the matching elements'.
  * @param {{markdown: boolean, links: boolean, images: boolean, scope?: string}} options
  */
-function readDocument({ scope, ...options }) {
+export function readDocument({ scope, ...options }) {
   if (document.contentType === "application/pdf") return { pdf: !scope, parts: [], matches: 0 };
   /** @type {Reading} */
   const reading = { ...options, length: 0, deadline: Date.now() + READING_LIMIT_MS, frames: [] };
@@ -230,7 +261,8 @@ function readDocument({ scope, ...options }) {
   const parts = [];
   /** @type {Passage} */
   const passage = { reading, blocks: [], line: "" };
-  const keepBlocks = () => passage.blocks.length && parts.push(passage.blocks.splice(0).join(options.markdown ? "\n\n" : "\n"));
+  const keepBlocks = () =>
+    passage.blocks.length && parts.push(passage.blocks.splice(0).join(options.markdown ? "\n\n" : "\n"));
   passage.onFrame = (frame) => (keepBlocks(), parts.push(frame));
 
   const roots = scope ? elementsMatching(scope) : [document.documentElement].filter(Boolean);
@@ -244,7 +276,8 @@ function readDocument({ scope, ...options }) {
     endBlock(passage);
   }
   // A search of a part would report that something is not there.
-  if (reading.cut && !options.markdown) throw new Error("the page is too large to search whole: narrow it with css_scope");
+  if (reading.cut && !options.markdown)
+    throw new Error("the page is too large to search whole: narrow it with css_scope");
   if (reading.cut) parts.unshift("[The page is too large to read whole. This is only its first part.]");
   keepBlocks();
   // The scope may also match inside the frames that lie outside it.

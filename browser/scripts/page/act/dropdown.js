@@ -1,5 +1,24 @@
 // Native selects, and the dropdowns that pages build from ARIA roles.
 
+import {
+  attributeOf,
+  boxOf,
+  flatClosest,
+  flatElements,
+  flatParent,
+  matchesSelector,
+  referencedBy,
+  squeeze,
+} from "../../core/dom.js";
+import { isDisabled, nameOf, readableTextIn, roleOf, rowTexts } from "../../core/meaning.js";
+import { elementAt, register } from "../../core/registry.js";
+import { forgetLooks, isShown, lookOf } from "../../core/visibility.js";
+import { isFieldDrawn } from "../observe/controls.js";
+import { announceChange, noteSetValue } from "./pickers.js";
+import { nextFrame } from "./settle.js";
+import { resolveIndex } from "./target.js";
+import { isTextField } from "./typing.js";
+
 const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem)$/;
 
 /** @typedef {{text: string, value?: string, selected: boolean, disabled: boolean}} Choice */
@@ -77,9 +96,7 @@ function matchOption(options, text, loosely) {
   const alike = options.filter((option) => choiceOf(option).text.toLowerCase() === wanted.toLowerCase());
   if (new Set(alike.map((option) => choiceOf(option).value)).size === 1) return alike[0];
   // An option may go on with a second line, such as a description.
-  const partial = options.filter(
-    (option) => loosely && rowTexts(option)[0]?.toLowerCase() === wanted.toLowerCase(),
-  );
+  const partial = options.filter((option) => loosely && rowTexts(option)[0]?.toLowerCase() === wanted.toLowerCase());
   return partial.length === 1 ? partial[0] : null;
 }
 
@@ -90,8 +107,7 @@ function matchOption(options, text, loosely) {
  */
 function optionsOf(control, opened) {
   /** @type {(root: Element) => Element[]} */
-  const within = (root) =>
-    flatElements(root).filter((element) => OPTION_ROLES.test(roleOf(element)));
+  const within = (root) => flatElements(root).filter((element) => OPTION_ROLES.test(roleOf(element)));
   const owners = [
     control,
     ...flatElements(control).slice(1, 20),
@@ -107,9 +123,7 @@ function optionsOf(control, opened) {
   );
   const proper = appeared.filter((element) => OPTION_ROLES.test(roleOf(element)));
   if (proper.length) return proper;
-  const plain = appeared.filter(
-    (element) => !appeared.some((other) => other !== element && element.contains(other)),
-  );
+  const plain = appeared.filter((element) => !appeared.some((other) => other !== element && element.contains(other)));
   return plain.length || attributeOf(control, "aria-expanded") !== "true"
     ? plain
     : within(document.documentElement).filter(isShown);
@@ -124,7 +138,7 @@ const isOptionLike = (element) =>
  * What kind of dropdown an element is, and the options that can be read without opening it.
  * @param {number} index
  */
-function inspectDropdown(index) {
+export function inspectDropdown(index) {
   const element = resolveIndex(index);
   const select = nativeSelectOf(element);
   if (select)
@@ -139,10 +153,7 @@ function inspectDropdown(index) {
   // Pressing something else to see whether it opens could do anything.
   const declared =
     /^(combobox|listbox|menu)$/.test(roleOf(element)) ||
-    matchesSelector(
-      element,
-      "[aria-haspopup], [aria-expanded], [aria-controls], [aria-autocomplete]",
-    );
+    matchesSelector(element, "[aria-haspopup], [aria-expanded], [aria-controls], [aria-autocomplete]");
   const likely = /select|dropdown|combo|picker/i.test(
     `${attributeOf(element, "class")} ${attributeOf(element, "id")} ${attributeOf(flatParent(element) ?? element, "class")}`,
   );
@@ -154,11 +165,8 @@ function inspectDropdown(index) {
   // A closed one may show what has been chosen as an option.
   const expanded = attributeOf(element, "aria-expanded");
   const open =
-    expanded === "true" ||
-    options.some((option) => isShown(option) && !(expanded && choiceOf(option).selected));
-  shownBeforeOpening = new WeakSet(
-    open ? [] : flatElements().filter((other) => isOptionLike(other) && isShown(other)),
-  );
+    expanded === "true" || options.some((option) => isShown(option) && !(expanded && choiceOf(option).selected));
+  shownBeforeOpening = new WeakSet(open ? [] : flatElements().filter((other) => isOptionLike(other) && isShown(other)));
   return { kind: "custom", open, editable, options: options.map(choiceOf) };
 }
 
@@ -167,19 +175,16 @@ function inspectDropdown(index) {
  * @param {number} index
  * @param {string} text
  */
-function chooseNative(index, text) {
+export function chooseNative(index, text) {
   const select = /** @type {HTMLSelectElement} */ (nativeSelectOf(resolveIndex(index)));
   if (isDisabled(select)) throw new Error("is disabled");
   const options = [...select.options].filter((option) => !option.hidden);
   const whole = matchOption(options, text, false);
   const chosen =
-    whole || !select.multiple
-      ? [whole]
-      : text.split(/[,|;]/).map((part) => matchOption(options, part, false));
+    whole || !select.multiple ? [whole] : text.split(/[,|;]/).map((part) => matchOption(options, part, false));
   for (const option of chosen) {
     if (!option) return { missing: true };
-    if (choiceOf(option).disabled)
-      throw new Error(`has the option "${choiceOf(option).text}", but it is disabled`);
+    if (choiceOf(option).disabled) throw new Error(`has the option "${choiceOf(option).text}", but it is disabled`);
   }
   select.focus();
   const before = select.value;
@@ -205,7 +210,7 @@ function chooseNative(index, text) {
  * @param {number} index
  * @param {string | null} text Null to list them all.
  */
-async function searchDropdown(index, text) {
+export async function searchDropdown(index, text) {
   const control = elementAt(index) ?? document.documentElement;
   /** @type {Map<string, Choice>} */
   const seen = new Map();
@@ -236,7 +241,7 @@ async function searchDropdown(index, text) {
 let sought = null;
 
 /** Gives an index to the option that searchDropdown() found. */
-function registerSought() {
+export function registerSought() {
   if (!sought?.isConnected) throw new Error("lost the option before it could be chosen");
   const { text, selected, disabled } = choiceOf(sought);
   if (disabled) throw new Error(`has the option "${text}", but it is disabled`);

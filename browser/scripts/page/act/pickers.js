@@ -1,7 +1,13 @@
 // Fields that take a value by script or by steps: dates, times, colours and sliders.
 
+import { attributeOf, deepActiveElement } from "../../core/dom.js";
+import { secretFields } from "../../core/meaning.js";
+import { INPUT_FORMATS } from "../observe/attributes.js";
+import { resolveIndex } from "./target.js";
+import { fieldOf, pageHears } from "./typing.js";
+
 /** @param {Element} field */
-function announceChange(field) {
+export function announceChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
@@ -14,12 +20,12 @@ let lastSet = null;
  * @param {HTMLInputElement | HTMLSelectElement} field
  * @param {string} before
  */
-function noteSetValue(field, before) {
+export function noteSetValue(field, before) {
   lastSet = { field, before };
   return field.value !== before && pageHears(field, /\b(input|change) /);
 }
 
-function valueWasUndone() {
+export function valueWasUndone() {
   return !!lastSet?.field.isConnected && lastSet.field.value === lastSet.before;
 }
 
@@ -35,12 +41,9 @@ function pickerSpelling(type, text) {
       .replace(/^(?=[\da-f]{6}$)/i, "#")
       .toLowerCase();
   if (type === "datetime-local") return text.replace(" ", "T");
-  const [, hour, rest, half] =
-    (type === "time" && /^(\d\d?)(:\d\d(?::\d\d)?) ?([ap])?\.?m?\.?$/i.exec(text)) || [];
+  const [, hour, rest, half] = (type === "time" && /^(\d\d?)(:\d\d(?::\d\d)?) ?([ap])?\.?m?\.?$/i.exec(text)) || [];
   if (!hour) return text;
-  return (
-    String(half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour).padStart(2, "0") + rest
-  );
+  return String(half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour).padStart(2, "0") + rest;
 }
 
 /**
@@ -49,21 +52,17 @@ function pickerSpelling(type, text) {
  * @param {string} text
  * @param {boolean} secret
  */
-function setPicker(index, text, secret) {
+export function setPicker(index, text, secret) {
   const field = /** @type {HTMLInputElement} */ (fieldOf(resolveIndex(index)));
   if (field.readOnly) throw new Error("is read-only");
   const wanted = pickerSpelling(field.type, text.trim());
   const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
   trial.value = wanted;
   if (field.type === "range" && (!wanted || Number(trial.value) !== Number(wanted))) {
-    throw new Error(
-      `takes a number from ${field.min || 0} to ${field.max || 100}, in steps of ${field.step || 1}`,
-    );
+    throw new Error(`takes a number from ${field.min || 0} to ${field.max || 100}, in steps of ${field.step || 1}`);
   }
   if (
-    field.type === "color"
-      ? trial.value === "#000000" && !/^(#000000|black)$/.test(wanted)
-      : wanted && !trial.value
+    field.type === "color" ? trial.value === "#000000" && !/^(#000000|black)$/.test(wanted) : wanted && !trial.value
   ) {
     throw new Error(`takes a value in the form ${INPUT_FORMATS.get(field.type)}`);
   }
@@ -89,7 +88,7 @@ let lastStep = null;
  * @param {string} text
  * @param {boolean} first
  */
-function stepsTo(index, text, first) {
+export function stepsTo(index, text, first) {
   const slider = /** @type {HTMLElement} */ (resolveIndex(index));
   const [value, min, max] = ["now", "min", "max"].map((name) =>
     parseFloat(attributeOf(slider, `aria-value${name}`) ?? ""),

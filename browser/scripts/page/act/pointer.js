@@ -1,12 +1,53 @@
 // Where to put the pointer so that an element gets it.
 
+import { frameMatrix, framePlace, frameWithId } from "../../core/discovery.js";
+import {
+  boxOf,
+  deepElementFromPoint,
+  flatClosest,
+  flatContains,
+  flatElements,
+  flatParent,
+  matchesSelector,
+  shadowOf,
+} from "../../core/dom.js";
+import { listenedEvents } from "../../core/link.js";
+import { isDisabled, labelElementsOf, roleOf } from "../../core/meaning.js";
+import { indexOf } from "../../core/registry.js";
+import {
+  FAINTEST_OPACITY,
+  forgetLooks,
+  intersection,
+  isShown,
+  lookOf,
+  overlaps,
+  textRange,
+  viewportArea,
+} from "../../core/visibility.js";
+import {
+  CONTROL_ROLES,
+  isFieldDrawn,
+  isFileInput,
+  isThumb,
+  isToggle,
+  PRESS_EVENTS,
+  surfaceOf,
+  toggleBehind,
+} from "../observe/controls.js";
+import { guardPress } from "./press.js";
+import { scrollsDown } from "./scrolling.js";
+import { animationsInPlay, nextFrame } from "./settle.js";
+import { briefly, describeTarget, resolveIndex } from "./target.js";
+
+/** @import { Area, Look } from "../../core/visibility.js" */
+
 /** @typedef {{x: number, y: number}} Point */
 
 /**
  * The part of the viewport in which an element can be seen without scrolling.
  * @param {Look} look
  */
-function visibleAreaOf(look) {
+export function visibleAreaOf(look) {
   let area = intersection(viewportArea(), look.bounds);
   for (let at = look; at.parent && at.position !== "fixed"; at = at.parent) {
     if (at.parent.scrolls && (at.position !== "absolute" || at.parent.position !== "static"))
@@ -20,7 +61,7 @@ function visibleAreaOf(look) {
  * @param {Element} element
  * @param {Element | null} hit
  */
-function takesHit(element, hit) {
+export function takesHit(element, hit) {
   if (!hit) return false;
   if (flatContains(isThumb(element) ? surfaceOf(element) : element, hit)) return true;
   const control = flatClosest(hit, (at) => CONTROL_ROLES.test(roleOf(at)));
@@ -31,16 +72,10 @@ function takesHit(element, hit) {
   if (toggleBehind(hit) === element)
     return [hit, flatParent(hit)].some((at) => at && PRESS_EVENTS.test(listenedEvents(at)));
   // A text field often lies under its own placeholder, within a wrapper of about its size.
-  if (!(element instanceof HTMLInputElement) || !/box$/.test(roleOf(element)) || isToggle(element))
-    return false;
+  if (!(element instanceof HTMLInputElement) || !/box$/.test(roleOf(element)) || isToggle(element)) return false;
   const wrapper = flatClosest(element, (at) => flatContains(at, hit));
   const limit = boxOf(element).height + 40;
-  return (
-    !!wrapper &&
-    wrapper !== document.body &&
-    boxOf(wrapper).height < limit &&
-    boxOf(hit).height < limit
-  );
+  return !!wrapper && wrapper !== document.body && boxOf(wrapper).height < limit && boxOf(hit).height < limit;
 }
 
 /**
@@ -91,8 +126,7 @@ function middleOfArea(area, image) {
     .slice(0, /^circ/i.test(area.shape) ? 2 : undefined);
   /** @type {(axis: number) => number} */
   const mean = (axis) =>
-    coords.reduce((sum, value, i) => (i % 2 === axis ? sum + value : sum), 0) /
-      (coords.length / 2) || 0;
+    coords.reduce((sum, value, i) => (i % 2 === axis ? sum + value : sum), 0) / (coords.length / 2) || 0;
   const { x, y } = boxOf(image);
   return [{ x: x + mean(0), y: y + mean(1) }];
 }
@@ -103,7 +137,7 @@ function middleOfArea(area, image) {
  * @param {number} [skip] How many such points to pass over.
  * @returns {{point?: Point, cover?: Element | null}}
  */
-function findPoint(element, skip = 0) {
+export function findPoint(element, skip = 0) {
   const surface = surfaceOf(element);
   /** @type {{point?: Point, cover?: Element | null}} */
   const found = {};
@@ -113,10 +147,7 @@ function findPoint(element, skip = 0) {
       found.cover ??= hit;
       continue;
     }
-    const nearest = flatClosest(
-      hit,
-      (at) => at === surface || indexes.has(at) || CONTROL_ROLES.test(roleOf(at)),
-    );
+    const nearest = flatClosest(hit, (at) => at === surface || indexOf(at) || CONTROL_ROLES.test(roleOf(at)));
     const own = nearest === surface || !nearest || !flatContains(surface, nearest);
     if (own && skip-- <= 0) return { point };
     if (own || !found.point) found.point = point;
@@ -130,10 +161,10 @@ function findPoint(element, skip = 0) {
  */
 function describeCover(cover, element) {
   if (!cover) return "is outside the visible area";
-  const layer = flatClosest(cover, (at) =>
-    /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""),
-  );
-  return flatContains(cover, element) ? "does not take the pointer: it may be disabled" : `is covered by ${briefly(layer ?? cover)}`;
+  const layer = flatClosest(cover, (at) => /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""));
+  return flatContains(cover, element)
+    ? "does not take the pointer: it may be disabled"
+    : `is covered by ${briefly(layer ?? cover)}`;
 }
 
 /**
@@ -185,7 +216,7 @@ function scrollPastBar(element) {
  * @param {number} index
  * @param {{attempt: number, guard: boolean, disabledOk: boolean, steady: boolean, coveredOk: boolean}} how
  */
-async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
+export async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
   let element = resolveIndex(index);
   const surface = surfaceOf(element);
   if (!disabledOk && isDisabled(element)) throw new Error("is disabled");
@@ -204,8 +235,7 @@ async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
     element = resolveIndex(index);
   }
   const look = lookOf(surfaceOf(element));
-  if (!look || (look.style.visibility !== "visible" && !isShown(element)))
-    throw new Error("is hidden now");
+  if (!look || (look.style.visibility !== "visible" && !isShown(element))) throw new Error("is hidden now");
   if (!disabledOk && look.opacity < FAINTEST_OPACITY && !isFieldDrawn(look.element) && !isInTransit(look.element))
     throw new Error("is hidden now");
   const found = findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
@@ -234,7 +264,7 @@ function nativeKindOf(element) {
  * @param {string} frameId
  * @param {Point} inner
  */
-function liftPoint(frameId, inner) {
+export function liftPoint(frameId, inner) {
   const frame = frameWithId(frameId);
   const { x, y } = frameMatrix(frame).transformPoint(inner);
   const hit = deepElementFromPoint(x, y);
@@ -247,7 +277,7 @@ function liftPoint(frameId, inner) {
 }
 
 /** The browser routes the pointer into frames by what it last drew, which lags behind a scroll. */
-async function pointerArrived() {
+export async function pointerArrived() {
   const hovered = () => matchesSelector(document.documentElement, "html:hover");
   if (!hovered()) await nextFrame();
   return hovered();
@@ -257,6 +287,6 @@ async function pointerArrived() {
  * @param {number} x
  * @param {number} y
  */
-function isOnScreen(x, y) {
+export function isOnScreen(x, y) {
   return x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
 }

@@ -1,6 +1,25 @@
 // Whether a press, or a drop, reached the element that it was aimed at.
 
-const DOWN_EVENTS = /\b(pointerdown|mousedown) /;
+import {
+  boxOf,
+  deepActiveElement,
+  deepElementFromPoint,
+  flatClosest,
+  isFrame,
+  matchesSelector,
+  shadowOf,
+} from "../../core/dom.js";
+import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { isInputButton } from "../../core/meaning.js";
+import { forgetLooks, isShown, overlaps } from "../../core/visibility.js";
+import { isToggle, surfaceOf } from "../observe/controls.js";
+import { takesHit } from "./pointer.js";
+import { resolveIndex } from "./target.js";
+import { pageHears, takesText } from "./typing.js";
+
+/** @import { Point } from "./pointer.js" */
+
+export const DOWN_EVENTS = /\b(pointerdown|mousedown) /;
 
 /**
  * @typedef {object} Press
@@ -17,9 +36,7 @@ let press = null;
 /** @param {MouseEvent} event */
 function targetOfPress(event) {
   const first = event.composedPath()[0];
-  return first instanceof Element && !shadowOf(first)
-    ? first
-    : deepElementFromPoint(event.clientX, event.clientY);
+  return first instanceof Element && !shadowOf(first) ? first : deepElementFromPoint(event.clientX, event.clientY);
 }
 
 /**
@@ -29,14 +46,17 @@ function targetOfPress(event) {
 function habitsOf(element) {
   const own = listenedEvents(element);
   const focused = deepActiveElement();
-  const native = matchesSelector(element, "a[href], button, summary, label") || isToggle(element) || isInputButton(element);
+  const native =
+    matchesSelector(element, "a[href], button, summary, label") || isToggle(element) || isInputButton(element);
   return {
     listens: /\bclick /.test(own),
     native: native && !DOWN_EVENTS.test(own),
-    actsOnTheWayDown: /\bfocus(in)? /.test(own) || !!flatClosest(element, (at) => {
-      const events = at === document.body ? "" : listenedEvents(at);
-      return !isFrameworkRoot(events) && DOWN_EVENTS.test(events);
-    }),
+    actsOnTheWayDown:
+      /\bfocus(in)? /.test(own) ||
+      !!flatClosest(element, (at) => {
+        const events = at === document.body ? "" : listenedEvents(at);
+        return !isFrameworkRoot(events) && DOWN_EVENTS.test(events);
+      }),
     leavesField: !!focused && focused !== element && (takesText(focused) || focused instanceof HTMLSelectElement),
   };
 }
@@ -68,7 +88,7 @@ function losesClick({ element, point, habits }, release) {
  * @param {Element} element
  * @param {Point} point
  */
-function guardPress(element, point) {
+export function guardPress(element, point) {
   press?.stop.abort();
   /** @type {Press} */
   const current = (press = { element, point, habits: habitsOf(element), outcome: "none", stop: new AbortController() });
@@ -92,7 +112,7 @@ function guardPress(element, point) {
 }
 
 /** Ends the guard, and tells whether it swallowed the press, or a frame that came between took it. */
-function pressMissed() {
+export function pressMissed() {
   if (!press) return false;
   const { element, point, outcome, stop } = press;
   stop.abort();
@@ -110,7 +130,7 @@ const placeAmongSiblings = (element) =>
   `${[...(element.parentElement?.children ?? [])].indexOf(element)} ${element.parentElement?.textContent}`;
 
 /** @param {number} index What is dragged, or what a file is dropped on. */
-function watchDrag(index) {
+export function watchDrag(index) {
   dragging?.stop.abort();
   const element = resolveIndex(index);
   const before = placeAmongSiblings(element);
@@ -126,7 +146,7 @@ function watchDrag(index) {
  * Whether the page turned the drop down. A list that reorders itself on the way needs none.
  * @param {boolean} ofFile
  */
-function dropRefused(ofFile) {
+export function dropRefused(ofFile) {
   if (!dragging) return false;
   const { element, before, dropped, cancelled, stop } = dragging;
   stop.abort();

@@ -1,5 +1,9 @@
 // Whether a field holds the text that was typed into it.
 
+import { boxOf } from "../../core/dom.js";
+import { holdsSecret, LONGEST_NAME } from "../../core/meaning.js";
+import { currentTyping, endTyping, isDrawnAround, isTextField, valueOfField } from "./typing.js";
+
 /** @type {(text: string) => string} */
 const essenceOf = (text) =>
   text
@@ -23,18 +27,9 @@ function amountIn(text) {
  */
 function isReformatted(held, wanted) {
   const numeric = /^-?\d+(\.\d+)?$/.test(wanted);
-  if (
-    numeric &&
-    Number(held.replace(/[^\d.-]/g, "") || NaN) === Number(wanted) &&
-    !/^0\d/.test(wanted)
-  )
-    return true;
+  if (numeric && Number(held.replace(/[^\d.-]/g, "") || NaN) === Number(wanted) && !/^0\d/.test(wanted)) return true;
   // Losing a sign or a point makes another number.
-  if (
-    numeric &&
-    ((wanted.startsWith("-") && !/[-\u2212(]/.test(held)) ||
-      (wanted.includes(".") && !/[.,]/.test(held)))
-  )
+  if (numeric && ((wanted.startsWith("-") && !/[-\u2212(]/.test(held)) || (wanted.includes(".") && !/[.,]/.test(held))))
     return false;
   const [amount, heldAmount] = [wanted, held].map(amountIn);
   if (Math.abs(amount - heldAmount) > 0 || (/\S@\S/.test(wanted) && !held.includes("@"))) return false;
@@ -70,13 +65,11 @@ function areEvenBoxes(fields) {
  * @param {boolean} last
  * @returns {{verdict: "exact" | "reformatted" | "moved" | "strayed" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
  */
-function readBack(text, cleared, last) {
+export function readBack(text, cleared, last) {
+  const typing = currentTyping();
   if (!typing) return { verdict: "gone" };
-  const { field, before, around, secret, touched, receivers, stop } = typing;
-  if (last) {
-    stop.abort();
-    typing = null;
-  }
+  const { field, before, around, secret, touched, receivers } = typing;
+  if (last) endTyping();
   const present = [...receivers].filter((receiver) => receiver.isConnected);
   if (!present.length) return { verdict: "gone" };
   const value = present.map(valueOfField).join("");
@@ -95,15 +88,19 @@ function readBack(text, cleared, last) {
     value.length === field.maxLength &&
     wanted.length > value.length &&
     wanted.startsWith(value);
-  const ignored = !touched && value === before && essenceOf(value) !== essenceOf(wanted) && amountIn(value) !== amountIn(wanted);
+  const ignored =
+    !touched && value === before && essenceOf(value) !== essenceOf(wanted) && amountIn(value) !== amountIn(wanted);
   const literal = field instanceof HTMLInputElement && field.type === "password";
-  const verdict = present.slice(0, -1).some(wasLeftEarly) && !areEvenBoxes(present)
-    ? "strayed"
-    : plain(value) === plain(wanted)
-      ? "exact"
-      : !cut && !ignored && !literal && isReformatted(value, wanted)
-        ? "reformatted"
-        : isDrawnAround({ field, around }, text) ? "moved" : "refused";
+  const verdict =
+    present.slice(0, -1).some(wasLeftEarly) && !areEvenBoxes(present)
+      ? "strayed"
+      : plain(value) === plain(wanted)
+        ? "exact"
+        : !cut && !ignored && !literal && isReformatted(value, wanted)
+          ? "reformatted"
+          : isDrawnAround({ field, around }, text)
+            ? "moved"
+            : "refused";
   return {
     verdict,
     value: secret || present.some(holdsSecret) ? undefined : value.slice(0, LONGEST_NAME),

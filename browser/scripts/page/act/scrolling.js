@@ -1,8 +1,31 @@
 // Scrolling by screens, and to a text.
 
+import { frameIdOf } from "../../core/discovery.js";
+import {
+  boxOf,
+  deepElementFromPoint,
+  flatChildren,
+  flatClosest,
+  flatParent,
+  isFrame,
+  squeeze,
+  tagOf,
+} from "../../core/dom.js";
+import { elementAt } from "../../core/registry.js";
+import {
+  hearsWheel,
+  intersection,
+  isTextShown,
+  isViewportLocked,
+  lookOf,
+  viewportArea,
+} from "../../core/visibility.js";
+import { hasNoBox } from "../observe/nearby.js";
+import { UNDRAWN } from "../observe/walk.js";
+import { resolveIndex } from "./target.js";
+
 /** @type {(element: Element) => boolean} */
-const scrollsDown = (element) =>
-  !!lookOf(element)?.scrolls && element.scrollHeight > element.clientHeight + 1;
+export const scrollsDown = (element) => !!lookOf(element)?.scrolls && element.scrollHeight > element.clientHeight + 1;
 
 /** What the wheel would move: an open dialog's list, the page, or else its largest scroller. */
 function mainScroller() {
@@ -40,14 +63,11 @@ function mainScroller() {
  * @param {number} index 0 for the page.
  * @param {number} screens
  */
-function scrollByScreens(index, screens) {
+export function scrollByScreens(index, screens) {
   const page = document.scrollingElement ?? document.documentElement;
   const element = index ? elementAt(index) : null;
   const scroller = index
-    ? (flatClosest(
-        element?.isConnected ? element : resolveIndex(index),
-        (at) => lookOf(at)?.scrolls,
-      ) ?? page)
+    ? (flatClosest(element?.isConnected ? element : resolveIndex(index), (at) => lookOf(at)?.scrolls) ?? page)
     : mainScroller();
   if (isFrame(scroller)) return { frame: frameIdOf(scroller) };
   const sideways = scroller !== page && !scrollsDown(scroller);
@@ -68,7 +88,7 @@ function scrollByScreens(index, screens) {
  * Scrolls to a text that a person can see; if one is in view already, to the next.
  * @param {string} text
  */
-function scrollToText(text) {
+export function scrollToText(text) {
   const pattern = new RegExp(
     squeeze(text)
       .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
@@ -118,6 +138,5 @@ function revealRange(range) {
   const scroller = flatClosest(parent, scrollsDown);
   const { top, bottom } = scroller ? intersection(boxOf(scroller), viewportArea()) : viewportArea();
   const y = range.getBoundingClientRect().top;
-  if (y < top || y > bottom - 20)
-    (scroller ?? window).scrollBy({ top: y - (top + bottom) / 2, behavior: "instant" });
+  if (y < top || y > bottom - 20) (scroller ?? window).scrollBy({ top: y - (top + bottom) / 2, behavior: "instant" });
 }

@@ -1,10 +1,13 @@
 // Waits for the work that an action caused. The hook knows what is pending and where it came from.
 
+import { askHook, listenedEvents } from "../../core/link.js";
+import { SMALL_PAGE } from "../observe/nearby.js";
+import { lastShownElements } from "../observe/observe.js";
+
 const LONGEST_AWAITED_TIMER_MS = 500;
 /** How long a page that shows content may go on loading before it is observed. */
 const LOAD_GRACE_MS = 2000;
-const PAINT_PROPERTY =
-  /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
+const PAINT_PROPERTY = /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
 
 /** A link with `download` shows no sign to the engine until the server answers. */
 let lastDownloadRequest = 0;
@@ -13,10 +16,10 @@ let lastDownloadRequest = 0;
 });
 
 /** Where scripts may not run, no callback would ever come. */
-const runsScripts = () => askHook("closed-roots") !== null;
+export const runsScripts = () => askHook("closed-roots") !== null;
 
 /** @returns {Promise<unknown>} */
-function nextTask() {
+export function nextTask() {
   if (!runsScripts()) return Promise.resolve();
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
@@ -26,7 +29,7 @@ function nextTask() {
 }
 
 /** Resolves once a frame has been drawn. A child frame that is out of sight draws none. */
-async function nextFrame() {
+export async function nextFrame() {
   if (!runsScripts()) return;
   await new Promise((resolve) => {
     const timer = setTimeout(resolve, window === top ? 500 : 60);
@@ -38,19 +41,17 @@ async function nextFrame() {
 const loaded = new Promise((resolve) => addEventListener("load", resolve, { once: true }));
 
 /** Animations that are going to end, and that do more than tint something. */
-function animationsInPlay() {
-  const roots = new Set([document, ...justShown.map((element) => element.getRootNode())]);
+export function animationsInPlay() {
+  const roots = new Set([document, ...lastShownElements().map((element) => element.getRootNode())]);
   const all = [...roots].flatMap((root) =>
     root instanceof Document || root instanceof ShadowRoot ? root.getAnimations() : [],
   );
   return all.filter((animation) => {
     const { effect } = animation;
-    if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target)
-      return false;
+    if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
     const left = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
     if (!(left <= 5000)) return false;
-    const tints =
-      animation instanceof CSSTransition && PAINT_PROPERTY.test(animation.transitionProperty);
+    const tints = animation instanceof CSSTransition && PAINT_PROPERTY.test(animation.transitionProperty);
     return !tints || listenedEvents(effect.target).includes("transitionend");
   });
 }
@@ -65,10 +66,7 @@ function awaitsContent() {
     body.querySelector('[aria-busy="true"], [role="progressbar"]:not([aria-valuenow])')
   )
     return true;
-  return (
-    !/\S/.test(text) &&
-    !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video")
-  );
+  return !/\S/.test(text) && !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video");
 }
 
 /** What an action set going in this frame, as far as it can be told. */
@@ -93,15 +91,12 @@ class Activity {
   adoptAnimations() {
     const elapsed = Date.now() - this.since;
     const begun = animationsInPlay().filter(
-      (animation) =>
-        !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + 1,
+      (animation) => !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + 1,
     );
     /** @type {(animation: Animation) => Element | null} */
     const targetOf = (animation) => /** @type {KeyframeEffect} */ (animation.effect).target;
-    for (const target of new Set(begun.map(targetOf)))
-      this.rounds.set(target, (this.rounds.get(target) ?? 0) + 1);
-    for (const animation of begun)
-      if ((this.rounds.get(targetOf(animation)) ?? 0) <= 3) this.animations.add(animation);
+    for (const target of new Set(begun.map(targetOf))) this.rounds.set(target, (this.rounds.get(target) ?? 0) + 1);
+    for (const animation of begun) if ((this.rounds.get(targetOf(animation)) ?? 0) <= 3) this.animations.add(animation);
   }
 
   /** @param {{longestDelay: number, rounds: number, intervals: boolean}} rule */
@@ -109,8 +104,7 @@ class Activity {
     const work = askHook(JSON.stringify({ since: this.since, ...rule }));
     this.adoptAnimations();
     const animating = [...this.animations].some((animation) => animation.playState === "running");
-    const kind =
-      work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
+    const kind = work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
     this.scrolled = this.stirred = false;
     return kind;
   }
@@ -162,7 +156,7 @@ async function quiet(activity, pending, deadline, draws) {
  * @param {number} limit In milliseconds.
  * @param {boolean} draws
  */
-async function settleAction(since, limit, draws) {
+export async function settleAction(since, limit, draws) {
   if (!runsScripts()) return {};
   const activity = new Activity(since);
   const rule = { longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 1e9, intervals: true };
@@ -176,16 +170,14 @@ async function settleAction(since, limit, draws) {
  * @param {number} limit
  * @param {number} spent How long the document has been waited for already.
  */
-async function settleLoad(limit, spent) {
+export async function settleLoad(limit, spent) {
   const start = Date.now();
   if (!runsScripts()) return {};
   const activity = new Activity(1);
   const pending = () => {
     const late = spent + Date.now() - start > LOAD_GRACE_MS;
     const loading = document.readyState === "complete" ? "" : "load";
-    const usual =
-      activity.pending({ longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 4, intervals: false }) ||
-      loading;
+    const usual = activity.pending({ longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 4, intervals: false }) || loading;
     if (usual && !late) return usual;
     const any = usual || activity.pending({ longestDelay: 3000, rounds: 1e9, intervals: true });
     return any && awaitsContent() ? any : "";
@@ -197,7 +189,7 @@ async function settleLoad(limit, spent) {
  * Resolves at the next change of the document, or after a time.
  * @param {number} limit
  */
-async function nextChange(limit) {
+export async function nextChange(limit) {
   if (!runsScripts()) return false;
   await new Promise((resolve) => {
     const finish = () => {

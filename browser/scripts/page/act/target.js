@@ -1,5 +1,43 @@
 // The element guard: whether an index still names what the model saw.
 
+import {
+  beginDiscovery,
+  considerForDiscovery,
+  frameIdOf,
+  frameMatrix,
+  unexaminedElements,
+} from "../../core/discovery.js";
+import {
+  attributeOf,
+  boxOf,
+  deepActiveElement,
+  deepElementFromPoint,
+  flatClosest,
+  flatElements,
+  isFrame,
+  squeeze,
+  tagOf,
+} from "../../core/dom.js";
+import {
+  findRow,
+  isEditor,
+  isInputButton,
+  labelOf,
+  likeSiblingOf,
+  nameOf,
+  readName,
+  roleOf,
+  rowOf,
+  rowTexts,
+  shownTextIn,
+  textIn,
+} from "../../core/meaning.js";
+import { elementAt, indexOf, register, registry, transferIndex } from "../../core/registry.js";
+import { isShown, lookOf } from "../../core/visibility.js";
+import { CAPTCHA_FRAME, CONTROL_ROLES, isCaptcha, surfaceOf } from "../observe/controls.js";
+
+/** @import { Meaning } from "../../core/registry.js" */
+
 const STEPPER = /^[-+\u2212\u2013]$|^(in|de)cre(ase|ment)\b/i;
 
 /**
@@ -12,25 +50,25 @@ function isSameRow(before, element) {
   if (!before.length) return true;
   const found = findRow(element);
   // A list that is down to one item no longer looks like a list.
-  if (!found)
-    return !!flatClosest(
-      element,
-      (at) => at !== document.body && rowTexts(at, element)[0] === before[0],
-    );
+  if (!found) return !!flatClosest(element, (at) => at !== document.body && rowTexts(at, element)[0] === before[0]);
   const sibling = likeSiblingOf(found.row);
   const neighbour = sibling
     ? rowTexts(
         sibling,
-        [...sibling.getElementsByTagName(tagOf(element))].find(
-          (other) => textIn(other) === textIn(element),
-        ),
+        [...sibling.getElementsByTagName(tagOf(element))].find((other) => textIn(other) === textIn(element)),
       )
     : [];
   // A stepper changes the count beside it, which may be in one piece with the row's name.
   /** @type {(text: string | undefined) => string | undefined} */
   const uncounted = (text) => text?.replace(/\d+/g, "");
   const name = uncounted(before[0]);
-  if (sibling && STEPPER.test(nameOf(element)) && name === uncounted(found.texts[0]) && name !== uncounted(neighbour[0]) && /\p{L}/u.test(name ?? ""))
+  if (
+    sibling &&
+    STEPPER.test(nameOf(element)) &&
+    name === uncounted(found.texts[0]) &&
+    name !== uncounted(neighbour[0]) &&
+    /\p{L}/u.test(name ?? "")
+  )
     return true;
   for (const [i, text] of before.entries()) {
     if (text !== found.texts[i]) return false;
@@ -68,7 +106,7 @@ function stillMeans({ role, name, row, time }, element) {
  * The element of an index, or its twin if it has been drawn anew. Throws the reason if there is none.
  * @param {number} index
  */
-function resolveIndex(index) {
+export function resolveIndex(index) {
   const entry = registry.get(index);
   if (!entry) throw new Error("is gone from the page");
   const { meaning } = entry;
@@ -79,21 +117,19 @@ function resolveIndex(index) {
     throw new Error(`has changed since it was observed: it is now ${briefly(element)}${row}`);
   }
   const twins = flatElements().filter(
-    (other) =>
-      tagOf(other) === meaning.tag && stillMeans(meaning, other) && isShown(surfaceOf(other)),
+    (other) => tagOf(other) === meaning.tag && stillMeans(meaning, other) && isShown(surfaceOf(other)),
   );
   // An element that the model saw beside this one is another one, however much it looks alike.
-  if (twins.length !== 1 || indexes.has(twins[0])) throw new Error("is gone from the page");
+  if (twins.length !== 1 || indexOf(twins[0])) throw new Error("is gone from the page");
   entry.element = new WeakRef(twins[0]);
-  indexes.set(twins[0], index);
+  transferIndex(twins[0], index);
   return twins[0];
 }
 
 /** @param {Element} element */
-function briefly(element) {
+export function briefly(element) {
   const role = roleOf(element);
-  const name =
-    labelOf(element) || shownTextIn(element) || (role === "generic" ? "" : nameOf(element));
+  const name = labelOf(element) || shownTextIn(element) || (role === "generic" ? "" : nameOf(element));
   return `${role === "generic" ? tagOf(element) : role}${name ? ` "${name}"` : ""}`;
 }
 
@@ -107,9 +143,7 @@ function defaultButtonName(element) {
   const buttons = /** @type {ParentNode & Node} */ (element.getRootNode()).querySelectorAll(
     "button:default, input:is([type=submit], [type=image]):default",
   );
-  const button = [...buttons].find(
-    (other) => /** @type {HTMLInputElement} */ (other).form === form,
-  );
+  const button = [...buttons].find((other) => /** @type {HTMLInputElement} */ (other).form === form);
   return button ? nameOf(button) : "";
 }
 
@@ -117,7 +151,7 @@ function defaultButtonName(element) {
  * @param {Element} element
  * @param {number} index
  */
-function describeTarget(element, index) {
+export function describeTarget(element, index) {
   const { x, y, width, height } = boxOf(surfaceOf(element));
   return {
     index,
@@ -134,7 +168,7 @@ function describeTarget(element, index) {
 }
 
 /** @param {number} index */
-function checkTarget(index) {
+export function checkTarget(index) {
   return { target: describeTarget(resolveIndex(index), index), origin: self.origin };
 }
 
@@ -147,7 +181,7 @@ function describeFound(found, point) {
   if (!found || found === document.documentElement) return {};
   beginDiscovery();
   if (!frameIdOf(found)) considerForDiscovery(found);
-  if (unexamined.length) return { unexamined: unexamined.length };
+  if (unexaminedElements().length) return { unexamined: unexaminedElements().length };
   if (isFrame(found)) {
     const inside = frameMatrix(found).inverse().transformPoint(point);
     return { frame: frameIdOf(found), x: inside.x, y: inside.y };
@@ -156,14 +190,12 @@ function describeFound(found, point) {
     found,
     (at) =>
       at !== document.documentElement &&
-      ((indexes.has(at) && !lookOf(at)?.scrolls) ||
-        CONTROL_ROLES.test(roleOf(at)) ||
-        at instanceof HTMLLabelElement),
+      ((indexOf(at) && !lookOf(at)?.scrolls) || CONTROL_ROLES.test(roleOf(at)) || at instanceof HTMLLabelElement),
   );
   const element = (control instanceof HTMLLabelElement && control.control) || control || found;
   if (element === document.body && !isEditor(element)) return {};
   return {
-    target: describeTarget(element, indexes.get(element) ?? register(element)),
+    target: describeTarget(element, indexOf(element) ?? register(element)),
     origin: self.origin,
   };
 }
@@ -172,11 +204,11 @@ function describeFound(found, point) {
  * @param {number} x
  * @param {number} y
  */
-function targetAt(x, y) {
+export function targetAt(x, y) {
   return describeFound(deepElementFromPoint(x, y), { x, y });
 }
 
-function focusedTarget() {
+export function focusedTarget() {
   return describeFound(deepActiveElement());
 }
 

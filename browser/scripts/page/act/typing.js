@@ -1,33 +1,50 @@
 // Readying a field for the keyboard, and keeping the focus in it.
 
+import {
+  attributeOf,
+  deepActiveElement,
+  flatContains,
+  flatElements,
+  flatParent,
+  shadowOf,
+  tagOf,
+} from "../../core/dom.js";
+import { listenedEvents } from "../../core/link.js";
+import { editContextOf, isDisabled, isEditor, roleOf, secretFields } from "../../core/meaning.js";
+import { elementAt } from "../../core/registry.js";
+import { forgetLooks, isShown, lookOf } from "../../core/visibility.js";
+import { INPUT_FORMATS } from "../observe/attributes.js";
+import { isFileInput } from "../observe/controls.js";
+import { aimAt } from "./pointer.js";
+import { nextFrame, nextTask } from "./settle.js";
+import { resolveIndex } from "./target.js";
+
 const KEY_EVENTS = /\b(keydown|keypress|keyup|input|beforeinput|textinput) /;
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement} TextField */
 
 /** @type {(element: Element | null) => element is TextField} */
-const isTextField = (element) =>
+export const isTextField = (element) =>
   element instanceof HTMLTextAreaElement ||
-  (element instanceof HTMLInputElement &&
-    /^(text|search|email|url|tel|password|number)$/.test(element.type));
+  (element instanceof HTMLInputElement && /^(text|search|email|url|tel|password|number)$/.test(element.type));
 
 /** @type {(element: Element | null) => boolean} */
-const takesText = (element) =>
+export const takesText = (element) =>
   isTextField(element) || (element instanceof HTMLElement && (element.isContentEditable || !!editContextOf(element)));
 
 /** @type {(element: Element) => element is HTMLInputElement} */
 const isPicker = (element) =>
-  element instanceof HTMLInputElement &&
-  (INPUT_FORMATS.has(element.type) || element.type === "range");
+  element instanceof HTMLInputElement && (INPUT_FORMATS.has(element.type) || element.type === "range");
 
 /** @type {(field: Element) => string} */
-const valueOfField = (field) =>
+export const valueOfField = (field) =>
   isTextField(field) ? field.value : (editContextOf(field)?.text ?? /** @type {HTMLElement} */ (field).innerText);
 
 /**
  * The field that an element is, labels or wraps.
  * @param {Element} element
  */
-function fieldOf(element) {
+export function fieldOf(element) {
   if (takesText(element) || isPicker(element)) return element;
   if (element instanceof HTMLLabelElement && element.control) return element.control;
   const inner = flatElements(element).filter(
@@ -47,22 +64,16 @@ function planTyping(index) {
   if (isDisabled(field ?? element)) throw new Error("is disabled");
   if (element instanceof HTMLSelectElement) return "select";
   if (isFileInput(element)) throw new Error("takes a file, not text: use upload_file");
-  if (!field && /^(slider|spinbutton)$/.test(roleOf(element)) && attributeOf(element, "aria-valuenow"))
-    return "step";
+  if (!field && /^(slider|spinbutton)$/.test(roleOf(element)) && attributeOf(element, "aria-valuenow")) return "step";
   // A press may make a box editable, but must not work a button or a link.
-  if (
-    !field &&
-    /^(button|link|checkbox|radio|switch|tab|option|slider|menuitem.*)$/.test(roleOf(element))
-  ) {
+  if (!field && /^(button|link|checkbox|radio|switch|tab|option|slider|menuitem.*)$/.test(roleOf(element))) {
     throw new Error(`is a ${roleOf(element)}, which takes no text`);
   }
   if (field && isPicker(field)) return "set";
   if (!field && [element, flatParent(element)].some((at) => at && /\b(dbl|double)click /.test(listenedEvents(at))))
     return "double";
   if (field && field === deepActiveElement()) return "keys";
-  return isTextField(field) && !pageHears(field, /\b(mouse|pointer|touch|click|focus)/)
-    ? "focus"
-    : "press";
+  return isTextField(field) && !pageHears(field, /\b(mouse|pointer|touch|click|focus)/) ? "focus" : "press";
 }
 
 /**
@@ -71,12 +82,19 @@ function planTyping(index) {
  */
 let typing = null;
 
+export const currentTyping = () => typing;
+
+export function endTyping() {
+  typing?.stop.abort();
+  typing = null;
+}
+
 /**
  * Whether the page listens for some events on a field or anywhere above it.
  * @param {Element} field
  * @param {RegExp} events
  */
-function pageHears(field, events) {
+export function pageHears(field, events) {
   /** @type {EventTarget[]} */
   const path = [window, document];
   for (let /** @type {Element | null} */ at = field; at; at = flatParent(at))
@@ -106,17 +124,23 @@ function textAround(field) {
  * @param {{field: Element, around: string}} typed
  * @param {string} text
  */
-function isDrawnAround({ field, around }, text) {
+export function isDrawnAround({ field, around }, text) {
   const rest = isTextField(field) ? field.value : valueOfField(field).replace(/[\n\u200b]+$/, "");
   const words = text.endsWith(rest) && text.slice(0, text.length - rest.length).match(/[\p{L}\p{N}]+/gu);
   if (!words) return false;
   const longestFirst = new RegExp([...words].sort((a, b) => b.length - a.length).join("|"), "g");
   /** @type {(line: string) => string} Less line numbers, and the button that takes a tag off. */
   const remainder = (line) =>
-    line.replace(/remove( item)?|delete|close|cancel|clear/gi, "").replace(longestFirst, "").replace(/[\P{L}x]/gu, "");
+    line
+      .replace(/remove( item)?|delete|close|cancel|clear/gi, "")
+      .replace(longestFirst, "")
+      .replace(/[\P{L}x]/gu, "");
   const familiar = new Set(["", ...around.split("\n").map(remainder)]);
   const now = textAround(field);
-  const drawn = now.split("\n").filter((line) => familiar.has(remainder(line))).join("\n");
+  const drawn = now
+    .split("\n")
+    .filter((line) => familiar.has(remainder(line)))
+    .join("\n");
   /** @type {(word: string) => boolean} */
   const isNew = (word) => now.split(word).length > around.split(word).length;
   return words.every((word) => drawn.includes(word)) && words.some(isNew);
@@ -129,11 +153,10 @@ function isDrawnAround({ field, around }, text) {
  * @param {boolean} pressed
  * @param {boolean} clear
  */
-async function beginTyping(index, secret, pressed, clear) {
+export async function beginTyping(index, secret, pressed, clear) {
   const element = elementAt(index);
   const own = element?.isConnected ? fieldOf(element) : null;
-  if (pressed && (own !== deepActiveElement() || (isTextField(own) && own.readOnly)))
-    await nextFrame();
+  if (pressed && (own !== deepActiveElement() || (isTextField(own) && own.readOnly))) await nextFrame();
   forgetLooks();
   const active = deepActiveElement();
   const handedOver = active !== focusBeforePress && takesText(active);
@@ -195,7 +218,7 @@ let focusBeforePress = null;
  * @param {boolean} secret
  * @param {boolean} clear
  */
-async function prepareTyping(index, secret, clear) {
+export async function prepareTyping(index, secret, clear) {
   focusBeforePress = deepActiveElement();
   let method = planTyping(index);
   const how = { attempt: 0, guard: false, disabledOk: false, steady: false, coveredOk: false };
@@ -209,7 +232,7 @@ async function prepareTyping(index, secret, clear) {
  * Lets the page react to a key, then tells whether the focus is still on a field of this frame.
  * @param {boolean} patient
  */
-async function keepsFocus(patient) {
+export async function keepsFocus(patient) {
   await (patient ? nextFrame() : nextTask());
   return takesText(deepActiveElement()) && document.hasFocus();
 }
@@ -220,7 +243,7 @@ async function keepsFocus(patient) {
  * @param {boolean} patient
  * @param {string} key
  */
-async function pressKeyInFrame(patient, key) {
+export async function pressKeyInFrame(patient, key) {
   if (!(await keepsFocus(patient))) return false;
   const code = key.codePointAt(0) ?? 0;
   const keyCode = /^[a-z\d ]$/i.test(key) ? key.toUpperCase().charCodeAt(0) : 0;
@@ -243,7 +266,7 @@ async function pressKeyInFrame(patient, key) {
  * @param {string} text
  * @param {boolean} clear
  */
-function insertInField(text, clear) {
+export function insertInField(text, clear) {
   const field = /** @type {TextField} */ (typing?.field);
   field.focus();
   if (deepActiveElement() !== field) throw new Error("does not keep the keyboard's focus");

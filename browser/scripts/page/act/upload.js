@@ -1,5 +1,13 @@
 // Finding the input that takes a file.
 
+import { attributeOf, flatClosest, flatElements, flatParent } from "../../core/dom.js";
+import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { isDisabled, roleOf } from "../../core/meaning.js";
+import { elementAt } from "../../core/registry.js";
+import { isFileInput } from "../observe/controls.js";
+import { announceChange } from "./pickers.js";
+import { resolveIndex } from "./target.js";
+
 /** @type {HTMLInputElement | null} */
 let uploadInput = null;
 
@@ -8,17 +16,13 @@ let uploadInput = null;
  * @param {number} index
  * @param {boolean} nearby
  */
-function findUploadInput(index, nearby) {
+export function findUploadInput(index, nearby) {
   const element = nearby ? elementAt(index) : resolveIndex(index);
   if (!element) throw new Error("is gone from the page");
   const labelled = element.closest("label")?.control ?? null;
   uploadInput = isFileInput(labelled) ? labelled : null;
   let /** @type {Element | null} */ scope = element;
-  for (
-    let level = 0;
-    scope && !uploadInput && level <= (nearby ? 3 : 0);
-    level++, scope = flatParent(scope)
-  ) {
+  for (let level = 0; scope && !uploadInput && level <= (nearby ? 3 : 0); level++, scope = flatParent(scope)) {
     const inputs = flatElements(scope).filter(isFileInput);
     if (inputs.length > 1) break;
     uploadInput = inputs[0] ?? null;
@@ -34,8 +38,7 @@ function findUploadInput(index, nearby) {
     (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) &&
     element.type === "submit" &&
     !!element.form;
-  const link =
-    roleOf(element) === "link" && !/^(#|javascript:|$)/.test(attributeOf(element, "href") ?? "");
+  const link = roleOf(element) === "link" && !/^(#|javascript:|$)/.test(attributeOf(element, "href") ?? "");
   return {
     found: !!uploadInput,
     dropZone,
@@ -43,12 +46,12 @@ function findUploadInput(index, nearby) {
   };
 }
 
-function takeUploadInput() {
+export function takeUploadInput() {
   return uploadInput;
 }
 
 /** @param {HTMLInputElement} input */
-function adoptUploadInput(input) {
+export function adoptUploadInput(input) {
   uploadInput = input;
 }
 
@@ -58,7 +61,7 @@ function adoptUploadInput(input) {
  * @param {string} type
  * @param {string} base64
  */
-function attachFile(name, type, base64) {
+export function attachFile(name, type, base64) {
   if (!uploadInput) throw new Error("has no file input");
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);

@@ -1,9 +1,32 @@
 // What an element's line says about it.
 
+import {
+  attributeOf,
+  closestMatch,
+  flatElements,
+  flatParent,
+  matchesSelector,
+  parentNodeOf,
+  squeeze,
+  tagOf,
+} from "../../core/dom.js";
+import {
+  drawnTextOf,
+  holdsSecret,
+  isDisabled,
+  isEditor,
+  labelOf,
+  LONGEST_NAME,
+  pictureNameOf,
+  roleOf,
+  textIn,
+} from "../../core/meaning.js";
+import { isToggle, toggleBehind } from "./controls.js";
+
 /** @typedef {[name: string, value: string | null | undefined | false][]} Attributes */
 
 /** @type {Map<string, string>} How the types of input that take one spelling want their value. */
-const INPUT_FORMATS = new Map(
+export const INPUT_FORMATS = new Map(
   Object.entries({
     date: "YYYY-MM-DD",
     time: "HH:MM",
@@ -26,9 +49,7 @@ function selectAttributes(select) {
   const list = (options, most) => {
     const texts = [...options].filter(({ hidden }) => !hidden).map(({ label }) => squeeze(label));
     let size = 0;
-    const shown = texts
-      .slice(0, most)
-      .filter((text, i) => (size += text.length + 2) <= LONGEST_OPTION_LIST || i === 0);
+    const shown = texts.slice(0, most).filter((text, i) => (size += text.length + 2) <= LONGEST_OPTION_LIST || i === 0);
     if (shown.length < texts.length) shown.push(`+${texts.length - shown.length} more`);
     return shown.join(shown.some((text) => text.includes("|")) ? "; " : "|");
   };
@@ -55,9 +76,7 @@ function fieldAttributes(field) {
   const files = field instanceof HTMLInputElement ? field.files : null;
   const value = files ? [...files].map((file) => file.name).join("|") : field.value;
   return [
-    holdsSecret(field)
-      ? ["filled", !!value && "true"]
-      : ["value", value.slice(0, 4 * LONGEST_NAME)],
+    holdsSecret(field) ? ["filled", !!value && "true"] : ["value", value.slice(0, 4 * LONGEST_NAME)],
     ["format", INPUT_FORMATS.get(field.type)],
     ...limits,
     ["readonly", field.readOnly && "true"],
@@ -69,7 +88,12 @@ function fieldAttributes(field) {
  * @param {Element} element
  */
 function stateClassOf(element) {
-  if (matchesSelector(element, "input, select, textarea, [aria-selected], [aria-current], [aria-pressed], [aria-checked], [aria-expanded]"))
+  if (
+    matchesSelector(
+      element,
+      "input, select, textarea, [aria-selected], [aria-current], [aria-pressed], [aria-checked], [aria-expanded]",
+    )
+  )
     return null;
   const parent = flatParent(element);
   const item = parent && tagOf(parent) === "li" ? attributeOf(parent, "class") : "";
@@ -89,8 +113,7 @@ function stateAttributes(element) {
   const details = tagOf(element) === "summary" && parentNodeOf(element);
   const field = /** @type {HTMLInputElement} */ (element);
   const refused =
-    matchesSelector(element, ":user-invalid") &&
-    (holdsSecret(element) ? "true" : field.validationMessage);
+    matchesSelector(element, ":user-invalid") && (holdsSecret(element) ? "true" : field.validationMessage);
   return [
     ["value", aria("valuetext") ?? aria("valuenow")],
     ["min", aria("valuemin")],
@@ -102,10 +125,7 @@ function stateAttributes(element) {
     ["class", stateClassOf(element)],
     ["sort", sort !== "none" && sort],
     ["expanded", details instanceof HTMLDetailsElement ? String(details.open) : aria("expanded")],
-    [
-      "required",
-      (attributeOf(element, "required") !== null || aria("required") === "true") && "true",
-    ],
+    ["required", (attributeOf(element, "required") !== null || aria("required") === "true") && "true"],
     ["invalid", refused || unlessFalse("invalid")],
     ["readonly", unlessFalse("readonly")],
     ["disabled", isDisabled(element) && "true"],
@@ -157,10 +177,9 @@ function cluesAbout(element) {
  * @param {boolean} hasContent Whether lines follow that belong to it.
  * @returns {string[]} Names and values in turn.
  */
-function attributesToShow(element, text, hasContent) {
+export function attributesToShow(element, text, hasContent) {
   const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-  const unseen =
-    !text && !hasContent && !isField && /^(button|link|tab|menuitem)$/.test(roleOf(element));
+  const unseen = !text && !hasContent && !isField && /^(button|link|tab|menuitem)$/.test(roleOf(element));
   const toggle = /** @type {HTMLInputElement | null} */ (toggleBehind(element));
   /** @type {Attributes} */
   const names = [
@@ -175,8 +194,7 @@ function attributesToShow(element, text, hasContent) {
     ["alt", attributeOf(element, "alt")],
   ];
   const named = names.filter(
-    ([, value], i) =>
-      value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i,
+    ([, value], i) => value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i,
   );
   const role = attributeOf(element, "role");
   /** @type {Attributes} */
@@ -184,33 +202,24 @@ function attributesToShow(element, text, hasContent) {
     ["type", element instanceof HTMLInputElement && element.type !== "text" && element.type],
     ["role", role !== tagOf(element) && role !== "presentation" && role !== "none" && role],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
-    ...(isField
-      ? fieldAttributes(element)
-      : element instanceof HTMLSelectElement
-        ? selectAttributes(element)
-        : []),
+    ...(isField ? fieldAttributes(element) : element instanceof HTMLSelectElement ? selectAttributes(element) : []),
     ...stateAttributes(element),
     ...(toggle ? fieldAttributes(toggle) : []),
   ];
   const seen = new Set();
-  return all.flatMap(([name, value]) =>
-    value && !seen.has(name) && seen.add(name) ? [name, value] : [],
-  );
+  return all.flatMap(([name, value]) => (value && !seen.has(name) && seen.add(name) ? [name, value] : []));
 }
 
 /**
  * How much a scroller hides on each side, in screens.
  * @param {Element} scroller
  */
-function scrollExtent(scroller) {
+export function scrollExtent(scroller) {
   const { scrollTop, scrollHeight, clientHeight } = scroller;
   const spare = Math.max(0, scrollHeight - clientHeight);
   const above =
-    scrollTop < 0 || getComputedStyle(scroller).flexDirection === "column-reverse"
-      ? spare + scrollTop
-      : scrollTop;
+    scrollTop < 0 || getComputedStyle(scroller).flexDirection === "column-reverse" ? spare + scrollTop : scrollTop;
   /** @type {(pixels: number) => number} */
-  const screens = (pixels) =>
-    pixels < 2 ? 0 : Math.max(0.1, Math.round((pixels / (clientHeight || 1)) * 10) / 10);
+  const screens = (pixels) => (pixels < 2 ? 0 : Math.max(0.1, Math.round((pixels / (clientHeight || 1)) * 10) / 10));
   return { above: screens(above), below: screens(spare - above) };
 }

@@ -1,43 +1,47 @@
 // Which elements a person can act on.
 
+import { attributeOf, childElementsOf, flatChildren, flatParent, matchesSelector, tagOf } from "../../core/dom.js";
+import { askAbout, isFrameworkRoot, listenedEvents, listenedEventsAt } from "../../core/link.js";
+import { labelElementsOf, labelOf, nameOf, roleOf } from "../../core/meaning.js";
+import { FAINTEST_OPACITY, intersection, isShown, lookOf, looksShown, overlaps } from "../../core/visibility.js";
+import { DOWN_EVENTS } from "../act/press.js";
+
+/** @import { Look } from "../../core/visibility.js" */
+
 /**
  * control: by its tag or role. clickable: by its cursor or a listener. hint: a weaker sign, which
  * gives way to any control inside. area: scrolled, dragged or dropped on.
  * @typedef {"control" | "clickable" | "hint" | "area"} Kind
  */
 
-const CONTROL_ROLES =
+export const CONTROL_ROLES =
   /^(button|link|checkbox|radio|switch|tab|menuitem|menuitemcheckbox|menuitemradio|option|treeitem|textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
-const PRESS_EVENTS =
-  /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
+export const PRESS_EVENTS = /\b(click|mousedown|mouseup|pointerdown|pointerup|dblclick|doubleclick|contextmenu) /;
 const HOVER_EVENTS = /\b(mouseenter|mouseover|pointerenter|pointerover) /;
 /** A listener whose source has this tells its children apart. */
 const READS_TARGET = /\.target\.(textContent|innerText|dataset|id|getAttribute)\b/;
 const DROP_EVENTS = /\b(drop|dragover) /;
 
 /** @type {(element: Element) => element is HTMLInputElement} */
-const isToggle = (element) =>
-  element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
+export const isToggle = (element) => element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
 
 /** @type {(element: Element | null) => element is HTMLInputElement} */
-const isFileInput = (element) => element instanceof HTMLInputElement && element.type === "file";
+export const isFileInput = (element) => element instanceof HTMLInputElement && element.type === "file";
 
 /**
  * The links of an image's map.
  * @param {HTMLImageElement} image
  * @returns {Element[]}
  */
-function areasOf({ useMap }) {
-  return useMap
-    ? [...document.querySelectorAll(`map[name="${CSS.escape(useMap.slice(1))}"] area[href]`)]
-    : [];
+export function areasOf({ useMap }) {
+  return useMap ? [...document.querySelectorAll(`map[name="${CSS.escape(useMap.slice(1))}"] area[href]`)] : [];
 }
 
 /**
  * Whether a field is drawn, if only as a transparent one over the picture that stands for it.
  * @param {Element} field
  */
-function isFieldDrawn(field) {
+export function isFieldDrawn(field) {
   const look = lookOf(field);
   if (looksShown(look)) return true;
   const disguised =
@@ -66,7 +70,7 @@ function liesOverParent(look) {
  * Whether an element in a link or a button has a job of its own, as the cross on a tab has.
  * @param {Look} look
  */
-function isInnerButton({ element, box }) {
+export function isInnerButton({ element, box }) {
   if (box.width > 32 || box.height > 32 || !element.previousSibling || element.nextElementSibling) return false;
   return /\bclick /.test(listenedEvents(element));
 }
@@ -75,7 +79,7 @@ function isInnerButton({ element, box }) {
  * What a person presses to work an element: itself, a hidden field's label, or an area's image.
  * @param {Element} element
  */
-function surfaceOf(element) {
+export function surfaceOf(element) {
   if (element instanceof HTMLAreaElement)
     return [...document.images].find((image) => areasOf(image).includes(element)) ?? element;
   if (isThumb(element)) return flatParent(element) ?? element;
@@ -87,7 +91,7 @@ function surfaceOf(element) {
  * Whether an element is a range input that is kept for the keyboard, in a thumb that the page draws.
  * @param {Element} element
  */
-function isThumb(element) {
+export function isThumb(element) {
   if (!(element instanceof HTMLInputElement) || element.type !== "range") return false;
   const look = lookOf(element);
   return !!look?.parent && !isFieldDrawn(element) && looksShown(look.parent) && look.parent.box.height < 60;
@@ -99,7 +103,7 @@ function isThumb(element) {
  * @param {Element} label
  * @param {Element} control
  */
-function worksByItself(label, control) {
+export function worksByItself(label, control) {
   if (isToggle(control)) return flatParent(surfaceOf(control)) !== flatParent(label);
   return roleOf(control) === "button" ? !isFileInput(control) : /\bclick /.test(listenedEvents(label));
 }
@@ -108,18 +112,20 @@ function worksByItself(label, control) {
  * The checkbox or radio with no label that an element is drawn for: hidden in it, or just before it.
  * @param {Element} element
  */
-function toggleBehind(element) {
+export function toggleBehind(element) {
   if (roleOf(element) !== "generic") return null;
   const { length } = childElementsOf(element);
   const near = length ? (length < 4 ? [...childElementsOf(element)] : []) : [element.previousElementSibling];
-  return near.find((other) => !!other && isToggle(other) && !other.labels?.length && !looksShown(lookOf(other))) ?? null;
+  return (
+    near.find((other) => !!other && isToggle(other) && !other.labels?.length && !looksShown(lookOf(other))) ?? null
+  );
 }
 
 /**
  * Whether an element is the caption of a control beside it, whose line then carries its text.
  * @param {Element} element
  */
-function isCaption(element) {
+export function isCaption(element) {
   const id = attributeOf(element, "id");
   if (!id || !/^(label|p|span)$/.test(tagOf(element))) return false;
   const control = element.parentElement?.querySelector(`[aria-labelledby~="${CSS.escape(id)}"]`);
@@ -128,7 +134,7 @@ function isCaption(element) {
 }
 
 /** @type {(cell: Element) => boolean} */
-const isEditableCell = (cell) =>
+export const isEditableCell = (cell) =>
   attributeOf(cell, "aria-readonly") === "false" ||
   /(?<!(non|not)[-_]?|un)editable/i.test(attributeOf(cell, "class") ?? "");
 
@@ -138,9 +144,8 @@ const isEditableCell = (cell) =>
  * @param {number} least
  * @returns {Element[]}
  */
-function delegatedItems(container, least) {
-  if (/^(li|tr|td|label|svg)$/.test(tagOf(container)) || attributeOf(container, "role") === "row")
-    return [];
+export function delegatedItems(container, least) {
+  if (/^(li|tr|td|label|svg)$/.test(tagOf(container)) || attributeOf(container, "role") === "row") return [];
   if (container instanceof HTMLTableElement)
     return [...container.tBodies].flatMap((body) => delegatedItems(body, least));
   if (container instanceof HTMLTableSectionElement) {
@@ -173,11 +178,10 @@ function delegatedItems(container, least) {
  * @param {string} hinted A selector for what the page's libraries and style sheets point to.
  * @returns {Kind | null}
  */
-function kindOf(look, hinted) {
+export function kindOf(look, hinted) {
   const { element, style, parent } = look;
   if (CONTROL_ROLES.test(roleOf(element))) return "control";
-  if (element === document.body || element === document.documentElement)
-    return look.scrolls ? "area" : null;
+  if (element === document.body || element === document.documentElement) return look.scrolls ? "area" : null;
   if (element instanceof HTMLMediaElement && element.controls) return "control";
   if (element instanceof HTMLLabelElement && element.control) return null;
   const events = listenedEventsAt(look);
@@ -189,12 +193,7 @@ function kindOf(look, hinted) {
   if (PRESS_EVENTS.test(own))
     return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";
   const focusable = Number(attributeOf(element, "tabindex") ?? -1) >= 0;
-  if (
-    focusable ||
-    HOVER_EVENTS.test(own) ||
-    tagOf(element) === "canvas" ||
-    matchesSelector(element, hinted)
-  )
+  if (focusable || HOVER_EVENTS.test(own) || tagOf(element) === "canvas" || matchesSelector(element, hinted))
     return "hint";
   return look.scrolls ? "area" : null;
 }
@@ -203,32 +202,28 @@ function kindOf(look, hinted) {
  * Such a list takes drops, and makes an item draggable only once it is pressed.
  * @param {Element} element
  */
-function isSortableList(element) {
+export function isSortableList(element) {
   const events = listenedEvents(element);
   return DROP_EVENTS.test(events) && DOWN_EVENTS.test(events);
 }
 
-const CAPTCHA_FRAME =
+export const CAPTCHA_FRAME =
   /recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha|challenges\.cloudflare\.com|arkoselabs|captcha/i;
-const CAPTCHA_TEXT =
+export const CAPTCHA_TEXT =
   /\b(verify|confirm|prove) (that )?you( a|'|\u2019)re (a )?human|\bI(('|\u2019)m| am) not a robot\b|\b(complete|solve) (the|this) captcha\b/i;
 
 /**
  * Whether a shown element is a captcha.
  * @param {Element} element
  */
-function isCaptcha(element) {
+export function isCaptcha(element) {
   const tag = tagOf(element);
   /** @type {(...names: string[]) => string} */
-  const values = (...names) =>
-    names.map((name) => attributeOf(element, name)?.slice(0, 500)).join(" ");
-  if (tag === "iframe")
-    return CAPTCHA_FRAME.test(values("src", "title")) && !values("src").includes("size=invisible");
+  const values = (...names) => names.map((name) => attributeOf(element, name)?.slice(0, 500)).join(" ");
+  if (tag === "iframe") return CAPTCHA_FRAME.test(values("src", "title")) && !values("src").includes("size=invisible");
   if (tag === "input" && roleOf(element) === "checkbox" && CAPTCHA_TEXT.test(labelOf(element))) return true;
   if (tag === "img" || tag === "input")
-    return (
-      /captcha/i.test(values("id", "name", "alt", "placeholder")) && roleOf(element) !== "button"
-    );
+    return /captcha/i.test(values("id", "name", "alt", "placeholder")) && roleOf(element) !== "button";
   return (
     tag === "div" &&
     /(^| )(g-recaptcha|h-captcha|cf-turnstile)( |$)/.test(values("class")) &&
@@ -236,9 +231,7 @@ function isCaptcha(element) {
   );
 }
 
-function isCaptchaSolved() {
-  const response = document.querySelector(
-    '[name$="captcha-response"], [name="cf-turnstile-response"]',
-  );
+export function isCaptchaSolved() {
+  const response = document.querySelector('[name$="captcha-response"], [name="cf-turnstile-response"]');
   return !!(/** @type {HTMLInputElement | null} */ (response)?.value);
 }

@@ -1,5 +1,8 @@
 // Elements that have no sign of their own, but that a listener above them or a style sheet points to.
 
+import { askAbout } from "../../core/link.js";
+import { readStyleFacts } from "./nearby.js";
+
 /** Attributes by which libraries that listen at the top of the document know their elements. */
 const DELEGATED =
   "[data-action],[data-click],[data-toggle],[data-bs-toggle],[data-dismiss],[data-bs-dismiss],[data-href],[data-ember-action],[jsaction],[phx-click],[on\\:click],[aria-haspopup],[aria-expanded]";
@@ -36,7 +39,7 @@ function selectorParts(list) {
  * Joins the selectors that the browser can parse.
  * @param {string[]} lists
  */
-function selectorList(lists) {
+export function selectorList(lists) {
   return [...new Set(lists.flatMap(selectorParts))]
     .filter((selector) => selector && CSS.supports(`selector(${selector})`))
     .join(",");
@@ -49,14 +52,16 @@ const knownDelegations = new Map();
  * A selector for the elements that listeners handle presses for, or "".
  * @param {string} delegations The hook's answer.
  */
-function delegatedSelector(delegations) {
+export function delegatedSelector(delegations) {
   let selector = knownDelegations.get(delegations);
   if (selector !== undefined) return selector;
-  const lists = delegations.split("\0").flatMap((entry) =>
-    /^\$(?!\s*=>)/.test(entry)
-      ? entry.slice(1)
-      : TARGET_TESTS.flatMap(([test, make]) => [...entry.matchAll(test)].map((match) => make(match[2]))),
-  );
+  const lists = delegations
+    .split("\0")
+    .flatMap((entry) =>
+      /^\$(?!\s*=>)/.test(entry)
+        ? entry.slice(1)
+        : TARGET_TESTS.flatMap(([test, make]) => [...entry.matchAll(test)].map((match) => make(match[2]))),
+    );
   const telling = lists
     .flatMap(selectorParts)
     .map((part) => part.replace(/^>\s*/, ""))
@@ -71,7 +76,7 @@ function delegatedSelector(delegations) {
  * @param {string} selector
  * @param {CSSStyleDeclaration} style
  */
-function hoverSubjects(selector, style) {
+export function hoverSubjects(selector, style) {
   const reveals = style.display || style.visibility || style.maxHeight || style.opacity === "1";
   return selectorParts(selector).flatMap(
     (part) =>
@@ -81,7 +86,7 @@ function hoverSubjects(selector, style) {
   );
 }
 
-function hintSelector() {
+export function hintSelector() {
   const delegations = [window, document, document.documentElement, document.body]
     .map((target) => (target ? askAbout(target, "delegates") : ""))
     .join("");

@@ -1,7 +1,24 @@
 // Which parts of the document to walk, so that the cost follows the viewport and not the page.
 
+import { considerForDiscovery } from "../../core/discovery.js";
+import {
+  boxOf,
+  childElementsOf,
+  deepElementFromPoint,
+  firstChildOf,
+  flatChildren,
+  flatParent,
+  nextSiblingOf,
+  parentNodeOf,
+  shadowOf,
+} from "../../core/dom.js";
+import { overlaps, textRange, viewportArea } from "../../core/visibility.js";
+import { hoverSubjects, selectorList } from "./hints.js";
+
+/** @import { Area } from "../../core/visibility.js" */
+
 /** Up to this many elements, all are measured. */
-const SMALL_PAGE = 2500;
+export const SMALL_PAGE = 2500;
 const LONG_LIST = 200;
 
 /**
@@ -12,7 +29,7 @@ const LONG_LIST = 200;
  */
 
 /** @type {(box: DOMRect) => boolean} */
-const hasNoBox = (box) => !box.width && !box.height && !box.x && !box.y;
+export const hasNoBox = (box) => !box.width && !box.height && !box.x && !box.y;
 
 /** @type {(box: DOMRect) => boolean} A closed root whose content is all fixed leaves its host empty. */
 const mayHostFloatingRoot = (box) => !box.width || !box.height;
@@ -49,10 +66,8 @@ function visitStyleRules(visit) {
 let styleFacts = { version: "", fixed: "", hover: "" };
 
 /** Selectors for what the style sheets fix in place, and for what reveals something on hover. */
-function readStyleFacts() {
-  const version = [...document.styleSheets]
-    .map((sheet) => sheet.href ?? sheet.cssRules.length)
-    .join();
+export function readStyleFacts() {
+  const version = [...document.styleSheets].map((sheet) => sheet.href ?? sheet.cssRules.length).join();
   if (version === styleFacts.version) return styleFacts;
   /** @type {string[]} */
   const hover = [];
@@ -66,7 +81,7 @@ function readStyleFacts() {
 }
 
 /** @returns {Strays} */
-function findStrays() {
+export function findStrays() {
   /** @type {Set<Element>} */
   const holders = new Set();
   const small = !document.getElementsByTagName("*")[SMALL_PAGE];
@@ -80,8 +95,7 @@ function findStrays() {
   }
   // What no readable rule accounts for is found where bars and buttons float: at edges and corners.
   for (const x of [40, innerWidth / 2, innerWidth - 50]) {
-    for (const y of [15, innerHeight / 2, innerHeight - 45, innerHeight - 10])
-      hold(deepElementFromPoint(x, y));
+    for (const y of [15, innerHeight / 2, innerHeight - 45, innerHeight - 10]) hold(deepElementFromPoint(x, y));
   }
   return { small, holders };
 }
@@ -111,7 +125,7 @@ function holdsSomethingIn(element, area, holders) {
  * @param {Area} area
  * @param {Strays} strays
  */
-function isFarFrom(element, box, area, { small, holders }) {
+export function isFarFrom(element, box, area, { small, holders }) {
   if (hasNoBox(box) || holders.has(element)) return false;
   if (mayHostFloatingRoot(box)) considerForDiscovery(element);
   if (box.top <= area.bottom && box.bottom >= area.top) return false;
@@ -127,25 +141,20 @@ function isFarFrom(element, box, area, { small, holders }) {
  * @param {Strays} strays
  * @returns {Node[]}
  */
-function childrenNear(element, area, { small, holders }) {
+export function childrenNear(element, area, { small, holders }) {
   const list = small || shadowOf(element) ? null : childElementsOf(element);
   if (!list?.[LONG_LIST]) return flatChildren(element);
   const step = Math.ceil(list.length / 64);
   const samples = [];
   for (let at = 0; at < list.length; at += step) samples.push({ at, box: boxOf(list[at]) });
   const placed = samples.filter(({ box }) => !hasNoBox(box));
-  if (placed.some(({ box }, i) => i > 0 && box.top < placed[i - 1].box.top))
-    return flatChildren(element);
+  if (placed.some(({ box }, i) => i > 0 && box.top < placed[i - 1].box.top)) return flatChildren(element);
   const before = placed.findLast(({ box }) => box.bottom < area.top - innerHeight);
   const after = placed.find(({ box }) => box.top > area.bottom);
   const stop = after ? list[after.at] : null;
   /** @type {Set<Node>} */
   const near = new Set();
-  for (
-    let node = before ? list[before.at] : firstChildOf(element);
-    node && node !== stop;
-    node = nextSiblingOf(node)
-  )
+  for (let node = before ? list[before.at] : firstChildOf(element); node && node !== stop; node = nextSiblingOf(node))
     near.add(node);
   for (const holder of holders) if (parentNodeOf(holder) === element) near.add(holder);
   return [...near];
@@ -157,7 +166,7 @@ function childrenNear(element, area, { small, holders }) {
  * @param {DOMRect} box
  * @param {Area} area
  */
-function textWithin(node, box, area) {
+export function textWithin(node, box, area) {
   const { data } = node;
   if (data.length < 500 || (box.top >= area.top && box.bottom <= area.bottom)) return data;
   /** @param {number} y */

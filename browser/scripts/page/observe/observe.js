@@ -1,11 +1,35 @@
 // One frame's part of an observation. The engine masks, cuts and escapes it (page/render.c).
 
+import { parseColor } from "../../core/contrast.js";
+import { beginDiscovery, frameMatrix, framePlace, unexaminedElements } from "../../core/discovery.js";
+import {
+  attributeOf,
+  deepElementFromPoint,
+  flatContains,
+  isFrame,
+  matchesSelector,
+  squeeze,
+  tagOf,
+} from "../../core/dom.js";
+import { labelOf, nameOf, roleOf } from "../../core/meaning.js";
+import { indexOf, register, registry } from "../../core/registry.js";
+import { intersection, limitLooks, lookOf, overlaps, viewportArea } from "../../core/visibility.js";
+import { findPoint, takesHit, visibleAreaOf } from "../act/pointer.js";
+import { attributesToShow, scrollExtent } from "./attributes.js";
+import { CAPTCHA_TEXT, isCaptchaSolved } from "./controls.js";
+import { isDialog, union, Walk } from "./walk.js";
+
+/** @import { Area, Look } from "../../core/visibility.js" */
+/** @import { Line } from "./walk.js" */
+
 const OBSERVED_MARGIN_PX = 1000;
 let observations = 0;
 /** @type {WeakSet<Element>} */
 const shownBefore = new WeakSet();
 /** @type {Element[]} */
 let justShown = [];
+
+export const lastShownElements = () => justShown;
 
 /**
  * Whether an element, or an ancestor that does not hold `other`, hides what is behind all of a box.
@@ -56,27 +80,19 @@ function applyCovers(lines, layers) {
     const over = candidates.filter(
       ({ layer, whole }) =>
         whole ||
-        ((look.fixed || !layer.fixed) &&
-          overlaps(layer.box, { left: x, top: y, right: x + 1, bottom: y + 1 })),
+        ((look.fixed || !layer.fixed) && overlaps(layer.box, { left: x, top: y, right: x + 1, bottom: y + 1 })),
     );
     const foreign = over.filter(({ layer }) => !isWithin(look, layer));
     const hit = foreign.length ? deepElementFromPoint(x, y) : null;
     if (!hit || !foreign.some(({ layer }) => flatContains(layer.element, hit))) return null;
-    if (
-      element &&
-      (takesHit(element, hit) || (!foreign.some(({ whole }) => whole) && findPoint(element).point))
-    )
+    if (element && (takesHit(element, hit) || (!foreign.some(({ whole }) => whole) && findPoint(element).point)))
       return null;
     return hit;
   };
   return lines.filter((line) => {
     const cover = candidates.length ? coverOf(line) : null;
     if (cover && line.element) line.covered = true;
-    return (
-      !cover ||
-      line.element ||
-      !paintsOver(cover, line.look.element, intersection(line.box, viewport))
-    );
+    return !cover || line.element || !paintsOver(cover, line.look.element, intersection(line.box, viewport));
   });
 }
 
@@ -94,9 +110,8 @@ function isWithin(look, ancestor) {
 function cellText(cell, namesLinks) {
   const parts = cell.map(({ element, other, text }) => {
     if (other) return nameOf(other) || attributeOf(other, "value");
-    const readsAsText =
-      !element || (namesLinks && text && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
-    return readsAsText ? text : `[${indexes.get(element)}]`;
+    const readsAsText = !element || (namesLinks && text && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
+    return readsAsText ? text : `[${indexOf(element)}]`;
   });
   return squeeze(parts.join(" "));
 }
@@ -115,7 +130,7 @@ function frameToObserve({ element, box, bounds }) {
     [right, bottom],
   ].map(([x, y]) => inverse.transformPoint({ x, y }));
   const limit = corners.map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y })).reduce(union);
-  return { ...framePlace(element), limit, position: unexamined.indexOf(element) };
+  return { ...framePlace(element), limit, position: unexaminedElements().indexOf(element) };
 }
 
 /**
@@ -124,9 +139,7 @@ function frameToObserve({ element, box, bounds }) {
  */
 function reportLine(line, fresh) {
   const { element, other, look, box, depth, shadow, cells } = line;
-  const text = cells
-    ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |`
-    : squeeze(line.text);
+  const text = cells ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |` : squeeze(line.text);
   const common = { depth, text, shadow, top: Math.round(box.top), bottom: Math.round(box.bottom) };
   if (other && isFrame(other))
     return { ...common, frame: frameToObserve(look), text: squeeze(attributeOf(other, "title")) };
@@ -151,14 +164,11 @@ function reportLine(line, fresh) {
   const seen = intersection(box, visibleAreaOf(look));
   return {
     ...common,
-    index: indexes.get(element),
+    index: indexOf(element),
     tag: tagOf(element),
     attributes,
     fresh: fresh.has(element) || undefined,
-    scroll:
-      look.scrolls && look.element === element && tagOf(element) !== "select"
-        ? scrollExtent(element)
-        : undefined,
+    scroll: look.scrolls && look.element === element && tagOf(element) !== "select" ? scrollExtent(element) : undefined,
     seen:
       line.covered || !overlaps(seen, seen)
         ? undefined
@@ -175,22 +185,19 @@ function reportLine(line, fresh) {
  * @param {Area | null} limit The part of a child frame that is near the viewport.
  * @param {boolean} again The last answer was not used, because it missed a closed shadow root.
  */
-function observeFrame(limit, again) {
+export function observeFrame(limit, again) {
   if (!again) {
     observations++;
     for (const element of justShown) shownBefore.add(element);
   }
-  scrollReach = OBSERVED_MARGIN_PX;
-  frameLimit = limit;
+  limitLooks(OBSERVED_MARGIN_PX, limit);
   beginDiscovery();
   const root = document.documentElement;
   const walk = new Walk();
   if (root) walk.visit(root, null, { depth: 0, holder: null, sealed: false, muted: false });
   const lines = applyCovers(walk.lines, walk.layers);
   const elements = lines.flatMap((line) => line.element ?? []);
-  const fresh = new Set(
-    observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : [],
-  );
+  const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : []);
   if (registry.size > 5000) forgetDeadElements();
   elements.forEach(register);
   justShown = elements;
@@ -199,12 +206,11 @@ function observeFrame(limit, again) {
     title: document.title,
     url: location.href,
     height: innerHeight,
-    unexamined: unexamined.length,
+    unexamined: unexaminedElements().length,
     ...extent,
     index: limit && extent.above + extent.below > 0 ? register(root) : undefined,
     captcha:
-      (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) &&
-      !isCaptchaSolved(),
+      (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) && !isCaptchaSolved(),
     lines: lines.map((line) => reportLine(line, fresh)),
   };
 }

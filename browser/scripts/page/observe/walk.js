@@ -1,5 +1,61 @@
 // Turns what is near the viewport into lines.
 
+import { considerForDiscovery } from "../../core/discovery.js";
+import {
+  attributeOf,
+  boxOf,
+  childElementsOf,
+  firstChildOf,
+  flatChildren,
+  isFrame,
+  shadowOf,
+  tagOf,
+} from "../../core/dom.js";
+import { askAbout, isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import {
+  drawnTextOf,
+  isEditor,
+  isInputButton,
+  labelOf,
+  markBetweenDigits,
+  roleOf,
+  secretFields,
+  shownTextIn,
+} from "../../core/meaning.js";
+import {
+  FAINTEST_OPACITY,
+  intersection,
+  lookInside,
+  looks,
+  looksShown,
+  overlaps,
+  shownTextBox,
+  viewportArea,
+} from "../../core/visibility.js";
+import {
+  areasOf,
+  CONTROL_ROLES,
+  delegatedItems,
+  isCaptcha,
+  isCaption,
+  isEditableCell,
+  isFieldDrawn,
+  isFileInput,
+  isInnerButton,
+  isSortableList,
+  isThumb,
+  isToggle,
+  kindOf,
+  PRESS_EVENTS,
+  surfaceOf,
+  worksByItself,
+} from "./controls.js";
+import { delegatedSelector, hintSelector } from "./hints.js";
+import { childrenNear, findStrays, hasNoBox, isFarFrom, textWithin } from "./nearby.js";
+
+/** @import { Area, Look } from "../../core/visibility.js" */
+/** @import { Kind } from "./controls.js" */
+
 /**
  * @typedef {object} Line
  * @property {number} depth
@@ -24,12 +80,12 @@
  */
 
 /** Elements whose children are not drawn as content. */
-const LEAVES =
-  /^(input|select|textarea|img|video|audio|canvas|progress|meter|iframe|frame|object|embed)$/;
-const UNDRAWN = /^(head|script|style|template|noscript|defs|symbol|clipPath|mask|pattern|marker|title|desc|metadata)$/;
+const LEAVES = /^(input|select|textarea|img|video|audio|canvas|progress|meter|iframe|frame|object|embed)$/;
+export const UNDRAWN =
+  /^(head|script|style|template|noscript|defs|symbol|clipPath|mask|pattern|marker|title|desc|metadata)$/;
 const LONGEST_OWN_TEXT = 400;
 
-class Walk {
+export class Walk {
   /** @type {Line[]} */
   lines = [];
   /** @type {Look[]} Positioned elements in the viewport, which may cover others. */
@@ -61,15 +117,9 @@ class Walk {
     const before = this.lastTextBox;
     const gap = before ? box.left - before.right : 0;
     const beside =
-      before &&
-      gap > -2 &&
-      Math.abs(box.bottom - before.bottom) < 6 &&
-      Math.abs(box.top - before.top) < 12;
+      before && gap > -2 && Math.abs(box.bottom - before.bottom) < 6 && Math.abs(box.top - before.top) < 12;
     const line =
-      this.open ??
-      (beside && last?.depth === depth && !last.element && !last.other && !last.cells
-        ? last
-        : null);
+      this.open ?? (beside && last?.depth === depth && !last.element && !last.other && !last.cells ? last : null);
     if (line) {
       line.text += (this.spaced || (beside && gap > 2) || !this.open ? " " : "") + text;
       line.box = union(line.box, box);
@@ -161,16 +211,11 @@ class Walk {
     const look = lookInside(element, parent, box);
     looks.set(element, look);
     if (isFileInput(element) && looksShown(parent) && !element.labels?.length)
-      this.addLeaf(
-        element,
-        look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent),
-        setting,
-      );
+      this.addLeaf(element, look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent), setting);
     if (!look) return;
     if (parent && isThumb(element)) this.addLeaf(element, parent, setting);
     considerForDiscovery(element);
-    if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea()))
-      this.layers.push(look);
+    if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
     const inline = look.display === "inline" || look.display === "contents";
     const block = !inline && !look.display.startsWith("inline");
     if (block) this.open = null;
@@ -190,15 +235,13 @@ class Walk {
     const { element } = look;
     const tag = tagOf(element);
     this.captcha ||= isCaptcha(element) && (looksShown(look) || tag === "div");
-    if (element instanceof HTMLLabelElement && element.control)
-      return this.visitLabel(look, element.control, setting);
+    if (element instanceof HTMLLabelElement && element.control) return this.visitLabel(look, element.control, setting);
     if (/^(input|select|textarea)$/.test(tag))
       return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
     if (look.opacity < FAINTEST_OPACITY && /^(a|button)$/.test(tag) && isFieldDrawn(element))
       return this.addLeaf(element, look, setting);
     const kind = isFrame(element) ? null : this.kindWithin(look, setting);
-    if (kind === "hint" && isCaption(element))
-      return this.visitChildren(look, { ...setting, muted: true });
+    if (kind === "hint" && isCaption(element)) return this.visitChildren(look, { ...setting, muted: true });
     if (kind !== "control" && !look.scrolls && isDialog(element)) return this.visitDialog(look, setting);
     if (!kind && !firstChildOf(element)) this.addDrawnText(look, setting);
     const start = this.lines.length;
@@ -231,21 +274,14 @@ class Walk {
       for (const item of delegatedItems(element, 2)) this.items.set(item, "area");
     }
     if (kind !== "clickable" && kind !== "hint") return kind;
-    if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell") return isEditableCell(element) ? kind : null;
-    const fills =
-      holder &&
-      !holder.scrolls &&
-      box.width * box.height > 0.9 * holder.box.width * holder.box.height;
-    if (
-      fills &&
-      own &&
-      holder.element === look.parent?.element &&
-      CONTROL_ROLES.test(roleOf(holder.element))
-    )
+    if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell")
+      return isEditableCell(element) ? kind : null;
+    const fills = holder && !holder.scrolls && box.width * box.height > 0.9 * holder.box.width * holder.box.height;
+    if (fills && own && holder.element === look.parent?.element && CONTROL_ROLES.test(roleOf(holder.element)))
       return null;
-    const presses =
-      !own || look.style.cursor === "pointer" || PRESS_EVENTS.test(listenedEvents(element));
-    const named = presses && own === "hint" && childElementsOf(element)[0] && delegatedSelector(askAbout(element, "delegates"));
+    const presses = !own || look.style.cursor === "pointer" || PRESS_EVENTS.test(listenedEvents(element));
+    const named =
+      presses && own === "hint" && childElementsOf(element)[0] && delegatedSelector(askAbout(element, "delegates"));
     if (named) this.hinted += `,${named}`;
     const items = presses ? delegatedItems(element, own ? 2 : 3) : [];
     for (const item of items) this.items.set(item, kind);
@@ -264,14 +300,10 @@ class Walk {
     this.breakLine();
     const { element } = look;
     const content = this.lines.slice(start);
-    const holdsControl = content.some(
-      (line) => line.element || (line.other && isFrame(line.other)),
-    );
+    const holdsControl = content.some((line) => line.element || (line.other && isFrame(line.other)));
     const hasText = content.some((line) => !line.element && line.depth === depth + 1);
-    const redundant =
-      holdsControl && !look.scrolls && (kind === "hint" || (kind === "clickable" && !hasText));
-    const small =
-      look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
+    const redundant = holdsControl && !look.scrolls && (kind === "hint" || (kind === "clickable" && !hasText));
+    const small = look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
     const card = kind === "hint" && hasText && small && /\bclick /.test(listenedEvents(element));
     // A grid may draw its scroll bar as a second, empty scroller.
     const idle = !looksShown(look) || (look.scrolls && attributeOf(element, "aria-hidden") === "true");
@@ -286,8 +318,7 @@ class Walk {
     /** @type {Line} */
     const own = { depth, box, look, element, text: "", shadow: content[0]?.shadow };
     const leading = content.findIndex((line) => line.element || line.other || line.cells);
-    const plain =
-      look.scrolls || isEditor(element) ? [] : content.slice(0, leading < 0 ? undefined : leading);
+    const plain = look.scrolls || isEditor(element) ? [] : content.slice(0, leading < 0 ? undefined : leading);
     const text = plain.map((line) => line.text).join(" ");
     let taken = 0;
     if (content[0]?.cells && !look.scrolls && content[0].look === look) {
@@ -316,9 +347,7 @@ class Walk {
       box: look.box,
       look,
       element,
-      text: isInputButton(element)
-        ? element.value || (element.type === "button" ? "" : element.type)
-        : "",
+      text: isInputButton(element) ? element.value || (element.type === "button" ? "" : element.type) : "",
     });
   }
 
@@ -330,14 +359,8 @@ class Walk {
     const { element, box } = look;
     if (!setting || !looksShown(look)) return;
     const described =
-      !setting.sealed &&
-      !setting.muted &&
-      (attributeOf(element, "alt") || attributeOf(element, "aria-label"));
-    if (
-      isFrame(element)
-        ? box.width < 8 || box.height < 8
-        : !described && !/^(progress|meter)$/.test(tagOf(element))
-    )
+      !setting.sealed && !setting.muted && (attributeOf(element, "alt") || attributeOf(element, "aria-label"));
+    if (isFrame(element) ? box.width < 8 || box.height < 8 : !described && !/^(progress|meter)$/.test(tagOf(element)))
       return;
     this.breakLine();
     this.lines.push({ depth: setting.depth, box, look, other: element, text: "" });
@@ -375,8 +398,7 @@ class Walk {
    */
   visitLabel(look, control, setting) {
     const drawn = isFieldDrawn(control);
-    const standsIn =
-      !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
+    const standsIn = !drawn && (isToggle(control) || isFileInput(control)) && surfaceOf(control) === look.element;
     if (standsIn) this.addLeaf(control, look, setting);
     if (!drawn && !standsIn && worksByItself(look.element, control)) {
       const start = this.lines.length;
@@ -385,8 +407,7 @@ class Walk {
       return this.closeElement(look, "control", start, setting.depth);
     }
     const label = labelOf(control);
-    const carried =
-      (drawn || standsIn) && label.length <= 100 && label.includes(shownTextIn(look.element));
+    const carried = (drawn || standsIn) && label.length <= 100 && label.includes(shownTextIn(look.element));
     this.visitChildren(look, { ...setting, muted: carried });
   }
 
@@ -404,18 +425,13 @@ class Walk {
       this.breakLine();
       if (node instanceof Text) this.visitText(node, look, setting);
       else if (node instanceof Element) this.visit(node, look, setting);
-      const isCell =
-        node instanceof Element && /cell$|header$/.test(roleOf(node)) && looks.get(node);
+      const isCell = node instanceof Element && /cell$|header$/.test(roleOf(node)) && looks.get(node);
       if (isCell || this.lines.length > from) cells.push(this.lines.slice(from));
     }
     this.breakLine();
     /** @type {(line: Line) => unknown} */
     const isLayout = (line) => line.cells || line.hasContent || (line.other && isFrame(line.other));
-    if (
-      cells.length < 2 ||
-      this.lines.length === start ||
-      cells.some((cell) => cell.length > 8 || cell.some(isLayout))
-    )
+    if (cells.length < 2 || this.lines.length === start || cells.some((cell) => cell.length > 8 || cell.some(isLayout)))
       return;
     const controls = this.lines.splice(start).filter((line) => line.element);
     const indent = setting.holder === look ? 0 : 1;
@@ -425,7 +441,7 @@ class Walk {
 }
 
 /** @type {(a: Area, b: Area) => Area} */
-const union = (a, b) => ({
+export const union = (a, b) => ({
   left: Math.min(a.left, b.left),
   top: Math.min(a.top, b.top),
   right: Math.max(a.right, b.right),
@@ -433,7 +449,7 @@ const union = (a, b) => ({
 });
 
 /** @type {(element: Element) => boolean} */
-const isDialog = (element) => roleOf(element).endsWith("dialog");
+export const isDialog = (element) => roleOf(element).endsWith("dialog");
 
 /** @type {(look: Look) => boolean} The line runs through inline children too. */
 const isStruck = (look) =>
@@ -451,7 +467,6 @@ const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";
  */
 function settingInside(look, kind, outer) {
   const sealed =
-    outer.sealed ||
-    (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
+    outer.sealed || (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
   return { depth: outer.depth + 1, holder: look, sealed, muted: false };
 }

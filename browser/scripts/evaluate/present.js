@@ -4,11 +4,10 @@
  * Awaits a value, calls it if it is a function, and turns it into plain data.
  * @param {unknown} value
  */
-async function presentValue(value) {
+export async function presentValue(value) {
   /** @type {(item: any, path: unknown[]) => unknown} */
   const plain = (item, path) => {
-    if (typeof item === "bigint" || typeof item === "function" || typeof item === "symbol")
-      return String(item);
+    if (typeof item === "bigint" || typeof item === "function" || typeof item === "symbol") return String(item);
     if (item === null || typeof item !== "object") return item;
     if (path.includes(item) || path.length > 20) return "[circular or too deep]";
     if (item instanceof Element) return item.outerHTML;

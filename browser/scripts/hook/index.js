@@ -1,0 +1,3 @@
+// What the engine calls.
+
+export { installHook } from "./hook.js";

@@ -1,0 +1,9 @@
+// What the engine calls.
+
+export { shownPdfPiece } from "./pdf.js";
+
+export { queryElements } from "./query.js";
+
+export { glanceForPicture, listWordings, removeSecrets, restoreSecrets, secretPatches } from "./secrets.js";
+
+export { readDocument } from "./text.js";
