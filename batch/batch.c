@@ -24,13 +24,12 @@ tw_status tw_batch_record(tw_op *op, tw_batch *batch, tw_row *row, const cJSON *
     /* Nothing may follow half a line, or the file could not be resumed. */
     if (!rc && batch->lost_result)
         rc = tw_op_fail(&writing, TW_EIO, "an earlier result could not be written");
-    if (!rc && !row->done) {
-        tw_progress_hide(&batch->progress);
-        if (!(rc = tw_output_write(&writing, &batch->output, row, result))) {
-            row->done = true;
-            row->succeeded = tw_json_bool(result, "success", false);
-            tw_progress_count(&batch->progress, row, result);
-        }
+    if (!rc && !row->done && !(rc = tw_output_write(&writing, &batch->output, row, result))) {
+        row->done = true;
+        row->succeeded = tw_json_bool(result, "success", false);
+        batch->counts.done++;
+        batch->counts.failed += !row->succeeded;
+        batch->listener->on_progress(batch->listener->user, &batch->counts, row, result);
     }
     batch->lost_result |= rc != TW_OK;
     pthread_mutex_unlock(&batch->lock);
@@ -106,20 +105,27 @@ static tw_status open_state(tw_op *op, tw_batch *batch, bool resume)
 
 tw_status tw_batch_open(tw_op *op, tw_rows *rows, const tw_batch_options *options, tw_batch *out)
 {
-    *out = (tw_batch){rows, .remote = options->remote, .state_fd = -1};
+    *out = (tw_batch){rows, options->listener, .remote = options->remote, .state_fd = -1};
     pthread_mutex_init(&out->lock, NULL);
     tw_random_hex(out->id, sizeof out->id - 1);
-    tw_status rc = tw_output_open(op, options->output, options->resume, rows, &out->output);
+    tw_status rc =
+        tw_output_open(op, options->output, options->resume, rows, out->listener, &out->output);
     if (rc)
         return rc;
-    tw_progress_start(&out->progress, rows, options->quiet);
+    for (size_t i = 0; i < rows->count; i++) {
+        out->counts.done += rows->items[i].done;
+        out->counts.failed += rows->items[i].done && !rows->items[i].succeeded;
+    }
+    out->counts.total = rows->count;
+    out->counts.skipped = out->counts.done;
+    out->listener->on_progress(out->listener->user, &out->counts, NULL, NULL);
     return options->output ? open_state(op, out, options->resume) : TW_OK;
 }
 
 void tw_batch_close(tw_batch *batch)
 {
     bool is_needed =
-        batch->lost_result || (batch->remote && batch->progress.done < batch->progress.total);
+        batch->lost_result || (batch->remote && batch->counts.done < batch->counts.total);
     if (batch->state_fd >= 0 && !is_needed)
         unlink(batch->state_path);
     tw_close(&batch->state_fd);

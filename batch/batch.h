@@ -2,14 +2,14 @@
 #pragma once
 
 #include "batch/results/output.h"
-#include "batch/results/progress.h"
 
 enum { TW_BATCH_ID_SIZE = 17 };
 
 typedef struct {
     tw_rows *rows;
+    const tw_batch_listener *listener;
     tw_output output;
-    tw_progress progress;
+    tw_batch_counts counts;
     char id[TW_BATCH_ID_SIZE]; /* a resumed batch keeps it */
     bool remote;               /* its rows go to workers */
     /* OUTPUT.state, while the batch is unfinished: a header, then the key of each row that acts. */
@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     const char *output;
-    bool resume, quiet, remote;
+    bool resume, remote;
+    const tw_batch_listener *listener; /* must outlive the batch */
 } tw_batch_options;
 
 /* Close the batch whatever the status. */

@@ -20,7 +20,7 @@ typedef struct {
     int outages, held;
     tw_row *held_rows[TW_MAX_OUTAGES];
     cJSON *held_results[TW_MAX_OUTAGES];
-} crew;
+} pool;
 
 typedef struct {
     tw_batch *batch;
@@ -33,80 +33,80 @@ static tw_status note_acting(tw_op *op, void *user)
     return tw_batch_note_acting(op, a->batch, a->row);
 }
 
-static tw_status release_held(tw_op *op, crew *c, bool write)
+static tw_status release_held(tw_op *op, pool *p, bool write)
 {
     tw_status rc = TW_OK;
-    for (int i = 0; i < c->held; i++) {
+    for (int i = 0; i < p->held; i++) {
         if (write && !rc)
-            rc = tw_batch_record(op, c->batch, c->held_rows[i], c->held_results[i]);
-        cJSON_Delete(c->held_results[i]);
+            rc = tw_batch_record(op, p->batch, p->held_rows[i], p->held_results[i]);
+        cJSON_Delete(p->held_results[i]);
     }
-    c->held = 0;
+    p->held = 0;
     return rc;
 }
 
 /* Returns a failure that stops the batch. */
-static tw_status settle(tw_op *op, crew *c, tw_row *row, tw_attempt *attempt, tw_status status)
+static tw_status finish_row(tw_op *op, pool *p, tw_row *row, tw_attempt *attempt, tw_status status)
 {
     tw_status rc = TW_OK;
     if (attempt->committed || !(tw_is_outage(status) || status == TW_ECANCELLED)) {
-        rc = tw_batch_record(op, c->batch, row, attempt->result);
-    } else if (tw_is_outage(status) && c->held < TW_MAX_OUTAGES) {
-        c->held_rows[c->held] = row;
-        c->held_results[c->held++] = attempt->result;
+        rc = tw_batch_record(op, p->batch, row, attempt->result);
+    } else if (tw_is_outage(status) && p->held < TW_MAX_OUTAGES) {
+        p->held_rows[p->held] = row;
+        p->held_results[p->held++] = attempt->result;
         attempt->result = NULL;
     }
-    if (rc || c->status || status == TW_ECANCELLED)
+    if (rc || p->status || status == TW_ECANCELLED)
         return rc;
-    c->outages = tw_is_outage(status) ? c->outages + 1 : 0;
-    if (c->outages >= TW_MAX_OUTAGES)
-        return tw_op_wrap(op, status, "stopped after %d such failures in a row", c->outages);
-    return c->outages ? TW_OK : release_held(op, c, true);
+    p->outages = tw_is_outage(status) ? p->outages + 1 : 0;
+    if (p->outages >= TW_MAX_OUTAGES)
+        return tw_op_wrap(op, status, "stopped after %d such failures in a row", p->outages);
+    return p->outages ? TW_OK : release_held(op, p, true);
 }
 
 static void *work(void *argument)
 {
-    crew *c = argument;
+    pool *p = argument;
     tw_op op;
-    tw_op_init(&op, c->op, 0);
-    pthread_mutex_lock(&c->lock);
-    while (!c->status && !tw_op_check(&op) && c->next < c->batch->rows->count) {
-        assignment a = {c->batch, &c->batch->rows->items[c->next++]};
+    tw_op_init(&op, p->op, 0);
+    pthread_mutex_lock(&p->lock);
+    while (!p->status && !tw_op_check(&op) && p->next < p->batch->rows->count) {
+        assignment a = {p->batch, &p->batch->rows->items[p->next++]};
         if (a.row->done)
             continue;
-        pthread_mutex_unlock(&c->lock);
+        pthread_mutex_unlock(&p->lock);
         tw_attempt attempt = {a.row->job, a.row->key, note_acting, &a};
-        tw_status rc = tw_runner_run(&op, c->runner, &attempt);
-        pthread_mutex_lock(&c->lock);
-        if ((rc = settle(&op, c, a.row, &attempt, rc)) && !c->status)
-            c->status = tw_op_adopt(&c->stopped, &op, rc);
+        tw_status rc = tw_runner_run(&op, p->runner, &attempt);
+        pthread_mutex_lock(&p->lock);
+        if ((rc = finish_row(&op, p, a.row, &attempt, rc)) && !p->status)
+            p->status = tw_op_adopt(&p->stopped, &op, rc);
         cJSON_Delete(attempt.result);
     }
-    pthread_mutex_unlock(&c->lock);
+    pthread_mutex_unlock(&p->lock);
     return NULL;
 }
 
 tw_status tw_batch_run(tw_op *op, tw_batch *batch, const tw_config *config, int jobs)
 {
-    size_t left = batch->progress.total - batch->progress.done, started = 0;
+    size_t left = batch->counts.total - batch->counts.done, started = 0;
     if (!left)
         return TW_OK;
     size_t helpers = ((size_t)jobs < left ? (size_t)jobs : left) - 1;
-    crew c = {batch, .op = op};
+    pool p = {batch, .op = op};
     pthread_t *threads = calloc(helpers + 1, sizeof *threads);
-    tw_status rc = threads ? tw_runner_new(op, config, &c.runner) : tw_op_nomem(op);
-    pthread_mutex_init(&c.lock, NULL);
-    while (!rc && started < helpers && !tw_thread_start(op, &threads[started], work, &c))
+    tw_status rc = threads ? tw_runner_new(op, config, &p.runner) : tw_op_nomem(op);
+    pthread_mutex_init(&p.lock, NULL);
+    while (!rc && started < helpers && !tw_thread_start(op, &threads[started], work, &p))
         started++;
     if (!rc)
-        work(&c);
+        work(&p);
     while (started)
         pthread_join(threads[--started], NULL);
-    if (!rc && !(rc = tw_op_adopt(op, &c.stopped, c.status)))
+    if (!rc && !(rc = tw_op_adopt(op, &p.stopped, p.status)))
         rc = tw_op_check(op);
-    tw_status written = release_held(op, &c, !rc);
-    pthread_mutex_destroy(&c.lock);
-    tw_runner_free(c.runner);
+    tw_status written = release_held(op, &p, !rc);
+    pthread_mutex_destroy(&p.lock);
+    tw_runner_free(p.runner);
     free(threads);
     return rc ? rc : written;
 }

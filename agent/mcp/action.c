@@ -4,6 +4,7 @@
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
+#include "tools/schema/schema.h"
 
 enum { CALL_MS = 120000, MAX_DESCRIPTION_CHARACTERS = 1000 };
 
@@ -38,12 +39,45 @@ static void add_block(const cJSON *block, tw_outcome *outcome)
                       tw_json_string(block, "type", "some"));
 }
 
+/* Whether the block's text is this value, as it is or as JSON. */
+static bool block_says(const cJSON *block, const cJSON *value)
+{
+    const char *text = tw_json_string(block, "text", "");
+    cJSON *parsed;
+    tw_json_parse_text(&(tw_op){0}, text, &parsed);
+    bool same =
+        tw_str_equal(text, cJSON_GetStringValue(value)) || cJSON_Compare(parsed, value, true);
+    cJSON_Delete(parsed);
+    return same;
+}
+
+/* Servers are asked to repeat structured content as text. Some wrap a plain value in {"result":
+ * ...} and give a list as one block for each item. */
+static bool blocks_repeat(const cJSON *blocks, const cJSON *structured)
+{
+    const cJSON *inner =
+        cJSON_GetArraySize(structured) == 1 ? tw_json_get(structured, "result") : NULL;
+    const cJSON *item = cJSON_IsArray(inner) ? inner->child : NULL, *block;
+    cJSON_ArrayForEach(block, blocks) {
+        if (block_says(block, structured) || block_says(block, inner))
+            return true;
+        if (item && block_says(block, item) && !(item = item->next))
+            return true;
+    }
+    return false;
+}
+
 static tw_status call_tool(tw_op *op, tw_session *session, const cJSON *args, void *user,
                            tw_outcome *outcome)
 {
     const tw_outside_tool *tool = user;
-    cJSON *result;
-    tw_status rc = tw_mcp_call(op, tool->client, tool->definition, args, &result);
+    cJSON *arguments, *result = NULL;
+    tw_status rc =
+        tw_schema_omit_nulls(op, tw_json_get(tool->definition, "inputSchema"), args, &arguments);
+    if (rc)
+        return rc;
+    rc = tw_mcp_call(op, tool->client, tool->definition, arguments, &result);
+    cJSON_Delete(arguments);
     if (rc == TW_EIO || rc == TW_ETIMEOUT || rc == TW_ELIMIT)
         rc = tw_op_wrap(op, rc, "it may have taken effect, so check before you repeat it");
     /* The whole reply is masked before a failure's message is cut. */
@@ -52,8 +86,11 @@ static tw_status call_tool(tw_op *op, tw_session *session, const cJSON *args, vo
     const cJSON *blocks = tw_json_get(result, "content"), *block;
     cJSON_ArrayForEach(block, blocks)
         add_block(block, outcome);
-    if (!outcome->content.size && tw_json_get(result, "structuredContent"))
-        tw_json_write(&outcome->content, tw_json_get(result, "structuredContent"));
+    const cJSON *structured = tw_json_get(result, "structuredContent");
+    if (structured && !cJSON_IsNull(structured) && !blocks_repeat(blocks, structured)) {
+        tw_buf_puts(&outcome->content, outcome->content.size ? "\n" : "");
+        tw_json_write(&outcome->content, structured);
+    }
     if (!rc && tw_json_bool(result, "isError", false))
         rc = tw_op_fail(op, TW_EFAILED, "the tool failed: %s", tw_buf_text(&outcome->content));
     if (rc)

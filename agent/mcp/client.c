@@ -168,6 +168,11 @@ static tw_status list_tools(tw_op *op, tw_mcp_client *client)
 
 tw_status tw_mcp_connect(tw_op *op, const cJSON *server, tw_mcp_client **out)
 {
+    *out = NULL;
+    if (tw_json_get(server, "sse"))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "the SSE transport is not supported; give the server's streamable HTTP address");
     tw_op limited;
     tw_op_init(&limited, op, CONNECT_MS);
     tw_mcp_client *client = calloc(1, sizeof *client);

@@ -4,7 +4,8 @@
 #include "base/json.h"
 
 /* Reads an `mcpServers` file into {name: {command, args?, env?, cwd?} or {url, headers?}}, where
- * every value is text with its ${VARIABLES} filled in. Disabled servers are left out. */
+ * every value is text with its ${VARIABLES} filled in. Disabled servers are left out. One on the
+ * old transport is {sse: true}, which tw_mcp_connect() refuses. */
 tw_status tw_mcp_read_servers(tw_op *op, const char *path, cJSON **out);
 
 typedef struct tw_mcp_client tw_mcp_client;

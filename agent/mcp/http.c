@@ -5,8 +5,9 @@
 
 #include "agent/mcp/channel.h"
 #include "base/text/str.h"
+#include "base/url.h"
 
-enum { GOODBYE_MS = 500 };
+enum { GOODBYE_MS = 500, MAX_REDIRECTS = 5 };
 
 typedef struct {
     tw_mcp_channel channel;
@@ -41,6 +42,13 @@ static void read_event_line(event_reader *reader, const char *line, size_t size)
     }
 }
 
+static void restart_reader(event_reader *reader)
+{
+    tw_buf_clear(&reader->data);
+    cJSON_Delete(reader->reply);
+    *reader = (event_reader){.request = reader->request};
+}
+
 static bool has_reply(void *user, const tw_buf *body)
 {
     event_reader *reader = user;
@@ -52,6 +60,47 @@ static bool has_reply(void *user, const tw_buf *body)
         }
     }
     return reader->reply != NULL;
+}
+
+/* The headers hold credentials, so they go to no other origin. */
+static tw_status resolve_redirect(tw_op *op, const char *from, const char *location, char **to)
+{
+    tw_origin old_origin, new_origin;
+    tw_status rc = tw_url_resolve(op, from, location, to);
+    if (rc == TW_ENOMEM ||
+        (!rc && tw_url_origin(from, &old_origin) && tw_url_origin(*to, &new_origin) &&
+         tw_origin_equal(&old_origin, &new_origin)))
+        return rc;
+    return tw_op_fail(
+        op, TW_EIO,
+        "the server redirects to another origin, %.200s; if you trust it, give that as its \"url\"",
+        location);
+}
+
+/* Follows 307 and 308, the redirects that keep a request's method and body. */
+static tw_status send_following_redirects(tw_op *op, tw_http *http, tw_http_request request,
+                                          tw_http_reply *response)
+{
+    char *url = NULL;
+    tw_status rc;
+    for (int count = 0; !(rc = tw_http_send(op, http, &request, response)); count++) {
+        const char *location = tw_json_string(response->headers, "location", NULL);
+        if (!location || (response->status != 307 && response->status != 308))
+            break;
+        char *next = NULL;
+        rc = count < MAX_REDIRECTS
+                 ? resolve_redirect(op, request.url, location, &next)
+                 : tw_op_fail(op, TW_EIO, "the server redirects more than %d times", count);
+        free(url);
+        request.url = url = next;
+        tw_http_reply_clear(response);
+        if (rc)
+            break;
+        if (request.user)
+            restart_reader(request.user);
+    }
+    free(url);
+    return rc;
 }
 
 static tw_status send_request(tw_op *op, http_channel *self, tw_http_request *request,
@@ -70,7 +119,7 @@ static tw_status send_request(tw_op *op, http_channel *self, tw_http_request *re
     request->headers = headers;
     request->max_reply_size = TW_MCP_MAX_MESSAGE_SIZE;
     if (!rc)
-        rc = tw_http_send(op, self->http, request, response);
+        rc = send_following_redirects(op, self->http, *request, response);
     cJSON_Delete(headers);
     return rc;
 }

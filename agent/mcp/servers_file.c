@@ -75,10 +75,8 @@ static tw_status read_server(tw_op *op, const cJSON *entry, cJSON *servers)
                   {"cwd", cJSON_String},     {"url", cJSON_String}, {"headers", cJSON_Object}};
     if (tw_json_bool(entry, "disabled", false))
         return TW_OK;
-    if (tw_json_is(entry, "type", "sse"))
-        return tw_op_fail(
-            op, TW_EUSAGE,
-            "the SSE transport is not supported; give the server's streamable HTTP address");
+    if (tw_str_equal_nocase(tw_json_string(entry, "type", ""), "sse"))
+        return tw_json_set(op, servers, entry->string, tw_json("{sse:true}"));
     cJSON *server = cJSON_CreateObject();
     tw_status rc = tw_json_set(op, servers, entry->string, server);
     for (size_t i = 0; i < TW_COUNT(fields) && !rc; i++)

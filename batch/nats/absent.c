@@ -2,9 +2,10 @@
 
 #ifndef TW_HAVE_NATS
 
-tw_status tw_queue_open(tw_op *op, const cJSON *flags, tw_queue **out)
+tw_status tw_queue_open(tw_op *op, const tw_nats_server *server, const tw_batch_listener *listener,
+                        tw_queue **out)
 {
-    (void)flags;
+    (void)server, (void)listener;
     *out = NULL;
     return tw_op_fail(op, TW_EUSAGE,
                       "this tabwright was built without NATS; install libnats (on Debian, "
@@ -19,12 +20,13 @@ void tw_queue_free(tw_queue *queue)
 tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema)
 {
     (void)batch, (void)schema;
-    return tw_queue_open(op, NULL, &queue);
+    return tw_queue_open(op, NULL, NULL, &queue);
 }
 
-tw_status tw_queue_work(const tw_invocation *call, tw_queue *queue)
+tw_status tw_queue_work(tw_op *op, tw_queue *queue, const tw_worker_options *options)
 {
-    return tw_queue_open(call->op, NULL, &queue);
+    (void)options;
+    return tw_queue_open(op, NULL, NULL, &queue);
 }
 
 #endif

@@ -6,11 +6,10 @@
 #include "batch/rows/rows.h"
 
 /* The message is the same for a file that is missing and one that is outside. */
-static tw_status confine(tw_op *op, cJSON *job, const char *field, const cJSON *flags,
+static tw_status confine(tw_op *op, cJSON *job, const char *field, const char *folder,
                          const char *flag)
 {
-    const char *name = tw_json_string(job, field, NULL),
-               *folder = tw_json_string(flags, flag, NULL);
+    const char *name = tw_json_string(job, field, NULL);
     if (!name)
         return TW_OK;
     if (!folder)
@@ -35,7 +34,8 @@ static tw_status add_schema(tw_op *op, cJSON *job, const cJSON *schema)
     return rc;
 }
 
-tw_status tw_job_admit(tw_op *op, const cJSON *flags, const cJSON *message, cJSON **job)
+tw_status tw_job_admit(tw_op *op, const tw_worker_options *options, const cJSON *message,
+                       cJSON **job)
 {
     const cJSON *schema = tw_json_get(message, "output_schema");
     *job = tw_json("{task:%s, flow:%s, url:%s, login:%s, vars:%j, safe_to_retry:%b}",
@@ -43,8 +43,8 @@ tw_status tw_job_admit(tw_op *op, const cJSON *flags, const cJSON *message, cJSO
                    tw_json_string(message, "url", NULL), tw_json_string(message, "login", NULL),
                    tw_json_get(message, "vars"), tw_json_bool(message, "safe_to_retry", false));
     tw_status rc = *job ? tw_job_check(op, *job) : tw_op_nomem(op);
-    if (rc || (rc = confine(op, *job, "flow", flags, "flows")) ||
-        (rc = confine(op, *job, "login", flags, "logins")))
+    if (rc || (rc = confine(op, *job, "flow", options->flows, "flows")) ||
+        (rc = confine(op, *job, "login", options->logins, "logins")))
         return rc;
     return schema ? add_schema(op, *job, schema) : TW_OK;
 }

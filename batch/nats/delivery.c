@@ -2,6 +2,7 @@
 
 #ifdef TW_HAVE_NATS
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -107,12 +108,13 @@ static void report(task *t, cJSON *result, const char *worker)
     if (!rc)
         natsMsg_Ack(t->delivery->message, NULL);
     if (rc)
-        tw_cli_warn("%s: its result was not stored: %s\n", t->name, op.message);
-    else if (!tw_json_bool(t->delivery->call->flags, "quiet", false))
-        tw_cli_warn("%s: %s (%s, run %s)\n", t->name,
-                    tw_json_bool(result, "success", false) ? "succeeded" : "failed",
-                    tw_json_string(result, "stop_reason", ""),
-                    tw_json_string(result, "run_id", "none"));
+        tw_batch_tell(t->delivery->queue->listener, TW_BATCH_WARNING,
+                      "%s: its result was not stored: %s", t->name, op.message);
+    else
+        tw_batch_tell(t->delivery->queue->listener, TW_BATCH_NOTE, "%s: %s (%s, run %s)", t->name,
+                      tw_json_bool(result, "success", false) ? "succeeded" : "failed",
+                      tw_json_string(result, "stop_reason", ""),
+                      tw_json_string(result, "run_id", "none"));
     cJSON_Delete(result);
 }
 
@@ -149,7 +151,7 @@ static tw_status run(task *t)
     natsSubscription *presence = NULL;
     cJSON *job;
     natsConnection_Subscribe(&presence, d->queue->connection, t->roll_call, answer_roll_call, NULL);
-    tw_status rc = tw_job_admit(&d->op, d->call->flags, t->message, &job);
+    tw_status rc = tw_job_admit(&d->op, d->options, t->message, &job);
     d->attempt.job = job;
     d->attempt.name = t->name;
     d->attempt.before_acting = claim;
@@ -200,7 +202,8 @@ tw_status tw_delivery_handle(tw_delivery *delivery)
     cJSON *last = NULL;
     tw_status rc = TW_OK;
     if (!read_message(&t)) {
-        tw_cli_warn("A message that is no job was dropped.\n");
+        tw_batch_tell(delivery->queue->listener, TW_BATCH_WARNING,
+                      "A message that is no job was dropped.");
         natsMsg_Ack(delivery->message, NULL);
     } else if (!(rc = tw_queue_last(&delivery->op, delivery->queue, t.subject, &last,
                                     &t.sequence))) {

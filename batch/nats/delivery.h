@@ -5,7 +5,7 @@
 #include "batch/runner.h"
 
 typedef struct {
-    const tw_invocation *call;
+    const tw_worker_options *options;
     tw_queue *queue;
     tw_runner *runner;
     natsMsg *message;

@@ -20,8 +20,8 @@ tw_status tw_queue_recover(tw_op *op, tw_queue *queue, natsStatus status, jsErrC
     if (code && code != JSClusterNotAvailErr && code != JSStreamOfflineErr)
         return tw_op_fail(
             op, TW_EBROWSER,
-            "NATS refused with JetStream error %d; check that its streams exist and have room",
-            code);
+            "NATS refused with JetStream error %d%s%s; check that its streams exist and have room",
+            code, status ? ": " : "", status ? tw_nats_reason(status) : "");
     return status == NATS_NO_MEMORY ? tw_op_nomem(op) : tw_op_sleep(op, RETRY_MS);
 }
 

@@ -17,11 +17,17 @@
 enum { TW_MESSAGE_VERSION = 1, TW_SUBJECT_SIZE = 96 };
 
 struct tw_queue {
+    const tw_batch_listener *listener;
     natsConnection *connection;
     jsCtx *js;
     int64_t lease_ms; /* how long a silent worker keeps a job */
     atomic_bool closing;
 };
+
+/* Makes the streams and the consumer if they are missing. */
+tw_status tw_queue_set_up(tw_op *op, tw_queue *queue);
+/* Why this thread's last call failed, in the library's words but without its source line. */
+const char *tw_nats_reason(natsStatus status);
 
 /* These wait out a server that is away, until op ends. A message that is too large is TW_ELIMIT. */
 

@@ -3,6 +3,8 @@
 
 #ifdef TW_HAVE_NATS
 
+#include <stdio.h>
+
 #include "base/text/encoding.h"
 #include "batch/nats/queue.h"
 #include "batch/runner.h"
@@ -74,14 +76,14 @@ static tw_status submit(tw_op *op, submission *s, const cJSON *schema)
 
 static tw_status await_results(tw_op *op, submission *s)
 {
-    const tw_progress *progress = &s->batch->progress;
+    const tw_batch_counts *counts = &s->batch->counts;
     int64_t hint_at = tw_now_ms() + HINT_AFTER_MS;
     tw_status rc;
-    while (!(rc = collect(op, s)) && progress->done < progress->total &&
+    while (!(rc = collect(op, s)) && counts->done < counts->total &&
            !(rc = tw_op_sleep(op, POLL_MS)))
-        if (!s->read && !progress->quiet && tw_now_ms() > hint_at) {
-            tw_progress_hide(progress);
-            tw_cli_warn("No result yet. The rows wait for `tabwright worker --nats URL`.\n");
+        if (!s->read && tw_now_ms() > hint_at) {
+            tw_batch_tell(s->batch->listener, TW_BATCH_NOTE,
+                          "No result yet. The rows wait for `tabwright worker --nats URL`.");
             hint_at = INT64_MAX;
         }
     return rc;
@@ -96,10 +98,9 @@ tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const 
     tw_status rc = collect(op, &s);
     if (!rc && !(rc = submit(op, &s, schema)))
         rc = await_results(op, &s);
-    if (!withdraw(&s) && rc) {
-        tw_progress_hide(&batch->progress);
-        tw_cli_warn("The rows that are queued could not be withdrawn, so workers will run them.\n");
-    }
+    if (!withdraw(&s) && rc)
+        tw_batch_tell(batch->listener, TW_BATCH_WARNING,
+                      "The rows that are queued could not be withdrawn, so workers will run them.");
     return rc;
 }
 

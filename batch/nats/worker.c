@@ -19,7 +19,7 @@ typedef struct {
 } slot;
 
 struct worker {
-    const tw_invocation *call;
+    const tw_worker_options *options;
     tw_queue *queue;
     tw_runner *runner;
     tw_op taking; /* ends when no more jobs are taken */
@@ -62,7 +62,7 @@ static tw_status fetch(tw_op *op, worker *w, natsMsg **out)
 static void handle(slot *s, natsMsg *message)
 {
     worker *w = s->owner;
-    tw_delivery delivery = {w->call, w->queue, w->runner, message};
+    tw_delivery delivery = {w->options, w->queue, w->runner, message};
     pthread_mutex_lock(&w->lock);
     s->delivery = &delivery;
     pthread_mutex_unlock(&w->lock);
@@ -116,8 +116,9 @@ static void keep_leases(worker *w, slot *slots, int count)
         threads = w->threads;
         pthread_mutex_unlock(&w->lock);
         if (finishing && !told)
-            tw_cli_warn(
-                "Finishing the tasks that have begun to act. Interrupt again to stop now.\n");
+            tw_batch_tell(
+                w->queue->listener, TW_BATCH_WARNING,
+                "Finishing the tasks that have begun to act. Interrupt again to stop now.");
         told |= finishing;
         renewed = renews ? tw_now_ms() : renewed;
     }
@@ -131,20 +132,19 @@ static tw_status subscribe(tw_op *op, worker *w)
     options.Consumer = TW_CONSUMER;
     natsStatus s = js_PullSubscribe(&w->jobs, w->queue->js, "tabwright.jobs.>", TW_CONSUMER, NULL,
                                     &options, NULL);
-    return s ? tw_op_fail(op, TW_EBROWSER, "cannot take jobs from NATS: %s", natsStatus_GetText(s))
+    return s ? tw_op_fail(op, TW_EBROWSER, "cannot take jobs from NATS: %s", tw_nats_reason(s))
              : TW_OK;
 }
 
-tw_status tw_queue_work(const tw_invocation *call, tw_queue *queue)
+tw_status tw_queue_work(tw_op *op, tw_queue *queue, const tw_worker_options *options)
 {
-    tw_op *op = call->op;
-    int jobs = tw_json_int(call->flags, "jobs", 1), started = 0;
-    worker w = {call, queue};
+    int jobs = options->jobs, started = 0;
+    worker w = {options, queue};
     slot *slots = calloc((size_t)jobs, sizeof *slots);
     tw_op_init(&w.taking, op, 0);
     pthread_mutex_init(&w.lock, NULL);
     pthread_mutex_init(&w.fetching, NULL);
-    tw_status rc = slots ? tw_runner_new(op, call->config, &w.runner) : tw_op_nomem(op);
+    tw_status rc = slots ? tw_runner_new(op, options->config, &w.runner) : tw_op_nomem(op);
     if (!rc)
         rc = subscribe(op, &w);
     pthread_mutex_lock(&w.lock);
@@ -155,8 +155,8 @@ tw_status tw_queue_work(const tw_invocation *call, tw_queue *queue)
     }
     w.threads = started;
     pthread_mutex_unlock(&w.lock);
-    if (!rc && !tw_json_bool(call->flags, "quiet", false))
-        tw_cli_warn("Waiting for jobs, %d at once.\n", jobs);
+    if (!rc)
+        tw_batch_tell(queue->listener, TW_BATCH_NOTE, "Waiting for jobs, %d at once.", jobs);
     keep_leases(&w, slots, started);
     while (started)
         pthread_join(slots[--started].thread, NULL);

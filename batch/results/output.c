@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -14,7 +15,6 @@
 #include "base/text/utf8.h"
 #include "batch/results/sheet.h"
 #include "batch/rows/csv.h"
-#include "cli/command.h"
 
 static tw_status cannot_write(tw_op *op, const tw_output *output)
 {
@@ -78,15 +78,16 @@ static tw_status count_result(tw_op *op, const char *path, tally *t, const char 
     return TW_OK;
 }
 
-static tw_status check_tally(tw_op *op, const char *path, const tally *t)
+static tw_status check_tally(tw_op *op, const tw_output *output, const tally *t)
 {
     if (t->unknown && !t->known)
         return tw_op_fail(op, TW_EUSAGE,
                           "none of the results in %s is for these rows; name another --output",
-                          path);
+                          output->path);
     if (t->unknown)
-        tw_cli_warn("%s: %zu of its lines are for rows that have since changed or gone.\n", path,
-                    t->unknown);
+        tw_batch_tell(output->listener, TW_BATCH_WARNING,
+                      "%s: %zu of its lines are for rows that have since changed or gone.",
+                      output->path, t->unknown);
     return TW_OK;
 }
 
@@ -100,7 +101,7 @@ static tw_status resume_sheet(tw_op *op, tw_output *output, tally *t)
         if (!rc)
             rc = count_result(op, output->path, t, tw_json_string(line, "key", ""),
                               tw_str_equal_nocase(tw_json_string(line, "success", ""), "true"));
-    if (!rc && !(rc = check_tally(op, output->path, t)))
+    if (!rc && !(rc = check_tally(op, output, t)))
         rc = rewrite(op, output, lines);
     cJSON_Delete(lines);
     return rc;
@@ -142,8 +143,7 @@ static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
     }
     if (!rc && !feof(file))
         rc = cannot_write(op, output);
-    if (!rc && !(rc = check_tally(op, output->path, t)) && torn &&
-        ftruncate(output->fd, whole) != 0)
+    if (!rc && !(rc = check_tally(op, output, t)) && torn && ftruncate(output->fd, whole) != 0)
         rc = cannot_write(op, output);
     if (!rc && !ended)
         rc = tw_write_all(op, output->fd, "\n", 1);
@@ -153,10 +153,11 @@ static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
     return rc;
 }
 
-tw_status tw_output_open(tw_op *op, const char *path, bool resume, tw_rows *rows, tw_output *out)
+tw_status tw_output_open(tw_op *op, const char *path, bool resume, tw_rows *rows,
+                         const tw_batch_listener *listener, tw_output *out)
 {
     tally t = {rows};
-    *out = (tw_output){path, -1};
+    *out = (tw_output){path, -1, listener};
     if (!path)
         return resume ? tw_op_fail(op, TW_EUSAGE, "--resume needs --output, the file to go on with")
                       : TW_OK;
@@ -174,7 +175,7 @@ tw_status tw_output_open(tw_op *op, const char *path, bool resume, tw_rows *rows
 /* ---- Writing ---- */
 
 /* A result may bring columns that no earlier one had. */
-static tw_status make_room(tw_op *op, tw_output *output, const cJSON *lines)
+static tw_status add_new_columns(tw_op *op, tw_output *output, const cJSON *lines)
 {
     cJSON *columns = NULL, *earlier = NULL;
     int before = cJSON_GetArraySize(output->columns);
@@ -194,7 +195,7 @@ static tw_status format_sheet(tw_op *op, tw_output *output, const tw_row *row, c
     const cJSON *line;
     tw_status rc = tw_sheet_lines(op, row, result, &lines);
     if (!rc)
-        rc = make_room(op, output, lines);
+        rc = add_new_columns(op, output, lines);
     cJSON_ArrayForEach(line, lines)
         tw_csv_write_line(text, output->columns, line);
     cJSON_Delete(lines);
@@ -223,10 +224,12 @@ tw_status tw_output_write(tw_op *op, tw_output *output, const tw_row *row, const
     tw_buf text = {0};
     tw_status rc = output->columns ? format_sheet(op, output, row, result, &text)
                                    : format_line(op, row, result, &text);
-    if (!rc && !(rc = tw_buf_check(op, &text)) &&
-        (rc = tw_write_all(op, output->path ? output->fd : STDOUT_FILENO, text.data, text.size)))
-        tw_op_prefix_message(op, "cannot write to %s",
-                             output->path ? output->path : "standard output");
+    if (!rc)
+        rc = tw_buf_check(op, &text);
+    if (!rc && !output->path)
+        rc = output->listener->on_result_line(op, output->listener->user, &text);
+    else if (!rc && (rc = tw_write_all(op, output->fd, text.data, text.size)))
+        tw_op_prefix_message(op, "cannot write to %s", output->path);
     tw_buf_clear(&text);
     return rc;
 }

@@ -87,11 +87,26 @@ tw_status tw_network_open(tw_op *op, tw_context *context, bool is_default)
     return context->socket_script ? TW_OK : tw_op_nomem(op);
 }
 
-/* What a page sends as it closes passes no session of its own, only the browser's. */
+/* The commands that decide each certificate error are deprecated. Their successor,
+ * setIgnoreCertificateErrors, trusts every host at once, so it cannot stand in for them. */
+static tw_status check_can_trust_hosts(tw_op *op, tw_context *context)
+{
+    tw_status rc = tw_browser_call(op, context, "Security.setOverrideCertificateErrors",
+                                   tw_json("{override:false}"), NULL);
+    if (rc != TW_EFAILED)
+        return rc;
+    return tw_op_wrap(
+        op, TW_EUSAGE,
+        "--trust-host: this browser can no longer trust one host's certificate. Add the "
+        "certificate to the browser's authorities, or name an older one with --browser");
+}
+
 tw_status tw_network_establish(tw_op *op, tw_context *context)
 {
-    if (!context->policy.read_only && !context->socket_script)
-        return TW_OK;
+    tw_status rc = context->access.trusted.count ? check_can_trust_hosts(op, context) : TW_OK;
+    if (rc || (!context->policy.read_only && !context->socket_script))
+        return rc;
+    /* What a page sends as it closes passes no session of its own, only the browser's. */
     return tw_browser_call(op, context, "Fetch.enable", tw_json("{}"), NULL);
 }
 

@@ -2,7 +2,9 @@
 
 #include "base/system/file.h"
 #include "base/text/str.h"
-#include "batch/nats/nats.h"
+#include "cli/command.h"
+#include "cli/nats_flags.h"
+#include "cli/view/batch.h"
 #include "tools/session.h"
 
 /* As when a list of addresses has no header, or --task lacks its $. */
@@ -44,7 +46,7 @@ static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows
     return rc;
 }
 
-static bool stays_behind(const char *option)
+static bool is_local_only(const char *option)
 {
     static const char *const others[] = {"url", "var", "output-schema", "home", "browser"};
     for (size_t i = 0; i < TW_COUNT(others); i++)
@@ -58,7 +60,7 @@ static tw_status check_remote_options(const tw_invocation *call)
 {
     for (const tw_option_group *const *group = tw_option_groups; *group; group++)
         for (const tw_option *option = (*group)->options; option->name; option++) {
-            if (!tw_config_is_set(call->config, option->name) || !stays_behind(option->name))
+            if (!tw_config_is_set(call->config, option->name) || !is_local_only(option->name))
                 continue;
             if (tw_str_equal((*group)->name, "network") || tw_str_equal((*group)->name, "guards"))
                 return tw_op_fail(call->op, TW_EUSAGE,
@@ -69,11 +71,12 @@ static tw_status check_remote_options(const tw_invocation *call)
     return TW_OK;
 }
 
-static int run_rows(const tw_invocation *call, tw_rows *rows, tw_queue *queue, const cJSON *schema)
+static int run_rows(const tw_invocation *call, tw_batch_view *view, tw_rows *rows, tw_queue *queue,
+                    const cJSON *schema)
 {
     tw_batch_options options = {tw_json_string(call->flags, "output", NULL),
-                                tw_json_bool(call->flags, "resume", false),
-                                tw_json_bool(call->flags, "quiet", false), queue != NULL};
+                                tw_json_bool(call->flags, "resume", false), queue != NULL,
+                                &view->listener};
     tw_batch batch;
     tw_status rc = tw_batch_open(call->op, rows, &options, &batch);
     bool began = !rc;
@@ -81,13 +84,13 @@ static int run_rows(const tw_invocation *call, tw_rows *rows, tw_queue *queue, c
         rc = queue ? tw_queue_run_batch(call->op, queue, &batch, schema)
                    : tw_batch_run(call->op, &batch, call->config,
                                   tw_json_int(call->flags, "jobs", 1));
-        tw_progress_end(&batch.progress);
+        tw_batch_view_summarize(view, &batch.counts);
     } else {
-        tw_progress_hide(&batch.progress);
+        tw_batch_view_hide_bar(view);
     }
-    int status = rc                      ? tw_cli_fail(call, rc)
-                 : batch.progress.failed ? TW_EXIT_FAILED
-                                         : TW_EXIT_SUCCESS;
+    int status = rc                    ? tw_cli_fail(call, rc)
+                 : batch.counts.failed ? TW_EXIT_FAILED
+                                       : TW_EXIT_SUCCESS;
     if (rc && began && options.output)
         tw_cli_warn("To go on, run the same command with --resume.\n");
     tw_batch_close(&batch);
@@ -96,20 +99,22 @@ static int run_rows(const tw_invocation *call, tw_rows *rows, tw_queue *queue, c
 
 static int batch(const tw_invocation *call)
 {
-    bool remote = tw_json_get(call->flags, "nats") != NULL;
+    tw_nats_server server = tw_nats_server_from(call->flags);
+    bool remote = server.url != NULL;
     tw_rows rows = {0};
     tw_queue *queue = NULL;
     cJSON *schema = NULL;
-    bool signs_in = tw_json_get(call->flags, "nats-creds") || tw_json_get(call->flags, "nats-ca") ||
-                    tw_json_get(call->flags, "nats-cert");
+    tw_batch_view view;
+    tw_batch_view_init(&view, tw_json_bool(call->flags, "quiet", false));
+    bool signs_in = server.credentials || server.authority || server.certificate;
     tw_status rc = signs_in && !remote
                        ? tw_op_fail(call->op, TW_EUSAGE, "give the server too: --nats URL")
                        : read_rows(call, remote, &rows);
     if (!rc)
         rc = remote ? check_remote_options(call) : tw_batch_check(call->op, &rows, call->config);
     if (!rc && remote && !(rc = tw_output_schema_read(call->op, call->config, &schema)))
-        rc = tw_queue_open(call->op, call->flags, &queue);
-    int status = rc ? tw_cli_fail(call, rc) : run_rows(call, &rows, queue, schema);
+        rc = tw_queue_open(call->op, &server, &view.listener, &queue);
+    int status = rc ? tw_cli_fail(call, rc) : run_rows(call, &view, &rows, queue, schema);
     cJSON_Delete(schema);
     tw_queue_free(queue);
     tw_rows_clear(&rows);

@@ -1,6 +1,8 @@
 #include "base/system/file.h"
-#include "batch/nats/nats.h"
 #include "batch/runner.h"
+#include "cli/command.h"
+#include "cli/nats_flags.h"
+#include "cli/view/batch.h"
 
 static tw_status check_folder(const tw_invocation *call, const char *flag)
 {
@@ -24,10 +26,16 @@ static tw_status check_ready(const tw_invocation *call)
 
 static int worker(const tw_invocation *call)
 {
+    tw_nats_server server = tw_nats_server_from(call->flags);
+    tw_worker_options options = {call->config, tw_json_int(call->flags, "jobs", 1),
+                                 tw_json_string(call->flags, "flows", NULL),
+                                 tw_json_string(call->flags, "logins", NULL)};
+    tw_batch_view view;
     tw_queue *queue;
-    tw_status rc = tw_queue_open(call->op, call->flags, &queue);
+    tw_batch_view_init(&view, tw_json_bool(call->flags, "quiet", false));
+    tw_status rc = tw_queue_open(call->op, &server, &view.listener, &queue);
     if (!rc && !(rc = check_ready(call)))
-        rc = tw_queue_work(call, queue);
+        rc = tw_queue_work(call->op, queue, &options);
     tw_queue_free(queue);
     return rc == TW_ECANCELLED ? TW_EXIT_INTERRUPTED : tw_cli_fail(call, rc);
 }

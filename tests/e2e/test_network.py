@@ -2,10 +2,22 @@
 
 import json
 import subprocess
+import sys
 import time
 
 import pytest
-from browsers import FULL_BROWSER, RecordingSite, basic, click, go, make_certificate, relay, run_task, running_browser
+from browsers import (
+    ANY_BROWSER,
+    FULL_BROWSER,
+    RecordingSite,
+    basic,
+    click,
+    go,
+    make_certificate,
+    relay,
+    run_task,
+    running_browser,
+)
 from harness import Loopback, wait_until
 
 # Tries each way to reach `other`, and reports once all have ended.
@@ -210,6 +222,28 @@ def test_only_the_named_hosts_own_certificate_is_trusted(cli, model):
         server = model([{"page": ["Router"], **go(site.origins["B"] + "/other")}, {"told": ["(?i)cert"]}])
         cli.json(*run_task(site, server, "--trust-host", "127.0.0.1"))
     assert "/other" not in site.paths()
+
+
+# The real browser, behind a pipe that renames one command so that the browser does not know it.
+BROWSER_WITHOUT_OVERRIDE = f"""#!{sys.executable}
+import os, sys
+reader, writer = os.pipe()
+if os.fork():
+    os.dup2(reader, 3)
+    os.execv({ANY_BROWSER!r}, [{ANY_BROWSER!r}, *sys.argv[1:]])
+os.close(4)
+with open(writer, "wb") as browser:
+    while commands := os.read(3, 1 << 20):
+        browser.write(commands.replace(b"setOverrideCertificateErrors", b"gone"))
+        browser.flush()
+"""
+
+
+def test_a_browser_that_cannot_trust_one_host_says_so_before_the_run(cli, site, model):
+    cli.write("browser", BROWSER_WITHOUT_OVERRIDE)
+    (cli.folder / "browser").chmod(0o755)
+    flags = ["--browser", str(cli.folder / "browser"), "--trust-host", "127.0.0.1"]
+    assert "--trust-host: this browser can no longer" in cli.run(*run_task(site, model([]), *flags), status=2).stderr
 
 
 def test_pages_see_the_device_place_and_language_that_were_asked_for(cli, site, model):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import Loopback
 
 SERVER = str(Path(__file__).with_name("warehouse_server.py"))
 STDIO = {"command": sys.executable, "args": [SERVER, "stdio"], "env": {"TOKEN": "${WAREHOUSE_TOKEN:-none}"}}
@@ -28,26 +29,55 @@ def test_a_stdio_tool_is_deferred_then_called_without_our_keys(cli, model):
             {"told": ["key=None; token=t-1"], "act": [{"tool_search": {"query": "depot_click"}}]},
             {"act": [{"depot_click": {}}]},
             {"told": ["(?i)failed.*jammed"], "act": [{"tool_search": {"query": "xylophone"}}]},
-            {"told": ["no outside tool matches"]},
+            {"told": ["no outside tool matches"], "act": [{"tool_search": {"query": "ship"}}]},
+            {"act": [{"ship": {"note": None, "days": None, "parcel": {"label": None, "grams": None}}}]},
+            {
+                "told": [r'Shipped\.\s+\{"note":null,"days":3,"label":null,"grams":500\}'],
+                "act": [{"tool_search": {"query": "places"}}],
+            },
+            {"act": [{"places": {}}]},
+            {"told": ["Molde"], "not_told": ["(?s)Molde.*Molde"]},
         ]
     )
     broken = {"command": "sh", "args": ["-c", "echo no such module >&2"]}
-    flags = flags_for(cli, broken=broken, depot=STDIO, off={"command": "absent", "disabled": True})
+    old = {"type": "sse", "url": "http://127.0.0.1/${UNSET_FOR_THIS_TEST}"}
+    flags = flags_for(cli, broken=broken, old=old, depot=STDIO, off={"command": "absent", "disabled": True})
     run = cli.run("run", "t", *flags, *server.flags, env={"WAREHOUSE_TOKEN": "t-1"}, status=0)
     assert '"broken" is left out: the server has exited: no such module' in run.stderr
-    assert len(server.calls) == 6
+    assert '"old" is left out: the SSE transport is not supported' in run.stderr
+    assert len(server.calls) == 10
 
 
-@pytest.mark.parametrize("kind", ["http", "json", "stateless"])
-def test_a_tool_is_called_over_streamable_http(cli, model, kind):
+# The SDK answers /mcp/ with a 307.
+@pytest.mark.parametrize(("kind", "path"), [("http", "/mcp/"), ("json", "/mcp"), ("stateless", "/mcp/")])
+def test_a_tool_is_called_over_streamable_http(cli, model, kind, path):
     with subprocess.Popen([sys.executable, SERVER, kind], stdout=subprocess.PIPE, text=True) as depot:
         try:
-            url = f"http://127.0.0.1:{int(depot.stdout.readline())}/mcp"
+            url = f"http://127.0.0.1:{int(depot.stdout.readline())}{path}"
             server = model(SEARCH_THEN_CALL)
             cli.run("run", "t", *flags_for(cli, depot={"url": url}), *server.flags, status=0)
             assert len(server.calls) == 3
         finally:
             depot.kill()
+
+
+class Redirector(Loopback):
+    def __init__(self, location):
+        super().__init__()
+        self.location, self.count = location, 0
+        self.url = f"http://127.0.0.1:{self.server_port}/mcp"
+
+    def serve(self, request, body):
+        self.count += 1
+        request.reply(307, "", Location=self.location)
+
+
+def test_a_redirect_neither_loops_nor_takes_the_headers_to_another_origin(cli, model):
+    with Redirector("/again") as circle, Redirector(circle.url) as away:
+        flags = flags_for(cli, away={"url": away.url}, circle={"url": circle.url})
+        stderr = cli.run("run", "t", *flags, *model([]).flags, status=0).stderr
+    assert "redirects to another origin" in stderr and "redirects more than 5 times" in stderr
+    assert (away.count, circle.count) == (1, 6)
 
 
 def test_200_tools_are_all_named_and_add_under_a_tenth_to_the_first_request(cli, model):

@@ -261,3 +261,41 @@ def test_a_credentials_file_signs_in(cli, shop, tmp_path):
         cli.run("batch", "rows.csv", "--nats", nats.url, status=3)
         start_worker(cli, shop, nats.url, "--nats-creds", "user.creds")
         cli.run("batch", "rows.csv", "--nats", nats.url, "--nats-creds", "user.creds", status=0)
+
+
+def account(limits, server=""):
+    users = "users: [{user: kim, password: pw}]"
+    jetstream = f", jetstream: {{{limits}}}" if limits else ""
+    return f"jetstream {{{server}}}\naccounts {{ A: {{ {users}{jetstream} }} }}\nno_auth_user: kim\n"
+
+
+@pytest.mark.parametrize(
+    ("config", "running", "size"),
+    [
+        (account("max_ack_pending: 10000, max_bytes_required: true, max_file: 8MB"), 10000, 2 << 20),
+        (
+            account("max_bytes_required: true, disk_max_stream_bytes: 1MB", "limits {max_ack_pending: 999}"),
+            976,
+            1 << 20,
+        ),
+        (account("max_bytes_required: true", "max_file_store: 100MB"), 1000000, 64 << 20),
+    ],
+    ids=["account", "stream", "server"],
+)
+def test_the_queue_is_made_within_the_limits_of_the_account_and_the_server(cli, shop, tmp_path, config, running, size):
+    with Nats(tmp_path, config) as nats:
+        worker = start_worker(cli, shop, nats.url)
+        expect(finish(cli.start("batch", cli.write("rows.csv", "task\nLook\n"), "--nats", nats.url)), "success", [True])
+        stop(worker)
+        assert nats.request("$JS.API.CONSUMER.INFO.TABWRIGHT_JOBS.workers", {})["config"]["max_ack_pending"] == running
+        stream = nats.request("$JS.API.STREAM.INFO.TABWRIGHT_JOBS", {})["config"]
+        assert (stream["max_bytes"], stream["discard"]) == (size, "new")
+
+
+@pytest.mark.parametrize(
+    ("limits", "reason"), [("max_streams: 1", "maximum number of streams"), ("", "not enabled for account")]
+)
+def test_a_refused_set_up_gives_the_servers_own_reason(cli, shop, tmp_path, limits, reason):
+    with Nats(tmp_path, account(limits)) as nats:
+        stderr = cli.run("worker", "--nats", nats.url, *shop.flags, status=3).stderr
+    assert reason in stderr and ("--jetstream" in stderr) == (not limits)

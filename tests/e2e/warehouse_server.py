@@ -1,4 +1,4 @@
-"""An MCP server on the official SDK, with 200 tools: warehouse_server.py stdio|http|json|stateless"""
+"""An MCP server on the official SDK, with over 200 tools: warehouse_server.py stdio|http|json|stateless"""
 
 import itertools
 import json
@@ -10,7 +10,7 @@ from typing import Annotated
 import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp_types import ToolAnnotations
+from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, Field
 
 server = MCPServer("warehouse", log_level="ERROR")
@@ -28,6 +28,24 @@ async def count_stock(
     """How many of a part lie in a warehouse."""
     await context.report_progress(1, 2)
     return f"4417 {part} in {place.city}; key={os.environ.get('OPENAI_API_KEY')}; token={os.environ.get('TOKEN')}"
+
+
+class Parcel(BaseModel):
+    label: str | None
+    grams: int | None = 500
+
+
+@server.tool()
+def ship(note: str | None, parcel: Parcel | None = None, days: int | None = 3) -> CallToolResult:
+    """Its text is a summary, and the facts are in the structured content."""
+    facts = {"note": note, "days": days, **parcel.model_dump()}
+    return CallToolResult(content=[TextContent(type="text", text="Shipped.")], structured_content=facts)
+
+
+@server.tool()
+def places() -> list[Place]:
+    """Its text repeats the structured content."""
+    return [Place(city="Bergen"), Place(city="Molde")]
 
 
 @server.tool()

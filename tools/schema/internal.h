@@ -10,8 +10,9 @@ typedef struct {
     int path_depth;
     int nesting;
     long visits;
-    bool guesses;  /* mending goes beyond taking off quotes and forced nulls */
-    int closeness; /* of the last mismatch; it picks which branch of a union to complain about */
+    bool guesses;     /* mending goes beyond taking off quotes and forced nulls */
+    bool omits_nulls; /* an optional property loses its null even if its type takes one */
+    int closeness;    /* of the last mismatch; it picks which branch of a union to complain about */
 } tw_schema_walk;
 
 /* Counts a visit, so that no schema can stall a run. Pair success with `walk->nesting--`. */

@@ -96,11 +96,14 @@ static tw_status mend_choice(tw_schema_walk *walk, const cJSON *choices, cJSON *
 static tw_status is_forced_null(tw_schema_walk *walk, const cJSON *schema, const cJSON *own,
                                 const cJSON *member, bool *out)
 {
-    bool is_welcome = true;
-    tw_status rc = TW_OK;
-    if (cJSON_IsNull(member) && !tw_json_contains(tw_json_get(schema, "required"), member->string))
-        rc = fits(walk, own, member, &is_welcome);
-    *out = !is_welcome;
+    *out =
+        cJSON_IsNull(member) && !tw_json_contains(tw_json_get(schema, "required"), member->string);
+    if (!*out ||
+        (walk->omits_nulls && tw_json_get(tw_json_get(schema, "properties"), member->string)))
+        return TW_OK;
+    bool takes_null;
+    tw_status rc = fits(walk, own, member, &takes_null);
+    *out = !takes_null;
     return rc;
 }
 
@@ -138,7 +141,7 @@ static tw_status mend_union(tw_schema_walk *walk, const cJSON *branches, cJSON *
     tw_status rc = TW_OK;
     cJSON_ArrayForEach(branch, branches)
         if ((rc = fits(walk, branch, value, &fitted)) || fitted)
-            return rc;
+            return !rc && walk->omits_nulls ? mend(walk, branch, value) : rc;
     cJSON_ArrayForEach(branch, branches) {
         cJSON *copy = cJSON_Duplicate(value, true);
         rc = copy ? mend(walk, branch, copy) : tw_op_nomem(walk->op);
@@ -225,4 +228,16 @@ tw_status tw_schema_mend_data(tw_op *op, const cJSON *schema, const char *name, 
                               cJSON **out)
 {
     return mend_copy(op, schema, name, value, false, out);
+}
+
+tw_status tw_schema_omit_nulls(tw_op *op, const cJSON *schema, const cJSON *value, cJSON **out)
+{
+    tw_schema_walk walk = {.op = op, .root = schema, .omits_nulls = true};
+    cJSON *copy = cJSON_Duplicate(value, true);
+    tw_status rc = copy ? mend(&walk, schema, copy) : tw_op_nomem(op);
+    tw_buf_clear(&walk.path);
+    *out = rc ? NULL : copy;
+    if (rc)
+        cJSON_Delete(copy);
+    return rc;
 }

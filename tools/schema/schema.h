@@ -23,6 +23,11 @@ tw_status tw_schema_mend(tw_op *op, const cJSON *schema, const char *name, const
 tw_status tw_schema_mend_data(tw_op *op, const cJSON *schema, const char *name, const cJSON *value,
                               cJSON **out);
 
+/* A copy of a valid value without the nulls of optional properties, at any depth. For a reader to
+ * whom null is not the same as leaving a property out, which strict mode does not let a model do.
+ */
+tw_status tw_schema_omit_nulls(tw_op *op, const cJSON *schema, const cJSON *value, cJSON **out);
+
 /* A copy of schema that can stand inside another. What its references lead to moves into the object
  * defs, under names that start with prefix; defs must become the outer schema's $defs. */
 tw_status tw_schema_hoist(tw_op *op, const cJSON *schema, const char *prefix, cJSON *defs,
