@@ -59,6 +59,11 @@ tw_status tw_agent_set_section(tw_op *op, tw_agent *agent, const tw_prompt_secti
 /* The system prompt and the reply's schema, as a first step would send them. Needs no key. */
 tw_status tw_agent_preview(tw_op *op, tw_agent *agent, tw_prompt *prompt, cJSON **schema);
 
+/* Sends a task's first step as a run would and checks the reply, but runs none of its actions.
+ * Without with_page it needs no browser. Free the agent afterwards. */
+tw_status tw_agent_rehearse(tw_op *op, tw_agent *agent, const char *task, bool with_page,
+                            tw_usage *usage);
+
 /* Feeds the history one stored event, in order, so that a run can go on in a new process. */
 tw_status tw_agent_reload_event(tw_op *op, tw_agent *agent, const cJSON *event);
 /* Goes on after reloading, with fresh budgets. text is a follow-up or an answer, or NULL. */

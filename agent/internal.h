@@ -18,8 +18,9 @@ typedef struct {
     size_t section_count;
     tw_prompt prompt; /* its text is NULL while it has to be built */
     cJSON *schema;
-    size_t size;       /* of both, in bytes */
-    uint64_t revision; /* the registry's, when they were built */
+    tw_buf schema_notes; /* see tw_llm_request */
+    size_t size;         /* of both, in bytes */
+    uint64_t revision;   /* the registry's, when they were built */
 } tw_briefing;
 
 /* One task, from tw_agent_start() to its result. */

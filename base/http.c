@@ -81,12 +81,13 @@ static tw_status add_header(tw_op *op, struct curl_slist **list, const char *nam
     return TW_OK;
 }
 
-static tw_status make_headers(tw_op *op, const cJSON *headers, struct curl_slist **list)
+static tw_status make_headers(tw_op *op, const tw_http_request *request, struct curl_slist **list)
 {
-    /* An empty value removes the header, and with it a round trip before each large body. */
-    tw_status rc = add_header(op, list, "Expect", "");
+    /* An empty value removes the header, and with it a round trip before each large body. Older
+     * versions of libcurl would still sign it. */
+    tw_status rc = request->aws.service ? TW_OK : add_header(op, list, "Expect", "");
     const cJSON *header;
-    cJSON_ArrayForEach(header, headers)
+    cJSON_ArrayForEach(header, request->headers)
         if (!rc && cJSON_IsString(header))
             rc = add_header(op, list, header->string, header->valuestring);
     return rc;
@@ -152,6 +153,33 @@ static void set_options(CURL *easy, transfer *t, struct curl_slist *headers)
     }
 }
 
+/* AWS signs a path with its escapes escaped again, which libcurl does from 8.14 on. An older one is
+ * given that form as the address, and the true path as what to send. */
+static bool escape_path_for_signing(CURL *easy, const char *url)
+{
+    const char *host = strstr(url, "://"), *path = host ? strchr(host + 3, '/') : NULL;
+    tw_buf escaped = {0};
+    if (!path || curl_version_info(CURLVERSION_NOW)->version_num >= 0x080e00)
+        return true;
+    tw_str_replace(&escaped, url, "%", "%25");
+    bool done = !escaped.failed && !curl_easy_setopt(easy, CURLOPT_URL, escaped.data) &&
+                !curl_easy_setopt(easy, CURLOPT_REQUEST_TARGET, path);
+    tw_buf_clear(&escaped);
+    return done;
+}
+
+static tw_status set_signing(tw_op *op, CURL *easy, const tw_http_request *request)
+{
+    const tw_aws_signing *aws = &request->aws;
+    char *scope = tw_format("aws:amz:%s:%s", aws->region, aws->service);
+    bool done = scope && !curl_easy_setopt(easy, CURLOPT_AWS_SIGV4, scope) &&
+                !curl_easy_setopt(easy, CURLOPT_USERNAME, aws->key_id) &&
+                !curl_easy_setopt(easy, CURLOPT_PASSWORD, aws->secret_key) &&
+                escape_path_for_signing(easy, request->url);
+    free(scope);
+    return done ? TW_OK : tw_op_fail(op, TW_EUSAGE, "this libcurl cannot sign requests for AWS");
+}
+
 static tw_status drive(tw_op *op, CURLM *multi, CURLcode *result)
 {
     tw_status rc;
@@ -208,17 +236,19 @@ tw_status tw_http_send(tw_op *op, tw_http *http, const tw_http_request *request,
                   .limit = request->max_reply_size ? request->max_reply_size : DEFAULT_MAX_REPLY};
     struct curl_slist *headers = NULL;
     *reply = (tw_http_reply){0};
-    tw_status rc = make_headers(op, request->headers, &headers);
+    tw_status rc = make_headers(op, request, &headers);
+    set_options(http->easy, &t, headers);
+    if (!rc && request->aws.service)
+        rc = set_signing(op, http->easy, request);
     if (!rc) {
         CURLcode result = CURLE_OK;
-        set_options(http->easy, &t, headers);
         rc = curl_multi_add_handle(http->multi, http->easy) ? tw_op_nomem(op)
                                                             : drive(op, http->multi, &result);
         if (!rc && !(rc = explain_transfer(op, &t, result)))
             rc = read_head(op, http->easy, reply);
         curl_multi_remove_handle(http->multi, http->easy);
-        curl_easy_setopt(http->easy, CURLOPT_ERRORBUFFER, NULL);
     }
+    curl_easy_setopt(http->easy, CURLOPT_ERRORBUFFER, NULL);
     curl_slist_free_all(headers);
     return rc;
 }

@@ -5,6 +5,11 @@
 
 typedef struct tw_http tw_http;
 
+/* For AWS's Signature Version 4. */
+typedef struct {
+    const char *service, *region, *key_id, *secret_key;
+} tw_aws_signing;
+
 typedef struct {
     const char *url;
     const char *method;   /* NULL: POST with a body, else GET */
@@ -15,6 +20,7 @@ typedef struct {
     /* Optional. Sees the body so far after each piece; returning true ends the call with TW_OK. */
     bool (*is_complete)(void *user, const tw_buf *body);
     void *user;
+    tw_aws_signing aws; /* unsigned if it has no service */
 } tw_http_request;
 
 typedef struct {

@@ -15,6 +15,9 @@ typedef struct {
     bool needs_responses_api; /* at OpenAI and Azure */
     bool thinks_by_budget;    /* takes a number of thinking tokens, and no effort */
     bool takes_cache_marks;
+    bool refuses_written_reasoning; /* thinks natively, and refuses a reply field for it */
+    bool sees_schema;               /* its maker shows it the reply's schema */
+    bool is_claude;
 } tw_model_traits;
 
 /* Ignores letter case and gateway prefixes. NULL or an unknown name gives the defaults. */

@@ -32,6 +32,9 @@ static bool is_kept(const writer *w, const cJSON *keyword)
 {
     const char *name = keyword->string;
 
+    /* Gemini's budget for a schema counts each allowed item. */
+    if (!strcmp(name, "maxItems") && w->dialect == TW_DIALECT_GEMINI)
+        return false;
     if (!strcmp(name, "maxItems") && w->dialect == TW_DIALECT_GRAMMAR)
         return keyword->valuedouble <= MAX_GRAMMAR_REPEATS;
     return is_among(name, " type description enum properties required additionalProperties items "
@@ -56,7 +59,7 @@ static bool has_type(const cJSON *node, const char *type)
 }
 
 /* Older drafts' spellings, and those that mean the same as one that every dialect has. */
-static tw_status respell(writer *w, cJSON *node)
+static tw_status normalise_keywords(writer *w, cJSON *node)
 {
     static const char old_defs[] = "#/definitions/";
     const cJSON *all = tw_json_get(node, "allOf");
@@ -71,7 +74,7 @@ static tw_status respell(writer *w, cJSON *node)
         !tw_json_get(node, "properties")) {
         cJSON *only = tw_json("%j", all->child);
         remove_key(node, "allOf");
-        return (rc = tw_json_merge(w->op, node, only)) ? rc : respell(w, node);
+        return (rc = tw_json_merge(w->op, node, only)) ? rc : normalise_keywords(w, node);
     }
     if (!rc && cJSON_IsArray(tw_json_get(node, "items")))
         rc = rename_key(w, node, "items", "prefixItems");
@@ -238,7 +241,7 @@ static tw_status convert(writer *w, cJSON *node)
         w->beyond_strict = true;
         return TW_OK;
     }
-    if ((rc = respell(w, node)) || (rc = add_implied_type(w, node)))
+    if ((rc = normalise_keywords(w, node)) || (rc = add_implied_type(w, node)))
         return rc;
     bool is_object = has_type(node, "object") && !tw_json_get(node, "$ref");
     w->level += is_object;
@@ -252,6 +255,18 @@ static tw_status convert(writer *w, cJSON *node)
     if (!rc && is_object && w->dialect == TW_DIALECT_STRICT && !w->beyond_strict)
         rc = close_object(w, node);
     return rc;
+}
+
+/* An empty `required` says nothing, and Groq refuses one on an object with no properties. */
+static void drop_empty_required(cJSON *node)
+{
+    const cJSON *required = tw_json_get(node, "required");
+    cJSON *child;
+
+    if (has_type(node, "object") && cJSON_IsArray(required) && !required->child)
+        remove_key(node, "required");
+    cJSON_ArrayForEach(child, node)
+        drop_empty_required(child);
 }
 
 tw_status tw_dialect_write(tw_op *op, tw_dialect dialect, const cJSON *schema, cJSON **out,
@@ -273,6 +288,7 @@ tw_status tw_dialect_write(tw_op *op, tw_dialect dialect, const cJSON *schema, c
             return tw_dialect_write(op, TW_DIALECT_PLAIN, schema, out, strict);
         }
     }
+    drop_empty_required(copy);
     if (rc)
         cJSON_Delete(copy);
     else

@@ -15,7 +15,7 @@ tw_status tw_llm_new_embedder(tw_op *op, const tw_config *config, tw_llm **out)
 static tw_status open_endpoint(tw_op *op, const tw_config *config, tw_endpoint *endpoint)
 {
     const char *url = tw_config_text(config, "embedding-url");
-    const tw_provider *provider = tw_provider_choose(config);
+    const tw_provider *provider = tw_provider_choose(config, NULL);
     tw_status rc;
 
     if (url)

@@ -37,17 +37,20 @@ typedef struct {
 } tw_llm_part;
 
 typedef struct {
-    const char *purpose; /* "step", "extract", "judge", "summary" or "check" */
+    const char *purpose; /* "step", "extract", "judge" or "summary" */
     const char *system;
     const tw_llm_part *parts;
     size_t part_count;
     const cJSON *schema; /* plain JSON Schema, which each provider puts in its dialect; or NULL */
+    /* What only the schema tells, as text, or NULL. It joins the system prompt where the server
+     * enforces a schema without showing it to the model. */
+    const char *schema_notes;
 } tw_llm_request;
 
 typedef enum {
     TW_FINISH_COMPLETE,
     TW_FINISH_TRUNCATED,
-    TW_FINISH_REFUSED, /* text holds the reason, if one was given */
+    TW_FINISH_REFUSED, /* text holds the vendor's category and reason */
     TW_FINISH_EMPTY,
     TW_FINISH_OVERFLOW /* the request does not fit the model's window */
 } tw_finish;
@@ -64,6 +67,7 @@ void tw_llm_reply_clear(tw_llm_reply *reply);
 typedef struct {
     const char *provider; /* NULL if nothing selects one */
     const char *model;    /* lasts as long as config; may be NULL */
+    bool local;           /* the provider is a server that users run themselves */
 } tw_llm_choice;
 
 /* Needs no key and sends nothing. */
@@ -90,7 +94,8 @@ tw_status tw_llm_new(tw_op *op, const tw_config *config, const tw_llm_options *o
                      tw_llm **out);
 
 /* Retries, steps down and falls back as needed. TW_EMODEL when all that fails, TW_ELIMIT when the
- * meter's budget is spent. A reply that arrived but is of no use is TW_OK: see `finish`. */
+ * meter's budget is spent. A reply that arrived but is of no use is TW_OK: see `finish`. A
+ * request that was refused is never sent again: it gets the same refusal, at no cost. */
 tw_status tw_llm_complete(tw_op *op, tw_llm *llm, const tw_llm_request *request,
                           tw_llm_reply *reply);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/asset.h"
 #include "base/system/file.h"
@@ -10,6 +11,30 @@
 enum { MAX_FILE_SIZE = 1 << 20 };
 
 static const char example[] = "{\"my-model\": {\"input\": 2, \"cached\": 0.2, \"output\": 10}}";
+
+static tw_status check_rates(tw_op *op, const cJSON *entry, bool nested);
+
+static bool is_day(const char *text)
+{
+    for (const char *shape = "0000-00-00"; *shape; shape++, text++)
+        if (*shape == '0' ? !tw_is_digit(*text) : *text != '-')
+            return false;
+    return !*text;
+}
+
+/* {"2027-01-01": the rates from that day on, ...} */
+static tw_status check_changes(tw_op *op, const cJSON *changes)
+{
+    static const char expected[] = "\"from\" takes days and prices, as in {\"2027-01-01\": {...}}";
+    const cJSON *change;
+    tw_status rc = cJSON_IsObject(changes) ? TW_OK : tw_op_fail(op, TW_EUSAGE, "%s", expected);
+
+    cJSON_ArrayForEach(change, changes)
+        if (!rc)
+            rc = is_day(change->string) ? check_rates(op, change, false)
+                                        : tw_op_fail(op, TW_EUSAGE, "%s", expected);
+    return rc;
+}
 
 static tw_status check_rates(tw_op *op, const cJSON *entry, bool nested)
 {
@@ -25,6 +50,8 @@ static tw_status check_rates(tw_op *op, const cJSON *entry, bool nested)
 
         if (!nested && !strcmp(key, "long_context"))
             rc = check_rates(op, field, true);
+        else if (!nested && !strcmp(key, "from"))
+            rc = check_changes(op, field);
         else if (strcmp(key, "input") != 0 && strcmp(key, "output") != 0 &&
                  strcmp(key, "cached") != 0 && strcmp(key, "cache_write") != 0 &&
                  !(nested && !strcmp(key, "above")))
@@ -82,29 +109,58 @@ static const cJSON *look_up(const cJSON *table, const char *provider, const char
     return undated;
 }
 
-static tw_rates rates_of(const cJSON *entry)
+/* The entry's latest change that has begun by that time, in UTC; or else the entry. */
+static const cJSON *in_force(const cJSON *entry, int64_t at_ms)
+{
+    const cJSON *changes = tw_json_get(entry, "from"), *change, *latest = NULL;
+    time_t seconds = (time_t)(at_ms / 1000);
+    struct tm utc;
+    char today[16] = "";
+
+    if (gmtime_r(&seconds, &utc))
+        strftime(today, sizeof today, "%Y-%m-%d", &utc);
+    cJSON_ArrayForEach(change, changes)
+        if (strcmp(change->string, today) <= 0 &&
+            (!latest || strcmp(change->string, latest->string) > 0))
+            latest = change;
+    return latest ? latest : entry;
+}
+
+static tw_rates rates_of(const cJSON *entry, double factor)
 {
     double input = tw_json_number(entry, "input", 0);
 
-    return (tw_rates){input, tw_json_number(entry, "cached", input),
-                      tw_json_number(entry, "cache_write", input),
-                      tw_json_number(entry, "output", 0)};
+    return (tw_rates){factor * input, factor * tw_json_number(entry, "cached", input),
+                      factor * tw_json_number(entry, "cache_write", input),
+                      factor * tw_json_number(entry, "output", 0)};
 }
 
-tw_status tw_price_find(tw_op *op, const tw_config *config, const char *provider, const char *model,
+static tw_price price_in(const cJSON *table, const tw_price_query *query)
+{
+    const cJSON *entry = look_up(table, query->provider, query->model);
+    double factor = 1;
+
+    if (!entry && query->makers_name) {
+        entry = look_up(table, query->provider, query->makers_name);
+        factor = query->markup;
+    }
+    entry = in_force(entry, query->at_ms);
+    const cJSON *tier = tw_json_get(entry, "long_context");
+    return (tw_price){entry != NULL, rates_of(entry, factor), tw_json_int64(tier, "above", 0),
+                      rates_of(tier, factor)};
+}
+
+tw_status tw_price_find(tw_op *op, const tw_config *config, const tw_price_query *query,
                         tw_price *out)
 {
     const char *path = tw_config_text(config, "prices");
     cJSON *own = NULL, *built_in = NULL;
     tw_status rc = path ? read_file(op, path, &own) : TW_OK;
-    const cJSON *entry = rc ? NULL : look_up(own, provider, model);
 
-    if (!rc && !entry &&
+    *out = price_in(rc ? NULL : own, query);
+    if (!rc && !out->known &&
         !(rc = tw_json_parse_text(op, tw_asset("llm/assets/prices.json"), &built_in)))
-        entry = look_up(built_in, provider, model);
-    const cJSON *tier = tw_json_get(entry, "long_context");
-    *out =
-        (tw_price){entry != NULL, rates_of(entry), tw_json_int64(tier, "above", 0), rates_of(tier)};
+        *out = price_in(built_in, query);
     cJSON_Delete(own);
     cJSON_Delete(built_in);
     return rc;

@@ -15,8 +15,16 @@ typedef struct {
     tw_rates long_context;
 } tw_price;
 
+typedef struct {
+    const char *provider, *model;
+    int64_t at_ms; /* the time whose price applies, on the wall clock */
+    /* For a cloud's model with no entry of its own: its maker's entry, or NULL, and the factor. */
+    const char *makers_name;
+    double markup;
+} tw_price_query;
+
 /* A model that no table has is TW_OK and not `known`. A bad price file is TW_EUSAGE. */
-tw_status tw_price_find(tw_op *op, const tw_config *config, const char *provider, const char *model,
+tw_status tw_price_find(tw_op *op, const tw_config *config, const tw_price_query *query,
                         tw_price *out);
 
 /* Sets usage's cost. written_tokens are the input tokens that went into the provider's cache. */

@@ -2,8 +2,8 @@
 
 #include "llm/wire/wire.h"
 
-/* The provider that tw_llm_choose() names, or NULL. */
-const tw_provider *tw_provider_choose(const tw_config *config);
+/* The entry for a model, which may be NULL, of the provider that tw_llm_choose() names; or NULL. */
+const tw_provider *tw_provider_choose(const tw_config *config, const char *model);
 
 /* The server that option "embedding-url" names. */
 extern const tw_provider tw_embedding_server;

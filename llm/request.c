@@ -7,13 +7,13 @@
 
 static const char image_note[] = "(An image was left out here, because you cannot read images.)";
 
-static unsigned wanted(const tw_llm *llm, const tw_llm_request *request)
+static unsigned wanted_extras(const tw_llm *llm, const tw_llm_request *request)
 {
-    unsigned flags = TW_SEND_CACHE_MARKS;
+    unsigned flags = TW_SEND_CACHE_MARKS | TW_SEND_CACHE_KEY;
 
     if (tw_config_is_set(llm->config, "temperature"))
         flags |= TW_SEND_TEMPERATURE;
-    if (tw_config_text(llm->config, "reasoning-effort"))
+    if (llm->model.effort)
         flags |= TW_SEND_EFFORT;
     if (request->schema && llm->model.format == TW_FORMAT_TOOL)
         flags |= TW_SEND_FORCED_TOOL;
@@ -23,27 +23,31 @@ static unsigned wanted(const tw_llm *llm, const tw_llm_request *request)
     return flags;
 }
 
-/* Tells the user, once, of what they asked for in vain. */
-static tw_status report_unsent(tw_op *op, tw_llm *llm, unsigned unsent)
+/* Tells the user, once, of each thing that they asked for and the model does not take. */
+static tw_status report_unsent(tw_op *op, tw_llm *llm, const char *purpose, unsigned unsent)
 {
     static const struct {
         unsigned flag;
         const char *name;
     } asked[] = {{TW_SEND_TEMPERATURE, "--temperature"},
                  {TW_SEND_EFFORT, "--reasoning-effort"},
-                 {TW_SEND_IMAGES, "images"}};
+                 {TW_SEND_IMAGES, "images (--vision)"}};
     tw_status rc = TW_OK;
 
+    /* No screenshot is taken for such a model, so none shows up among the request's parts. */
+    if (tw_str_equal(purpose, "step") && tw_str_equal(tw_config_text(llm->config, "vision"), "on"))
+        unsent |= llm->model.refuses & TW_SEND_IMAGES;
     for (size_t i = 0; !rc && i < TW_COUNT(asked); i++)
-        if (unsent & ~llm->model.reported & asked[i].flag)
+        if (unsent & ~llm->model.reported & asked[i].flag) {
+            llm->model.reported |= asked[i].flag;
             rc = tw_llm_notice(op, &llm->options, "warning", "%s takes no %s; going on without",
                                llm->model.name, asked[i].name);
-    llm->model.reported |= unsent;
+        }
     return rc;
 }
 
 /* Providers refuse an empty part. `out` has room for all of the request's. */
-static size_t choose_parts(const tw_llm_request *request, unsigned sends, tw_llm_part *out)
+static size_t copy_sendable_parts(const tw_llm_request *request, unsigned sends, tw_llm_part *out)
 {
     size_t count = 0;
 
@@ -60,10 +64,19 @@ static size_t choose_parts(const tw_llm_request *request, unsigned sends, tw_llm
     return count;
 }
 
-static void write_system(const tw_llm_request *request, tw_reply_format format, tw_buf *out)
+/* Servers of open models compile a schema to a grammar, which limits the reply but is never read.
+ */
+static bool hides_schema(const tw_wire_call *call)
+{
+    return call->format == TW_FORMAT_SCHEMA && (call->provider->local || !call->traits.sees_schema);
+}
+
+static void write_system(const tw_llm_request *request, const tw_wire_call *call, tw_buf *out)
 {
     tw_buf_puts(out, request->system);
-    if (!request->schema || format < TW_FORMAT_JSON)
+    if (hides_schema(call) && !tw_str_blank(request->schema_notes))
+        tw_buf_printf(out, "\n\n%s", request->schema_notes);
+    if (!request->schema || call->format < TW_FORMAT_JSON)
         return;
     tw_buf_puts(out,
                 "\n\nAnswer with one JSON object and nothing else. It must fit this schema:\n");
@@ -91,7 +104,7 @@ static tw_status set_path(tw_op *op, cJSON *object, char *path, cJSON *value)
     return TW_OK;
 }
 
-static tw_status add_own_field(tw_op *op, cJSON *body, const cJSON *field)
+static tw_status add_user_field(tw_op *op, cJSON *body, const cJSON *field)
 {
     const char *text = field->valuestring;
     char *path = strdup(field->string);
@@ -106,14 +119,14 @@ static tw_status add_own_field(tw_op *op, cJSON *body, const cJSON *field)
     return rc ? tw_op_wrap(op, rc, "--model-field %s", field->string) : TW_OK;
 }
 
-static tw_status write_body(tw_op *op, const tw_llm *llm, const tw_call *call, tw_buf *out)
+static tw_status write_body(tw_op *op, const tw_llm *llm, const tw_wire_call *call, tw_buf *out)
 {
     cJSON *body = llm->model.wire->write(call);
     const cJSON *field;
     tw_status rc = body ? TW_OK : tw_op_nomem(op);
 
     cJSON_ArrayForEach(field, llm->fields)
-        rc = rc ? rc : add_own_field(op, body, field);
+        rc = rc ? rc : add_user_field(op, body, field);
     if (!rc)
         tw_json_write(out, body);
     cJSON_Delete(body);
@@ -124,22 +137,23 @@ tw_status tw_llm_write_request(tw_op *op, tw_llm *llm, const tw_llm_request *req
                                unsigned *sends)
 {
     const tw_model *model = &llm->model;
-    unsigned asked = wanted(llm, request);
-    tw_call call = {.provider = llm->endpoint.provider,
-                    .model = model->name,
-                    .traits = model->traits,
-                    .purpose = request->purpose,
-                    .format = request->schema ? model->format : TW_FORMAT_TEXT,
-                    .sends = *sends = asked & ~model->refuses,
-                    .temperature = tw_config_number(llm->config, "temperature"),
-                    .context_tokens = tw_llm_context_tokens(llm)};
+    unsigned asked = wanted_extras(llm, request);
+    tw_wire_call call = {.provider = llm->model.endpoint.provider,
+                         .model = model->name,
+                         .traits = model->traits,
+                         .purpose = request->purpose,
+                         .format = request->schema ? model->format : TW_FORMAT_TEXT,
+                         .sends = *sends = asked & ~model->refuses,
+                         .temperature = tw_config_number(llm->config, "temperature"),
+                         .context_tokens = tw_llm_context_tokens(llm)};
     tw_llm_part *parts = calloc(request->part_count + 1, sizeof *parts);
     tw_buf system = {0};
     cJSON *schema = NULL;
 
-    write_system(request, call.format, &system);
-    tw_status rc =
-        parts && !system.failed ? report_unsent(op, llm, asked & model->refuses) : tw_op_nomem(op);
+    write_system(request, &call, &system);
+    tw_status rc = parts && !system.failed
+                       ? report_unsent(op, llm, request->purpose, asked & model->refuses)
+                       : tw_op_nomem(op);
     if (!rc && call.format < TW_FORMAT_JSON) {
         bool own_dialect =
             call.format == TW_FORMAT_SCHEMA || call.provider->dialect == TW_DIALECT_GEMINI;
@@ -150,9 +164,9 @@ tw_status tw_llm_write_request(tw_op *op, tw_llm *llm, const tw_llm_request *req
         call.schema = schema;
         call.system = tw_str_blank(system.data) ? NULL : system.data;
         call.parts = parts;
-        call.part_count = choose_parts(request, call.sends, parts);
+        call.part_count = copy_sendable_parts(request, call.sends, parts);
         if (call.sends & TW_SEND_EFFORT)
-            call.effort = tw_config_text(llm->config, "reasoning-effort");
+            call.effort = model->effort;
         rc = write_body(op, llm, &call, body);
     }
     cJSON_Delete(schema);
@@ -163,7 +177,7 @@ tw_status tw_llm_write_request(tw_op *op, tw_llm *llm, const tw_llm_request *req
 
 cJSON *tw_llm_stand_in_request(const tw_llm *llm, const tw_llm_request *request)
 {
-    tw_call call = {.parts = request->parts, .part_count = request->part_count};
+    tw_wire_call call = {.parts = request->parts, .part_count = request->part_count};
     cJSON *images = cJSON_CreateArray();
 
     for (const tw_llm_part *part = call.parts; part < call.parts + call.part_count; part++)

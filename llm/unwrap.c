@@ -87,7 +87,7 @@ tw_status tw_llm_unquote(tw_op *op, const char *text, cJSON **out)
     return rc;
 }
 
-static tw_status compare(tw_op *op, const cJSON *a, const cJSON *b, bool *differ)
+static tw_status answers_differ(tw_op *op, const cJSON *a, const cJSON *b, bool *differ)
 {
     char *first = tw_json_print(a), *second = tw_json_print(b);
     tw_status rc = first && second ? TW_OK : tw_op_nomem(op);
@@ -126,7 +126,7 @@ static const cJSON *wrapped_member(const cJSON *object)
 }
 
 /* *out gets a copy of the object with actions that lies inside value's wrappers, or NULL. */
-static tw_status peel(tw_op *op, const cJSON *value, int depth, cJSON **out)
+static tw_status strip_wrappers(tw_op *op, const cJSON *value, int depth, cJSON **out)
 {
     const cJSON *member = depth < MAX_WRAPPERS ? wrapped_member(value) : NULL;
     cJSON *decoded = NULL;
@@ -140,17 +140,17 @@ static tw_status peel(tw_op *op, const cJSON *value, int depth, cJSON **out)
     if (!rc && has_actions(member))
         rc = (*out = tw_json("%j", member)) ? TW_OK : tw_op_nomem(op);
     else if (!rc && member)
-        rc = peel(op, member, depth + 1, out);
+        rc = strip_wrappers(op, member, depth + 1, out);
     cJSON_Delete(decoded);
     return rc;
 }
 
 /* Takes object over. */
-static tw_status offer(tw_op *op, search *s, cJSON *object, const char *end)
+static tw_status consider_candidate(tw_op *op, search *s, cJSON *object, const char *end)
 {
     cJSON *inner;
     bool differ = false;
-    tw_status rc = peel(op, object, 0, &inner);
+    tw_status rc = strip_wrappers(op, object, 0, &inner);
 
     if (inner) {
         cJSON_Delete(object);
@@ -158,7 +158,7 @@ static tw_status offer(tw_op *op, search *s, cJSON *object, const char *end)
     }
     rank found = has_actions(object) ? RANK_ACTIONS : object->child ? RANK_OBJECT : RANK_EMPTY;
     if (!rc && found == s->rank && !s->thinking && !s->ambiguous)
-        rc = compare(op, object, s->best, &differ);
+        rc = answers_differ(op, object, s->best, &differ);
     if (rc || found < s->rank) {
         cJSON_Delete(object);
         return rc;
@@ -216,7 +216,7 @@ static tw_status scan(tw_op *op, search *s, const char *at)
             tw_loose_result read;
             cJSON *object;
             if (!(rc = read_json(op, at, &read, &object)) && object)
-                rc = offer(op, s, object, read.end);
+                rc = consider_candidate(op, s, object, read.end);
             at = object || rc ? read.end : note_broken(s, at, read);
         } else if (think_tag(at, "</")) { /* all before it was thought, with or without a start */
             cJSON_Delete(s->best);
@@ -247,7 +247,7 @@ static tw_status check_keys(tw_op *op, const cJSON *value)
 
         for (int i = 0; other != member && i < MAX_KEYS_COMPARED; i++, other = other->next)
             if (!strcmp(other->string, member->string)) {
-                rc = compare(op, other, member, &differ);
+                rc = answers_differ(op, other, member, &differ);
                 break;
             }
         if (!rc && differ)
@@ -259,7 +259,7 @@ static tw_status check_keys(tw_op *op, const cJSON *value)
     return TW_OK;
 }
 
-static tw_status judge(tw_op *op, const search *s)
+static tw_status check_one_answer(tw_op *op, const search *s)
 {
     if (s->broken && s->broken >= s->rank)
         return tw_op_fail(op, TW_EFAILED, "%s", s->problem);
@@ -283,7 +283,7 @@ tw_status tw_llm_unwrap(tw_op *op, const char *text, cJSON **out)
     /* Perhaps the whole answer was encoded twice. */
     if (*skip_space(text) == '"' && !(rc = tw_llm_unquote(op, text, &quoted)) && quoted)
         text = quoted->valuestring;
-    if (!rc && !(rc = scan(op, &s, text)) && !(rc = judge(op, &s)))
+    if (!rc && !(rc = scan(op, &s, text)) && !(rc = check_one_answer(op, &s)))
         *out = s.best;
     else
         cJSON_Delete(s.best);

@@ -245,7 +245,7 @@ tw_status tw_prompt_build(tw_op *op, const tw_prompt_inputs *inputs, tw_prompt *
     assembly a = {
         .op = op,
         .inputs = inputs,
-        .mode = tw_output_mode_of(inputs->config, inputs->provider),
+        .mode = tw_output_mode_of(inputs->config, inputs->provider, inputs->model),
         .extent = tw_prompt_extent_of(inputs->config),
         .scope = cJSON_CreateObject(),
         .sections = cJSON_CreateArray(),
@@ -260,6 +260,9 @@ tw_status tw_prompt_build(tw_op *op, const tw_prompt_inputs *inputs, tw_prompt *
                           system_file ? "custom" : a.variant->name,
                           system_file ? "replaced with --system-file" : rule, mode_names[a.mode],
                           a.switched_off, a.sections, tw_utf8_length(tw_buf_text(&a.text)));
+    /* A system file may be an edited copy of one of our prompts. */
+    out->lists_actions = system_file ? strstr(tw_buf_text(&a.text), "<actions>") != NULL
+                                     : a.extent != TW_PROMPT_NONE;
     rc = out->report ? tw_buf_finish(op, &a.text, &out->text) : tw_op_nomem(op);
 done:
     if (rc)

@@ -5,8 +5,9 @@
 
 typedef enum { TW_MODE_THINKING, TW_MODE_NO_THINKING, TW_MODE_FLASH } tw_output_mode;
 
-/* From the options, the provider and any prompt that was picked outright. provider may be NULL. */
-tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider);
+/* From the options, any prompt that was picked outright, the provider and the model. Both names
+ * may be NULL. */
+tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider, const char *model);
 
 /* How much of the prompt option "prompt-mode" keeps. */
 typedef enum { TW_PROMPT_FULL, TW_PROMPT_MINIMAL, TW_PROMPT_NONE } tw_prompt_extent;
@@ -44,6 +45,7 @@ typedef struct {
 
 typedef struct {
     char *text;
+    bool lists_actions;
     /* {variant, rule, mode, switched_off, sections: [{name, source, chars, cut_chars}], chars} */
     cJSON *report;
 } tw_prompt;

@@ -124,19 +124,29 @@ static tw_status refuse_name(tw_op *op, const char *name)
     return TW_EUSAGE;
 }
 
-tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider)
+/* The fallback model counts, because it takes over with the same prompt. */
+static bool refuses_written_reasoning(const tw_config *config, const char *model)
+{
+    return tw_model_traits_of(model).refuses_written_reasoning ||
+           tw_model_traits_of(tw_config_text(config, "fallback-model")).refuses_written_reasoning;
+}
+
+tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider, const char *model)
 {
     const tw_variant *picked = find_variant(tw_config_text(config, "prompt"));
     tw_output_mode mode = picked ? picked->mode : TW_MODE_THINKING;
     if (mode == TW_MODE_FLASH || tw_config_flag(config, "flash") ||
         tw_str_equal(provider, "browser-use"))
         return TW_MODE_FLASH;
-    return tw_config_flag(config, "no-thinking") ? TW_MODE_NO_THINKING : mode;
+    if (tw_config_flag(config, "no-thinking") ||
+        (!picked && refuses_written_reasoning(config, model)))
+        return TW_MODE_NO_THINKING;
+    return mode;
 }
 
 static int apply_rules(const tw_prompt_inputs *inputs, const char **rule)
 {
-    tw_output_mode mode = tw_output_mode_of(inputs->config, inputs->provider);
+    tw_output_mode mode = tw_output_mode_of(inputs->config, inputs->provider, inputs->model);
     tw_model_traits traits = tw_model_traits_of(inputs->model);
     if (traits.browser_use_tuned) {
         *rule = "the model is tuned on browser-use's short prompts";
@@ -149,7 +159,9 @@ static int apply_rules(const tw_prompt_inputs *inputs, const char **rule)
         return DEFAULT;
     }
     if (mode == TW_MODE_NO_THINKING) {
-        *rule = "--no-thinking";
+        *rule = tw_config_flag(inputs->config, "no-thinking")
+                    ? "--no-thinking"
+                    : "the model thinks natively, and refuses to write its reasoning out";
         return NO_THINKING;
     }
     if (traits.long_flash_prompt) {

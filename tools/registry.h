@@ -173,6 +173,9 @@ tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char 
 /* Appends a line for each action, for the prompt. */
 void tw_registry_describe(const tw_registry *registry, tw_buf *out);
 
+/* Appends what those lines leave to the schema: the parameters that a user's own schema gives. */
+void tw_registry_describe_schemas(const tw_registry *registry, tw_buf *out);
+
 /* For a prompt that lacks those lines: puts each in its place in a tw_registry_schema(). */
 tw_status tw_registry_annotate(tw_op *op, const tw_registry *registry, cJSON *schema);
 

@@ -45,24 +45,36 @@ static void write_trace(tw_buf *out, tw_agent *agent, const cJSON *params)
     tw_buf_clear(&claim);
 }
 
+/* It has no field for reasoning: models that think natively refuse one. */
 static cJSON *verdict_schema(void)
 {
-    return tw_json(
-        "{type:'object', properties:{reasoning:{type:'string'}, verdict:{type:'boolean'}, "
-        "failure_reason:{type:'string'}}, required:['verdict']}");
+    return tw_json("{type:'object', properties:{evidence:{type:'string'}, "
+                   "verdict:{type:'boolean'}}, required:['verdict']}");
 }
 
-static tw_status read_verdict(tw_op *op, const cJSON *schema, const char *text, cJSON **verdict)
+/* A model callback may answer with the result's own fields, "reasoning" and "failure_reason". */
+static cJSON *result_fields(const cJSON *answer, bool holds)
+{
+    const char *evidence = tw_json_string(answer, "evidence", "");
+
+    return tw_json("{verdict:%b, reasoning:%s, failure_reason:%s}", holds,
+                   tw_json_string(answer, "reasoning", evidence),
+                   tw_json_string(answer, "failure_reason", holds ? "" : evidence));
+}
+
+static tw_status read_verdict(tw_op *op, const cJSON *schema, const tw_llm_reply *reply,
+                              cJSON **verdict)
 {
     cJSON *given = NULL, *mended = NULL;
     tw_status rc;
 
-    if (!(rc = tw_llm_unwrap(op, text, &given)) &&
+    if (reply->finish == TW_FINISH_REFUSED)
+        return tw_op_fail(op, TW_EFAILED, "the model refused (%s)", reply->text);
+    if (reply->finish != TW_FINISH_COMPLETE)
+        return tw_op_fail(op, TW_EFAILED, "the judge gave no complete reply");
+    if (!(rc = tw_llm_unwrap(op, reply->text, &given)) &&
         !(rc = tw_schema_mend(op, schema, "reply", given, &mended)) &&
-        !(*verdict = tw_json("{verdict:%b, reasoning:%s, failure_reason:%s}",
-                             tw_json_bool(mended, "verdict", false),
-                             tw_json_string(mended, "reasoning", ""),
-                             tw_json_string(mended, "failure_reason", ""))))
+        !(*verdict = result_fields(given, tw_json_bool(mended, "verdict", false))))
         rc = tw_op_nomem(op);
     cJSON_Delete(mended);
     cJSON_Delete(given);
@@ -87,9 +99,7 @@ static tw_status ask(tw_op *op, tw_agent *agent, const cJSON *params, cJSON **ve
     tw_status rc = schema ? tw_buf_check(op, &trace) : tw_op_nomem(op);
     if (!rc && !(rc = tw_session_llm(op, agent->session, &llm)) &&
         !(rc = tw_llm_complete(op, llm, &request, &reply)))
-        rc = reply.finish == TW_FINISH_COMPLETE
-                 ? read_verdict(op, schema, reply.text, verdict)
-                 : tw_op_fail(op, TW_EFAILED, "the judge gave no complete reply");
+        rc = read_verdict(op, schema, &reply, verdict);
     tw_llm_reply_clear(&reply);
     tw_buf_clear(&trace);
     cJSON_Delete(schema);
@@ -113,10 +123,14 @@ static tw_status check_done(tw_op *op, tw_agent *agent, void *state, const cJSON
     /* The answer is not lost for want of a verdict. */
     if (rc && !(self->verdict = tw_json("{verdict:null, error:%s}", op->message)))
         return tw_op_nomem(op);
+    if (rc)
+        return tw_agent_notify(op, agent, "warning",
+                               "The judge gave no verdict, so the answer is unchecked: %s",
+                               tw_json_string(self->verdict, "error", ""));
     if (!tw_json_bool(self->verdict, "verdict", true) && may_go_back && !self->sent_back) {
         const char *reason = tw_json_string(self->verdict, "failure_reason", "");
         self->sent_back = true;
-        tw_buf_printf(objection, "A judge found that the trace does not support your answer: %s",
+        tw_buf_printf(objection, "A judge found that the steps do not support your answer: %s",
                       *reason ? reason : tw_json_string(self->verdict, "reasoning", ""));
     }
     return TW_OK;

@@ -1,6 +1,7 @@
 /* A step's call to the model. */
 #include "agent/loop/reply.h"
 #include "agent/loop/step.h"
+#include "base/text/str.h"
 
 enum { MAX_OVERFLOWS = 5 };
 
@@ -30,6 +31,7 @@ static tw_status send_message(tw_op *op, tw_agent *agent, const cJSON *schema, t
             .parts = message.parts,
             .part_count = message.part_count,
             .schema = schema,
+            .schema_notes = agent->briefing.schema_notes.data,
         };
         announce_thinking(op, agent, true);
         rc = tw_llm_complete(op, llm, &request, &step->reply);
@@ -40,11 +42,25 @@ static tw_status send_message(tw_op *op, tw_agent *agent, const cJSON *schema, t
     return rc;
 }
 
+static const char *way_around_refusal(const tw_agent *agent, const char *category)
+{
+    if (!tw_str_starts(category, "reasoning_extraction"))
+        return "reword the task, or name a --fallback-model";
+    return agent->briefing.mode == TW_MODE_THINKING
+               ? "this model will not write its reasoning out, so use --no-thinking"
+               : "take out of your task, prompt and schema whatever asks for the model's reasoning";
+}
+
 static tw_status send_until_it_fits(tw_op *op, tw_agent *agent, const cJSON *schema, tw_step *step)
 {
     for (int overflows = 1;; overflows++) {
         size_t size;
         tw_status rc = send_message(op, agent, schema, step, &size);
+        /* The next step's request would be all but the same, and each refusal may be billed. */
+        if (!rc && step->reply.finish == TW_FINISH_REFUSED)
+            return tw_op_fail(op, TW_EMODEL,
+                              "the model refused the request (%.500s). It was not sent again; %s",
+                              step->reply.text, way_around_refusal(agent, step->reply.text));
         if (rc || step->reply.finish != TW_FINISH_OVERFLOW)
             return rc;
         if (overflows == MAX_OVERFLOWS)

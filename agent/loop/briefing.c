@@ -12,6 +12,7 @@ static void forget_prompt(tw_briefing *briefing)
     briefing->prompt = (tw_prompt){0};
     cJSON_Delete(briefing->schema);
     briefing->schema = NULL;
+    tw_buf_clear(&briefing->schema_notes);
 }
 
 static void clear_section(tw_prompt_section *section)
@@ -125,8 +126,14 @@ static tw_status mask_prompt(tw_op *op, tw_agent *agent)
 static tw_status explain_actions_somewhere(tw_op *op, const tw_registry *registry,
                                            tw_briefing *briefing)
 {
-    if (strstr(briefing->prompt.text, "<actions>"))
-        return TW_OK;
+    tw_buf *notes = &briefing->schema_notes;
+    bool listed = briefing->prompt.lists_actions;
+
+    if (!listed)
+        tw_registry_describe(registry, notes);
+    tw_registry_describe_schemas(registry, notes);
+    if (listed || notes->failed)
+        return tw_buf_check(op, notes);
     return tw_registry_annotate(op, registry,
                                 tw_json_at(briefing->schema, "properties.action.items"));
 }
@@ -142,7 +149,7 @@ tw_status tw_briefing_refresh(tw_op *op, tw_agent *agent)
         return TW_OK;
     tw_llm_choice choice = tw_llm_choose(config);
     forget_prompt(briefing);
-    briefing->mode = tw_output_mode_of(config, choice.provider);
+    briefing->mode = tw_output_mode_of(config, choice.provider, choice.model);
     briefing->revision = tw_registry_revision(registry);
     if ((rc = tw_reply_schema(op, briefing->mode, registry, NULL, &briefing->schema)) ||
         (rc = build_prompt(op, agent, choice)) || (rc = mask_prompt(op, agent)) ||

@@ -155,8 +155,6 @@ static tw_status check_finish(tw_op *op, const tw_llm_reply *reply)
     case TW_FINISH_TRUNCATED:
         return tw_op_fail(op, TW_EFAILED,
                           "The reply was cut off at the output limit. Write a shorter one.");
-    case TW_FINISH_REFUSED:
-        return tw_op_fail(op, TW_EFAILED, "The model refused to answer. %s", reply->text);
     case TW_FINISH_EMPTY:
         return tw_op_fail(op, TW_EFAILED, "The reply was empty. Answer with one JSON object.");
     default:

@@ -177,6 +177,25 @@ static void clear_step(tw_step *step)
     tw_buf_clear(&step->failure);
 }
 
+tw_status tw_agent_rehearse(tw_op *op, tw_agent *agent, const char *task, bool with_page,
+                            tw_usage *usage)
+{
+    tw_step step = {.view.page = "No page is open."};
+    tw_status rc = tw_agent_start(op, agent, task);
+
+    agent->start_page_opened = !with_page;
+    if (!rc && !(rc = prepare_first_step(op, agent)) && !(rc = begin(op, agent, &step)) &&
+        !(with_page && (rc = observe(op, agent, &step))) &&
+        !(rc = tw_step_ask_model(op, agent, &step)) && !(rc = decide(op, agent, &step)) &&
+        step.failure.size)
+        rc = tw_op_fail(op, TW_EMODEL, "the model was reached, but its reply is of no use: %s",
+                        step.failure.data);
+    *usage = agent->run.usage;
+    agent->page_text = NULL;
+    clear_step(&step);
+    return rc;
+}
+
 tw_status tw_step_take(tw_op *op, tw_agent *agent, tw_ending *ending)
 {
     tw_step step = {0};

@@ -15,8 +15,8 @@ static tw_status check_address(tw_op *op, const char *value)
 
 static const tw_option options[] = {
     {"provider", TW_OPTION_CHOICE,
-     "openai|anthropic|google|azure|browser-use|openrouter|deepseek|groq|dashscope|ark|ollama|"
-     "llama.cpp|vllm|lmstudio",
+     "openai|anthropic|google|azure|browser-use|openrouter|deepseek|groq|dashscope|ark|bedrock|"
+     "vertex|ollama|llama.cpp|vllm|lmstudio",
      .help = "Who serves the model; by default, the first whose key is set."},
     {"model", TW_OPTION_TEXT, "NAME", .help = "The model; each hosted provider has a default."},
     {"base-url", TW_OPTION_TEXT, "URL", .check = check_address, .is_address = true,

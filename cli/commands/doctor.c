@@ -2,39 +2,37 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/agent.h"
 #include "base/system/file.h"
 #include "base/system/process.h"
 #include "base/text/str.h"
 #include "browser/launch/launch.h"
 #include "cli/command.h"
-#include "llm/llm.h"
+#include "cli/demo/shop.h"
 
 enum { CHECK_MS = 90000 };
 
 typedef struct {
-    const tw_config *config;
+    tw_config *config;
+    bool has_own_browser;
     tw_llm *llm;
-} patient;
+} checkup;
 
-static tw_status check_browser(tw_op *op, patient *p, tw_buf *found)
+static tw_status check_browser(tw_op *op, checkup *c, tw_buf *found)
 {
     tw_agent *agent = NULL;
     char *path = NULL, *json = NULL, *page = NULL;
     cJSON *version = NULL;
-    tw_config *config = tw_config_copy(p->config);
-    tw_status rc = config ? TW_OK : tw_op_nomem(op);
-    if (!rc && !(rc = tw_config_replace(op, config, "no-journal", "true")))
-        tw_config_unset(config, "url");
-    if (!rc && !tw_config_text(config, "cdp-url"))
-        rc = tw_browser_find(op, config, &path);
-    if (!rc && !(rc = tw_agent_new(op, NULL, config, &agent)) &&
+    tw_status rc =
+        tw_config_text(c->config, "cdp-url") ? TW_OK : tw_browser_find(op, c->config, &path);
+    if (!rc && !(rc = tw_agent_new(op, NULL, c->config, &agent)) &&
         !(rc = tw_agent_observe(op, agent, &page)) &&
         !(rc = tw_agent_cdp(op, agent, "Browser.getVersion", NULL, &json)) &&
         !(rc = tw_json_parse_text(op, json, &version)))
         tw_buf_printf(found, "%s, %s", tw_json_string(version, "product", "a browser"),
                       path ? path : "attached");
+    c->has_own_browser = !rc && path;
     tw_agent_free(agent);
-    tw_config_free(config);
     cJSON_Delete(version);
     free(page);
     free(json);
@@ -42,55 +40,65 @@ static tw_status check_browser(tw_op *op, patient *p, tw_buf *found)
     return rc;
 }
 
-static tw_status check_key(tw_op *op, patient *p, tw_buf *found)
+static tw_status check_key(tw_op *op, checkup *c, tw_buf *found)
 {
-    tw_status rc = tw_llm_new(op, p->config, &(tw_llm_options){0}, &p->llm);
+    tw_status rc = tw_llm_new(op, c->config, &(tw_llm_options){0}, &c->llm);
     if (!rc)
-        tw_buf_printf(found, "provider %s has what it needs", tw_llm_choose(p->config).provider);
+        tw_buf_printf(found, "provider %s has what it needs", tw_llm_choose(c->config).provider);
     return rc;
 }
 
-static tw_status check_model(tw_op *op, patient *p, tw_buf *found)
+static void describe_usage(const tw_usage *usage, tw_buf *out)
 {
-    if (!p->llm)
-        return tw_op_fail(op, TW_EMODEL, "not tried");
-    cJSON *schema =
-              tw_json("{type:'object', properties:{ready:{type:'boolean'}}, required:['ready'],"
-                      " additionalProperties:false}"),
-          *answer = NULL;
-    const tw_llm_request request = {.purpose = "check",
-                                    .system = "Answer in JSON.",
-                                    .parts =
-                                        &(tw_llm_part){.text = "Reply with {\"ready\": true}."},
-                                    .part_count = 1,
-                                    .schema = schema};
-    tw_llm_reply reply = {0};
-    int64_t started = tw_now_ms();
-    tw_status rc = schema ? tw_llm_complete(op, p->llm, &request, &reply) : tw_op_nomem(op);
-    if (!rc && reply.finish != TW_FINISH_COMPLETE)
-        rc = tw_op_fail(op, TW_EMODEL,
-                        "%s was reached, but its reply was %s; check --model and the server's "
-                        "limits",
-                        tw_llm_model(p->llm),
-                        reply.finish == TW_FINISH_EMPTY     ? "empty"
-                        : reply.finish == TW_FINISH_REFUSED ? "a refusal"
-                                                            : "cut off");
-    if (!rc) {
-        tw_buf_printf(found, "%s answered in %lld ms", tw_llm_model(p->llm),
-                      (long long)(tw_now_ms() - started));
-        if (tw_json_parse_text(op, reply.text, &answer))
-            tw_buf_puts(found, ", though not in the plain JSON that was asked for");
-    }
-    tw_llm_reply_clear(&reply);
-    cJSON_Delete(answer);
-    cJSON_Delete(schema);
-    return rc;
+    tw_buf_printf(out, "%lld tokens in, %lld out, ", (long long)usage->input_tokens,
+                  (long long)usage->output_tokens);
+    tw_buf_puts(out, usage->cost_unknown ? "cost unknown" : "$");
+    if (!usage->cost_unknown)
+        tw_buf_number(out, usage->cost, 4);
 }
 
-static tw_status check_home(tw_op *op, patient *p, tw_buf *found)
+/* What the client had to give up on the way, such as the schema, is worth knowing before a run. */
+static tw_status hear_notice(tw_op *op, void *user, const tw_event *event)
+{
+    if (tw_str_equal(event->type, "notice") && !tw_notice_is_for_the_record(event->json))
+        tw_buf_printf(user, ". %s", tw_json_string(event->json, "text", ""));
+    return tw_buf_check(op, user);
+}
+
+static tw_status check_model(tw_op *op, checkup *c, tw_buf *found)
+{
+    if (!c->llm)
+        return tw_op_fail(op, TW_EMODEL, "not tried");
+    tw_shop shop = {0};
+    tw_agent *agent = NULL;
+    tw_usage usage = {0};
+    tw_buf notices = {0};
+    int64_t started = tw_now_ms();
+    tw_config_unset(c->config, "proxy"); /* the browser's, which cannot reach the shop */
+    tw_status rc = c->has_own_browser ? tw_shop_open(op, c->config, &shop) : TW_OK;
+    if (!rc && !(rc = tw_agent_new(op, NULL, c->config, &agent)) &&
+        !(rc = tw_session_listen(op, tw_agent_session(agent), hear_notice, &notices)))
+        rc = tw_agent_rehearse(op, agent, "Add the cheapest kettle to the cart.",
+                               c->has_own_browser, &usage);
+    if (!rc)
+        tw_buf_printf(found, "%s took a step%s in %lld ms: ", tw_llm_model(c->llm),
+                      c->has_own_browser ? "" : " with no page",
+                      (long long)(tw_now_ms() - started));
+    else
+        tw_buf_printf(found, "%s%s", op->message, usage.input_tokens ? " The call took " : "");
+    if (!rc || usage.input_tokens)
+        describe_usage(&usage, found);
+    tw_buf_puts(found, rc ? NULL : notices.data);
+    tw_agent_free(agent);
+    tw_shop_close(&shop);
+    tw_buf_clear(&notices);
+    return rc ? tw_op_fail(op, rc, "%s", tw_buf_text(found)) : TW_OK;
+}
+
+static tw_status check_home(tw_op *op, checkup *c, tw_buf *found)
 {
     char *home;
-    tw_status rc = tw_config_home_path(op, p->config, "", &home);
+    tw_status rc = tw_config_home_path(op, c->config, "", &home);
     if (!rc && !(rc = tw_folder_make(op, home, 0700)) && access(home, W_OK) != 0)
         rc = tw_op_fail(op, TW_EIO,
                         "%s cannot be written, so runs are not recorded; set TABWRIGHT_HOME", home);
@@ -99,9 +107,9 @@ static tw_status check_home(tw_op *op, patient *p, tw_buf *found)
     return rc;
 }
 
-static tw_status check_pdf_reader(tw_op *op, patient *p, tw_buf *found)
+static tw_status check_pdf_reader(tw_op *op, checkup *c, tw_buf *found)
 {
-    (void)p;
+    (void)c;
     char *path = tw_process_find("pdftotext");
     if (!path)
         return tw_op_fail(op, TW_EIO,
@@ -113,25 +121,32 @@ static tw_status check_pdf_reader(tw_op *op, patient *p, tw_buf *found)
 
 static const struct {
     const char *name;
-    tw_status (*check)(tw_op *op, patient *p, tw_buf *found);
+    tw_status (*check)(tw_op *op, checkup *c, tw_buf *found);
     const char *status_if_not;
+    int timeout_ms; /* the model has --model-timeout */
 } checks[] = {
-    {"browser", check_browser, "failed"}, {"key", check_key, "failed"},
-    {"model", check_model, "failed"},     {"home", check_home, "warning"},
-    {"pdf", check_pdf_reader, "warning"},
+    {"browser", check_browser, "failed", CHECK_MS},
+    {"key", check_key, "failed", CHECK_MS},
+    {"model", check_model, "failed"},
+    {"home", check_home, "warning", CHECK_MS},
+    {"pdf", check_pdf_reader, "warning", CHECK_MS},
 };
 
 static int run(const tw_invocation *call)
 {
-    patient p = {.config = call->config};
+    checkup c = {.config = call->config};
     bool as_json = tw_json_bool(call->flags, "json", false), healthy = true;
     cJSON *rows = cJSON_CreateArray();
-    tw_status rc = TW_OK;
+    /* A check must leave the user's files alone. */
+    tw_config_unset(c.config, "url");
+    tw_config_unset(c.config, "save-flow");
+    tw_config_unset(c.config, "save-storage-state");
+    tw_status rc = tw_config_replace(call->op, c.config, "no-journal", "true");
     for (size_t i = 0; i < TW_COUNT(checks) && !rc; i++) {
         tw_op limited;
         tw_buf found = {0};
-        tw_op_init(&limited, call->op, CHECK_MS);
-        bool passed = !checks[i].check(&limited, &p, &found);
+        tw_op_init(&limited, call->op, checks[i].timeout_ms);
+        bool passed = !checks[i].check(&limited, &c, &found);
         const char *status = passed ? "ok" : checks[i].status_if_not;
         const char *text = passed ? tw_buf_text(&found) : limited.message;
         healthy &= !tw_str_equal(status, "failed");
@@ -147,14 +162,14 @@ static int run(const tw_invocation *call)
     if (!rc && as_json)
         tw_cli_print_json(report);
     cJSON_Delete(report);
-    tw_llm_free(p.llm);
+    tw_llm_free(c.llm);
     return rc ? tw_cli_fail(call, rc) : healthy ? TW_EXIT_SUCCESS : TW_EXIT_UNAVAILABLE;
 }
 
 const tw_command tw_command_doctor = {
     .name = "doctor",
     .order = 920,
-    .summary = "Check the browser, the key and the model, with one small model call.",
+    .summary = "Check the browser, the key and the model, with one real step on a bundled page.",
     .examples = "tabwright doctor\n"
                 "tabwright doctor --provider ollama --model qwen3",
     .flags =
@@ -164,6 +179,6 @@ const tw_command tw_command_doctor = {
              .help = "Print the checks as one JSON object."},
             {0},
         },
-    .groups = "model browser general",
+    .groups = "*",
     .run = run,
 };

@@ -1,11 +1,11 @@
 #include "llm/transport/exchange.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
-#include "llm/providers.h"
 #include "llm/transport/holds.h"
 
 enum {
@@ -15,7 +15,8 @@ enum {
     FIRST_RATE_LIMIT_DELAY_MS = 2000,
     MAX_DELAY_MS = 120000,
     MAX_REPLY_MIB = 8,
-    MAX_MESSAGE_CHARACTERS = 500
+    MAX_MESSAGE_CHARACTERS = 500,
+    MIN_TELLING_NAME_SIZE = 6
 };
 
 tw_status tw_llm_report(tw_op *op, const tw_llm_options *options, const char *type, cJSON *fields,
@@ -61,7 +62,7 @@ static tw_status parse_body(tw_op *op, const tw_http_reply *reply, cJSON **body)
 static void note_no_reply(const tw_exchange *exchange, tw_status rc, const char *why,
                           tw_fault *fault)
 {
-    fault->kind = rc == TW_EIO      ? TW_FAULT_PASSING
+    fault->kind = rc == TW_EIO      ? TW_FAULT_TRANSIENT
                   : rc == TW_EUSAGE ? TW_FAULT_REJECTED
                                     : TW_FAULT_RUNAWAY;
     if (rc == TW_ELIMIT) {
@@ -76,8 +77,20 @@ static void note_no_reply(const tw_exchange *exchange, tw_status rc, const char 
     }
 }
 
+/* Errors quote the model, and "llama3.2-vision has no tools" is not about images. */
+static void drop_model_from_clues(const char *model, tw_fault *fault)
+{
+    tw_buf rest = {.failed = fault->clues.failed};
+
+    if (strlen(model) < MIN_TELLING_NAME_SIZE)
+        return;
+    tw_str_replace(&rest, tw_buf_text(&fault->clues), model, " ");
+    tw_buf_clear(&fault->clues);
+    fault->clues = rest;
+}
+
 /* Makes the vendor's words fit to show. */
-static tw_status tidy_message(tw_op *op, const tw_endpoint *endpoint, tw_fault *fault)
+static tw_status mask_and_shorten(tw_op *op, const tw_endpoint *endpoint, tw_fault *fault)
 {
     tw_buf printable = {0};
 
@@ -97,7 +110,6 @@ static tw_status try_once(tw_op *op, const tw_exchange *exchange, const char *ur
                           tw_fault *fault, bool *last)
 {
     tw_http_request request = {.url = url,
-                               .headers = exchange->endpoint->headers,
                                .body = exchange->body->data,
                                .body_size = exchange->body->size,
                                .max_reply_size = (size_t)MAX_REPLY_MIB << 20};
@@ -105,7 +117,7 @@ static tw_status try_once(tw_op *op, const tw_exchange *exchange, const char *ur
     tw_op call;
 
     tw_op_init(&call, op, exchange->timeout_ms);
-    tw_status sent = tw_http_send(&call, exchange->endpoint->http, &request, &reply);
+    tw_status sent = tw_endpoint_send(&call, exchange->endpoint, &request, &reply);
     tw_status rc = sent == TW_ENOMEM ? tw_op_nomem(op)
                    : sent            ? tw_op_check(op)
                                      : parse_body(op, &reply, body);
@@ -114,7 +126,7 @@ static tw_status try_once(tw_op *op, const tw_exchange *exchange, const char *ur
     else if (!rc)
         tw_fault_read(&reply, *body, fault);
     if (!rc && !fault->kind && !exchange->recognises(*body)) {
-        fault->kind = TW_FAULT_PASSING;
+        fault->kind = TW_FAULT_TRANSIENT;
         tw_buf_printf(&fault->message, "the reply is not in this provider's format: %s",
                       reply.body.data);
     }
@@ -124,10 +136,11 @@ static tw_status try_once(tw_op *op, const tw_exchange *exchange, const char *ur
         return TW_OK;
     cJSON_Delete(*body);
     *body = NULL;
-    return rc ? rc : tidy_message(op, exchange->endpoint, fault);
+    drop_model_from_clues(exchange->model, fault);
+    return rc ? rc : mask_and_shorten(op, exchange->endpoint, fault);
 }
 
-static tw_status fail(tw_op *op, const tw_exchange *exchange, const tw_fault *fault)
+static tw_status describe_fault(tw_op *op, const tw_exchange *exchange, const tw_fault *fault)
 {
     const tw_endpoint *endpoint = exchange->endpoint;
     const char *label = endpoint->label, *message = tw_buf_text(&fault->message);
@@ -136,7 +149,7 @@ static tw_status fail(tw_op *op, const tw_exchange *exchange, const tw_fault *fa
         return tw_op_fail(op, TW_EMODEL, "%s: %s", label, message);
     if (fault->kind == TW_FAULT_KEY)
         return tw_op_fail(op, TW_EMODEL, "%s answered %d: %s (check %s)", label, fault->status,
-                          message, tw_provider_key_variable(endpoint->provider));
+                          message, endpoint->credentials_name);
     if (fault->kind == TW_FAULT_NOT_FOUND)
         return tw_op_fail(op, TW_EMODEL,
                           "%s answered %d: %s (check the model, \"%s\", and the address)", label,
@@ -170,7 +183,7 @@ static tw_status wait_to_retry(tw_op *op, const tw_exchange *exchange, int64_t d
 
 static tw_status give_up(tw_op *op, const tw_exchange *exchange, const tw_fault *fault, int tries)
 {
-    if (!fault->status && fault->kind == TW_FAULT_PASSING)
+    if (!fault->status && fault->kind == TW_FAULT_TRANSIENT)
         tw_op_set_message(op, "%s: %s (%s)", exchange->endpoint->label,
                           tw_buf_text(&fault->message),
                           exchange->endpoint->provider->local
@@ -179,8 +192,8 @@ static tw_status give_up(tw_op *op, const tw_exchange *exchange, const tw_fault 
     return tries > 1 ? tw_op_wrap(op, TW_EMODEL, "gave up after %d tries", tries) : TW_EMODEL;
 }
 
-static tw_status keep_trying(tw_op *op, const tw_exchange *exchange, const char *url, cJSON **reply,
-                             tw_fault *fault)
+static tw_status send_with_retries(tw_op *op, const tw_exchange *exchange, const char *url,
+                                   cJSON **reply, tw_fault *fault)
 {
     const char *base = exchange->endpoint->base;
     tw_meter *meter = exchange->options->meter;
@@ -193,8 +206,8 @@ static tw_status keep_trying(tw_op *op, const tw_exchange *exchange, const char 
         if ((rc = tw_hold_wait(op, base)) || (meter && (rc = tw_meter_check(op, meter))) ||
             (rc = try_once(op, exchange, url, reply, fault, &last)) || *reply)
             return rc;
-        rc = fail(op, exchange, fault);
-        if (!tw_fault_may_pass(fault))
+        rc = describe_fault(op, exchange, fault);
+        if (!tw_fault_is_transient(fault))
             return rc;
 
         int64_t delay_ms = delay_before_retry(fault, tries);
@@ -220,7 +233,7 @@ tw_status tw_exchange_run(tw_op *op, const tw_exchange *exchange, cJSON **reply,
     tw_endpoint_url(exchange->endpoint, exchange->path, exchange->model, &url);
     tw_status rc = url.failed || exchange->body->failed
                        ? tw_op_nomem(op)
-                       : keep_trying(op, exchange, url.data, reply, fault);
+                       : send_with_retries(op, exchange, url.data, reply, fault);
     tw_buf_clear(&url);
     return rc;
 }

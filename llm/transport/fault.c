@@ -16,31 +16,43 @@ static const char quota_phrases[] = "insufficient_quota|spend_limit_reached|bill
                                     "credit balance|insufficient balance|Arrearage|AccountOverdue";
 static const char key_phrases[] = "API_KEY_INVALID|API key not valid|API key expired|"
                                   "invalid_api_key|authentication_error";
-static const char missing_phrases[] = "model_not_found|model_decommissioned|Model Not Exist|"
-                                      "not a valid model|DeploymentNotFound";
+static const char missing_phrases[] =
+    "model_not_found|model_decommissioned|Model Not Exist|"
+    "not a valid model|DeploymentNotFound|invalid_model|"
+    "model_not_on_gateway|model identifier is invalid|access to the model";
 static const char filter_phrases[] = "content_filter|content_policy_violation|invalid_prompt|"
                                      "data_inspection_failed|SensitiveContentDetected";
 /* Local servers report as their own failure what they are unable to do. */
 static const char unable_phrases[] = "not support|unsupported|requires --jinja|"
                                      "missing data required for image|grammar|JSON schema";
 
+/* A word also starts at the capital in "responseSchema". */
+static bool starts_word(const char *text, const char *at)
+{
+    return at == text || !tw_is_alpha(at[-1]) ||
+           (tw_to_lower(at[-1]) == at[-1] && tw_to_lower(*at) != *at);
+}
+
 bool tw_fault_mentions(const tw_fault *fault, const char *phrases)
 {
+    const char *clues = tw_buf_text(&fault->clues);
+
     while (*phrases) {
         char phrase[64];
         size_t size = strcspn(phrases, "|");
 
         snprintf(phrase, sizeof phrase, "%.*s", (int)size, phrases);
-        if (tw_str_find_nocase(tw_buf_text(&fault->clues), phrase))
-            return true;
+        for (const char *at = clues; (at = tw_str_find_nocase(at, phrase)); at++)
+            if (starts_word(clues, at))
+                return true;
         phrases += size + (phrases[size] == '|');
     }
     return false;
 }
 
-bool tw_fault_may_pass(const tw_fault *fault)
+bool tw_fault_is_transient(const tw_fault *fault)
 {
-    return fault->kind == TW_FAULT_PASSING || fault->kind == TW_FAULT_RATE_LIMIT ||
+    return fault->kind == TW_FAULT_TRANSIENT || fault->kind == TW_FAULT_RATE_LIMIT ||
            fault->kind == TW_FAULT_RUNAWAY;
 }
 
@@ -74,6 +86,8 @@ static void read_message(const cJSON *error, tw_buf *out)
         tw_buf_puts(out, error->valuestring);
     } else if (tw_json_string(error, "message", NULL)) {
         tw_buf_puts(out, tw_json_string(error, "message", NULL));
+    } else if (tw_json_string(error, "Message", NULL)) { /* AWS writes it both ways */
+        tw_buf_puts(out, tw_json_string(error, "Message", NULL));
     } else if (cJSON_IsArray(detail)) { /* FastAPI's, which also quotes our whole request */
         cJSON_ArrayForEach(item, detail) {
             tw_json_write(out, tw_json_get(item, "loc"));
@@ -158,7 +172,9 @@ static tw_fault_kind classify(const tw_fault *fault, int status)
         return TW_FAULT_NOT_FOUND;
     if (status == 501 || (status == 500 && tw_fault_mentions(fault, unable_phrases)))
         return TW_FAULT_REJECTED;
-    return status == 408 || status == 409 || status >= 500 ? TW_FAULT_PASSING : TW_FAULT_REJECTED;
+    /* 424 is Bedrock's word for a failure inside the model. */
+    return status == 408 || status == 409 || status == 424 || status >= 500 ? TW_FAULT_TRANSIENT
+                                                                            : TW_FAULT_REJECTED;
 }
 
 static void describe_text(const tw_http_reply *reply, tw_buf *out)
@@ -201,5 +217,5 @@ void tw_fault_read(const tw_http_reply *reply, const cJSON *body, tw_fault *faul
     fault->kind = classify(fault, status);
 
     if (fault->kind == TW_FAULT_REJECTED && tw_json_is(reply->headers, "x-should-retry", "true"))
-        fault->kind = TW_FAULT_PASSING;
+        fault->kind = TW_FAULT_TRANSIENT;
 }

@@ -5,9 +5,9 @@
 
 typedef enum {
     TW_FAULT_NONE,
-    TW_FAULT_PASSING,    /* worth another try */
+    TW_FAULT_TRANSIENT,  /* worth another try */
     TW_FAULT_RATE_LIMIT, /* the same, and it concerns every client of the endpoint */
-    TW_FAULT_RUNAWAY,    /* too slow or too large: another try is dear */
+    TW_FAULT_RUNAWAY,    /* too slow or too large: another try is costly */
     TW_FAULT_KEY,
     TW_FAULT_QUOTA,
     TW_FAULT_NOT_FOUND,
@@ -29,10 +29,10 @@ typedef struct {
 /* Reads the error in a reply, if it holds one. body is NULL if the reply is not JSON. */
 void tw_fault_read(const tw_http_reply *reply, const cJSON *body, tw_fault *fault);
 
-/* Whether the clues hold one of these phrases, which are split by |, in any letter case. */
+/* Whether one of these phrases, which are split by |, starts a word of the clues, in any case. */
 bool tw_fault_mentions(const tw_fault *fault, const char *phrases);
 
 /* Whether it was of a kind that is tried again. */
-bool tw_fault_may_pass(const tw_fault *fault);
+bool tw_fault_is_transient(const tw_fault *fault);
 
 void tw_fault_clear(tw_fault *fault);

@@ -3,10 +3,9 @@
 #include "base/text/str.h"
 #include "llm/wire/wire.h"
 
-/* Thinking counts toward it. Much more than this needs a stream. */
-enum { MAX_OUTPUT_TOKENS = 20000 };
+#define API_VERSION "2026-10-21"
 
-static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool marked)
+static cJSON *write_part(const tw_wire_call *call, const tw_llm_part *part, bool marked)
 {
     cJSON *written = part->image
                          ? tw_json("{type:'image', source:{type:'base64', media_type:%s, data:%o}}",
@@ -17,7 +16,7 @@ static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool mark
     return marked ? tw_wire_merge(written, tw_json("{cache_control:{type:'ephemeral'}}")) : written;
 }
 
-static cJSON *write_tool(const tw_call *call)
+static cJSON *write_tool(const tw_wire_call *call)
 {
     bool forced = (call->sends & TW_SEND_FORCED_TOOL) && !tw_wire_thinks(call);
 
@@ -29,7 +28,7 @@ static cJSON *write_tool(const tw_call *call)
 }
 
 /* Several models refuse to have thinking switched off, so "none" asks for the least. */
-static cJSON *write_effort(const tw_call *call)
+cJSON *tw_wire_claude_effort(const tw_wire_call *call)
 {
     if (!tw_wire_thinks(call))
         return tw_json(call->traits.thinks_by_budget ? "{}" : "{output_config:{effort:'low'}}");
@@ -40,21 +39,33 @@ static cJSON *write_effort(const tw_call *call)
                    tw_str_equal(call->effort, "minimal") ? "low" : call->effort);
 }
 
-static cJSON *write_request(const tw_call *call)
+static cJSON *write_shared_members(const tw_wire_call *call)
 {
-    cJSON *body = tw_json("{model:%s, max_tokens:%d}", call->model, MAX_OUTPUT_TOKENS);
+    cJSON *body = tw_json("{max_tokens:%d}", TW_CLAUDE_MAX_OUTPUT_TOKENS);
     tw_llm_part system = {.text = call->system};
 
     if (call->format == TW_FORMAT_TOOL)
         body = tw_wire_merge(body, write_tool(call));
     if (call->effort)
-        body = tw_wire_merge(body, write_effort(call));
+        body = tw_wire_merge(body, tw_wire_claude_effort(call));
     if (call->system)
         body = tw_wire_merge(
             body,
             tw_json("{system:[%o]}", write_part(call, &system, call->sends & TW_SEND_CACHE_MARKS)));
     return tw_wire_merge(
         body, tw_json("{messages:[{role:'user', content:%o}]}", tw_wire_parts(call, write_part)));
+}
+
+static cJSON *write_request(const tw_wire_call *call)
+{
+    return tw_wire_merge(tw_json("{model:%s}", call->model), write_shared_members(call));
+}
+
+/* Vertex has the model in the path, and the version in the body. */
+static cJSON *write_vertex_request(const tw_wire_call *call)
+{
+    return tw_wire_merge(tw_json("{anthropic_version:%s}", API_VERSION),
+                         write_shared_members(call));
 }
 
 static bool recognises(const cJSON *body)
@@ -89,9 +100,9 @@ static void read_reply(const cJSON *body, tw_wire_reply *answer)
     answer->usage.output_tokens = tw_wire_count(usage, "output_tokens");
 
     if (tw_str_equal(stop, "refusal")) {
-        answer->finish = TW_FINISH_REFUSED;
-        tw_buf_puts(&answer->text,
-                    tw_json_string(tw_json_get(body, "stop_details"), "explanation", NULL));
+        const cJSON *details = tw_json_get(body, "stop_details");
+        tw_wire_refuse(answer, tw_json_string(details, "category", NULL),
+                       tw_json_string(details, "explanation", NULL));
     } else if (tw_str_equal(stop, "model_context_window_exceeded")) {
         answer->finish = TW_FINISH_OVERFLOW;
     } else if (!tw_str_equal(stop, "schema_enforcement_failed")) {
@@ -104,10 +115,20 @@ static void read_reply(const cJSON *body, tw_wire_reply *answer)
 const tw_wire tw_wire_anthropic = {
     .version = "/v1",
     .path = "/messages",
-    .extra_header = {"anthropic-version", "2026-10-21"},
+    .extra_header = {"anthropic-version", API_VERSION},
     .formats = 1 << TW_FORMAT_TOOL,
     .never_sends = TW_SEND_TEMPERATURE, /* this version of the API refuses it for every model */
     .write = write_request,
+    .recognises = recognises,
+    .read = read_reply,
+};
+
+const tw_wire tw_wire_vertex_claude = {
+    .version = "/v1",
+    .path = "/publishers/anthropic/models/{model}:rawPredict",
+    .formats = 1 << TW_FORMAT_TOOL,
+    .never_sends = TW_SEND_TEMPERATURE,
+    .write = write_vertex_request,
     .recognises = recognises,
     .read = read_reply,
 };

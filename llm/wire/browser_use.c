@@ -1,8 +1,8 @@
-/* The hosted models of browser-use. */
+/* The first gateway of browser-use. Its current one speaks Responses. */
 #include "base/text/str.h"
 #include "llm/wire/wire.h"
 
-static cJSON *write_request(const tw_call *call)
+static cJSON *write_request(const tw_wire_call *call)
 {
     return tw_json("{model:%s, fast:false, request_type:%s, anonymized_telemetry:false,"
                    " output_format:%j, messages:%o}",

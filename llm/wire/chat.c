@@ -2,7 +2,7 @@
 #include "base/text/str.h"
 #include "llm/wire/wire.h"
 
-static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool marked)
+static cJSON *write_part(const tw_wire_call *call, const tw_llm_part *part, bool marked)
 {
     cJSON *written =
         part->image ? tw_json("{type:'image_url', image_url:{url:%o}}", tw_wire_image(part, true))
@@ -10,13 +10,13 @@ static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool mark
 
     if (!marked)
         return written;
-    return tw_wire_merge(written, call->provider->passes_cache_control
+    return tw_wire_merge(written, call->traits.is_claude
                                       ? tw_json("{cache_control:{type:'ephemeral'}}")
                                       : tw_json("{prompt_cache_breakpoint:{mode:'explicit'}}"));
 }
 
 /* Content is a plain string wherever it can be, since some servers take nothing else. */
-cJSON *tw_wire_chat_messages(const tw_call *call)
+cJSON *tw_wire_chat_messages(const tw_wire_call *call)
 {
     cJSON *messages = cJSON_CreateArray();
 
@@ -33,7 +33,7 @@ cJSON *tw_wire_chat_messages(const tw_call *call)
     return tw_wire_append(messages, tw_json("{role:'user', content:%o}", content));
 }
 
-static cJSON *write_format(const tw_call *call)
+static cJSON *write_format(const tw_wire_call *call)
 {
     switch (call->format) {
     case TW_FORMAT_SCHEMA:
@@ -55,7 +55,7 @@ static cJSON *write_format(const tw_call *call)
     }
 }
 
-static cJSON *write_effort(const tw_call *call)
+static cJSON *write_effort(const tw_wire_call *call)
 {
     bool thinks = tw_wire_thinks(call);
 
@@ -72,7 +72,7 @@ static cJSON *write_effort(const tw_call *call)
     }
 }
 
-static cJSON *write_request(const tw_call *call)
+static cJSON *write_request(const tw_wire_call *call)
 {
     cJSON *body = tw_wire_merge(tw_json("{model:%s}", call->model), write_format(call));
 
@@ -131,8 +131,12 @@ static void read_reply(const cJSON *body, tw_wire_reply *answer)
 
     read_usage(tw_json_get(body, "usage"), answer);
     if (!tw_str_blank(refusal) || tw_json_is(choice, "finish_reason", "content_filter")) {
-        answer->finish = TW_FINISH_REFUSED;
-        tw_buf_puts(&answer->text, tw_str_blank(refusal) ? "content_filter" : refusal);
+        /* A gateway may pass on the upstream vendor's own word for it. */
+        const char *category =
+            tw_json_is(choice, "finish_reason", "content_filter")
+                ? tw_json_string(choice, "native_finish_reason", "content_filter")
+                : "refusal";
+        tw_wire_refuse(answer, category, refusal);
         return;
     }
     read_message(message, &answer->text);

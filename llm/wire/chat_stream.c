@@ -9,7 +9,7 @@ typedef struct {
     cJSON *ending; /* the last finish_reason, usage and error */
 } folded;
 
-static tw_status keep(tw_op *op, folded *f, const cJSON *object, const char *key)
+static tw_status copy_member(tw_op *op, folded *f, const cJSON *object, const char *key)
 {
     const cJSON *value = tw_json_get(object, key);
 
@@ -30,8 +30,9 @@ static tw_status add_chunk(tw_op *op, folded *f, const char *data, size_t size)
     cJSON_ArrayForEach(call, calls)
         tw_buf_puts(&f->arguments,
                     tw_json_string(tw_json_get(call, "function"), "arguments", NULL));
-    if (!rc && !(rc = keep(op, f, choice, "finish_reason")) && !(rc = keep(op, f, chunk, "usage")))
-        rc = keep(op, f, chunk, "error");
+    if (!rc && !(rc = copy_member(op, f, choice, "finish_reason")) &&
+        !(rc = copy_member(op, f, chunk, "usage")))
+        rc = copy_member(op, f, chunk, "error");
     cJSON_Delete(chunk);
     return rc;
 }

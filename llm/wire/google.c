@@ -4,7 +4,7 @@
 #include "base/text/str.h"
 #include "llm/wire/wire.h"
 
-static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool marked)
+static cJSON *write_part(const tw_wire_call *call, const tw_llm_part *part, bool marked)
 {
     (void)call;
     (void)marked;
@@ -14,7 +14,7 @@ static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool mark
                    tw_wire_image(part, false));
 }
 
-static cJSON *write_thinking(const tw_call *call)
+static cJSON *write_thinking(const tw_wire_call *call)
 {
     static const char *const levels[][2] = {{"none", "MINIMAL"},
                                             {"minimal", "MINIMAL"},
@@ -31,7 +31,7 @@ static cJSON *write_thinking(const tw_call *call)
     return tw_json("{thinkingLevel:%s}", level);
 }
 
-static cJSON *write_settings(const tw_call *call)
+static cJSON *write_settings(const tw_wire_call *call)
 {
     bool has_schema = call->format == TW_FORMAT_SCHEMA;
     cJSON *settings =
@@ -46,7 +46,7 @@ static cJSON *write_settings(const tw_call *call)
     return settings;
 }
 
-static cJSON *write_request(const tw_call *call)
+static cJSON *write_request(const tw_wire_call *call)
 {
     cJSON *body = tw_json("{generationConfig:%o}", write_settings(call));
 
@@ -102,8 +102,7 @@ static void read_reply(const cJSON *body, tw_wire_reply *answer)
         read_parts(tw_json_at(candidate, "content.parts"), &answer->text);
         answer->finish = cut ? TW_FINISH_TRUNCATED : TW_FINISH_COMPLETE;
     } else if (!tw_str_starts(reason, "MALFORMED_")) {
-        answer->finish = TW_FINISH_REFUSED;
-        tw_buf_puts(&answer->text, reason);
+        tw_wire_refuse(answer, reason, tw_json_string(candidate, "finishMessage", NULL));
     }
 }
 
@@ -127,4 +126,13 @@ const tw_wire tw_wire_google = {
     .embed_path = "/models/{model}:batchEmbedContents",
     .write_embed = write_embed,
     .vector_at = "embeddings.0.values",
+};
+
+const tw_wire tw_wire_vertex_gemini = {
+    .version = "/v1",
+    .path = "/publishers/google/models/{model}:generateContent",
+    .formats = 1 << TW_FORMAT_SCHEMA | 1 << TW_FORMAT_TOOL | 1 << TW_FORMAT_JSON,
+    .write = write_request,
+    .recognises = recognises,
+    .read = read_reply,
 };

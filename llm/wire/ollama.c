@@ -2,7 +2,7 @@
 #include "base/text/str.h"
 #include "llm/wire/wire.h"
 
-static cJSON *write_messages(const tw_call *call)
+static cJSON *write_messages(const tw_wire_call *call)
 {
     cJSON *user = tw_json("{role:'user', content:%o}", tw_wire_text(call));
 
@@ -17,7 +17,7 @@ static cJSON *write_messages(const tw_call *call)
                         : tw_json("[%o]", user);
 }
 
-static cJSON *write_effort(const tw_call *call)
+static cJSON *write_effort(const tw_wire_call *call)
 {
     if (!tw_wire_thinks(call))
         return tw_json("{think:false}");
@@ -26,7 +26,7 @@ static cJSON *write_effort(const tw_call *call)
     return tw_json("{think:%s}", tw_str_equal(call->effort, "medium") ? "medium" : "high");
 }
 
-static cJSON *write_request(const tw_call *call)
+static cJSON *write_request(const tw_wire_call *call)
 {
     cJSON *options = tw_json("{num_ctx:%d}", call->context_tokens);
 

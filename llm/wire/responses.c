@@ -1,7 +1,8 @@
 /* OpenAI's Responses API. */
+#include "base/text/str.h"
 #include "llm/wire/wire.h"
 
-static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool marked)
+static cJSON *write_part(const tw_wire_call *call, const tw_llm_part *part, bool marked)
 {
     cJSON *written = part->image ? tw_json("{type:'input_image', image_url:%o, detail:'auto'}",
                                            tw_wire_image(part, true))
@@ -13,7 +14,7 @@ static cJSON *write_part(const tw_call *call, const tw_llm_part *part, bool mark
     return written;
 }
 
-static cJSON *write_format(const tw_call *call)
+static cJSON *write_format(const tw_wire_call *call)
 {
     switch (call->format) {
     case TW_FORMAT_SCHEMA:
@@ -32,7 +33,7 @@ static cJSON *write_format(const tw_call *call)
     }
 }
 
-static cJSON *write_request(const tw_call *call)
+static cJSON *write_request(const tw_wire_call *call)
 {
     cJSON *body =
         tw_wire_merge(tw_json("{model:%s, store:false}", call->model), write_format(call));
@@ -74,6 +75,11 @@ static void read_reply(const cJSON *body, tw_wire_reply *answer)
     answer->usage.cached_tokens = tw_wire_count(usage, "input_tokens_details.cached_tokens");
     answer->usage.output_tokens = tw_wire_count(usage, "output_tokens");
     answer->written_tokens = tw_wire_count(usage, "input_tokens_details.cache_write_tokens");
+    /* The browser-use gateway gives its charge as a decimal string. */
+    answer->has_cost =
+        tw_str_number(tw_json_string(tw_json_get(body, "browser_use"), "charge_usd", ""),
+                      &answer->usage.cost) &&
+        answer->usage.cost >= 0;
 
     read_parts(output, "refusal", "refusal", &answer->text);
     if (!answer->text.size &&

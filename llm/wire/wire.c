@@ -1,5 +1,9 @@
 #include "llm/wire/wire.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 
@@ -34,8 +38,9 @@ cJSON *tw_wire_append(cJSON *array, cJSON *item)
     return unless_failed(array, tw_json_push(&op, array, item));
 }
 
-cJSON *tw_wire_parts(const tw_call *call,
-                     cJSON *(*write)(const tw_call *call, const tw_llm_part *part, bool marked))
+cJSON *tw_wire_parts(const tw_wire_call *call,
+                     cJSON *(*write)(const tw_wire_call *call, const tw_llm_part *part,
+                                     bool marked))
 {
     cJSON *parts = cJSON_CreateArray();
     size_t marks_left = 0;
@@ -51,11 +56,17 @@ cJSON *tw_wire_parts(const tw_call *call,
     return parts;
 }
 
-cJSON *tw_wire_cache_options(const tw_call *call)
+cJSON *tw_wire_cache_options(const tw_wire_call *call)
 {
-    bool marks = (call->sends & TW_SEND_CACHE_MARKS) && !call->provider->passes_cache_control;
+    bool marks = (call->sends & TW_SEND_CACHE_MARKS) && !call->traits.is_claude;
+    const char *system = call->system ? call->system : "";
+    char key[32];
 
-    return tw_json(marks ? "{prompt_cache_options:{mode:'explicit'}}" : "{}");
+    /* Requests with one key reach one cache, so those that start alike must share it. */
+    snprintf(key, sizeof key, "tabwright-%016" PRIx64, tw_hash(system, strlen(system)));
+    return tw_wire_merge(
+        tw_json("{prompt_cache_key:%s}", call->sends & TW_SEND_CACHE_KEY ? key : NULL),
+        tw_json(marks ? "{prompt_cache_options:{mode:'explicit'}}" : "{}"));
 }
 
 static cJSON *finish_string(tw_buf *text)
@@ -72,7 +83,7 @@ static void start_line(tw_buf *text)
         tw_buf_putc(text, '\n');
 }
 
-cJSON *tw_wire_text(const tw_call *call)
+cJSON *tw_wire_text(const tw_wire_call *call)
 {
     tw_buf text = {0};
 
@@ -103,9 +114,17 @@ int tw_wire_thinking_budget(const char *effort)
     return tw_str_equal(effort, "medium") ? 4096 : 12000;
 }
 
-bool tw_wire_thinks(const tw_call *call)
+bool tw_wire_thinks(const tw_wire_call *call)
 {
     return call->effort && !tw_str_equal(call->effort, "none");
+}
+
+void tw_wire_refuse(tw_wire_reply *answer, const char *category, const char *reason)
+{
+    answer->finish = TW_FINISH_REFUSED;
+    tw_buf_puts(&answer->text, tw_str_blank(category) ? "no category" : category);
+    if (!tw_str_blank(reason))
+        tw_buf_printf(&answer->text, ": %s", reason);
 }
 
 int64_t tw_wire_count(const cJSON *object, const char *path)

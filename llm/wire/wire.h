@@ -17,7 +17,8 @@ enum {
     TW_SEND_FORCED_TOOL = 1 << 1,
     TW_SEND_EFFORT = 1 << 2,
     TW_SEND_IMAGES = 1 << 3,
-    TW_SEND_CACHE_MARKS = 1 << 4
+    TW_SEND_CACHE_MARKS = 1 << 4,
+    TW_SEND_CACHE_KEY = 1 << 5
 };
 
 /* How a Chat Completions server is told to think. */
@@ -29,6 +30,7 @@ typedef enum {
 } tw_effort_style;
 
 typedef struct tw_wire tw_wire;
+typedef struct tw_cloud tw_cloud;
 
 typedef struct {
     const char *name;
@@ -38,7 +40,12 @@ typedef struct {
     const char *key_variables[2];
     const char *key_header; /* NULL for Authorization: Bearer */
     const char *default_model;
-    const char *model_prefix; /* of its own models, to choose between several keys */
+    const char *default_model_at_own_url; /* if another one applies where the user gives the URL */
+    const char *model_prefix;             /* of its own models, to choose between several keys */
+    /* Set where the provider has several entries: this one is for the models that it accepts. */
+    bool (*serves)(const char *model);
+    const char *api_version; /* in place of the wire's */
+    const tw_cloud *cloud;   /* where an account gives the address and the credentials */
     tw_dialect dialect;
     tw_reply_format first_format;
     tw_effort_style effort_style;
@@ -49,6 +56,7 @@ typedef struct {
     bool reports_cost;
     bool passes_cache_control; /* on to Claude */
     bool refuses_forced_tool;
+    unsigned never_sends; /* TW_SEND_ flags */
 } tw_provider;
 
 /* One request, with every choice made. */
@@ -67,7 +75,7 @@ typedef struct {
     double temperature;
     const char *effort; /* NULL unless it is to be sent */
     int context_tokens;
-} tw_call;
+} tw_wire_call;
 
 typedef struct {
     tw_buf text;
@@ -84,7 +92,7 @@ struct tw_wire {
     unsigned formats; /* a bit for each tw_reply_format */
     unsigned never_sends;
     /* NULL when memory runs out. */
-    cJSON *(*write)(const tw_call *call);
+    cJSON *(*write)(const tw_wire_call *call);
     /* Whether the body is in this format. One that is not is never read. */
     bool (*recognises)(const cJSON *body);
     void (*read)(const cJSON *body, tw_wire_reply *answer);
@@ -95,7 +103,8 @@ struct tw_wire {
 };
 
 extern const tw_wire tw_wire_chat, tw_wire_responses, tw_wire_anthropic, tw_wire_google,
-    tw_wire_ollama, tw_wire_browser_use;
+    tw_wire_ollama, tw_wire_browser_use, tw_wire_bedrock, tw_wire_vertex_claude,
+    tw_wire_vertex_gemini;
 
 /* ---- For the wires. Builders take their values over and give NULL when memory runs out. ---- */
 
@@ -103,20 +112,30 @@ cJSON *tw_wire_merge(cJSON *object, cJSON *members);
 cJSON *tw_wire_append(cJSON *array, cJSON *item);
 
 /* An array of what `write` makes of each part. `marked` asks it for a cache breakpoint. */
-cJSON *tw_wire_parts(const tw_call *call,
-                     cJSON *(*write)(const tw_call *call, const tw_llm_part *part, bool marked));
-/* Members that keep OpenAI to our breakpoints. Its own would bill each step's page as a write. */
-cJSON *tw_wire_cache_options(const tw_call *call);
+cJSON *tw_wire_parts(const tw_wire_call *call,
+                     cJSON *(*write)(const tw_wire_call *call, const tw_llm_part *part,
+                                     bool marked));
+/* OpenAI's cache members: the key, and the mode that switches off its own breakpoint, which would
+ * bill each step's page as a cache write. */
+cJSON *tw_wire_cache_options(const tw_wire_call *call);
 /* All the text parts as one string. */
-cJSON *tw_wire_text(const tw_call *call);
+cJSON *tw_wire_text(const tw_wire_call *call);
 /* An image as a string: in base64, bare or as a data: URL. */
 cJSON *tw_wire_image(const tw_llm_part *part, bool as_url);
 /* Chat Completions' `messages`. */
-cJSON *tw_wire_chat_messages(const tw_call *call);
+cJSON *tw_wire_chat_messages(const tw_wire_call *call);
 
 /* The tokens to think with, for models that take no effort. */
 int tw_wire_thinking_budget(const char *effort);
-bool tw_wire_thinks(const tw_call *call);
+bool tw_wire_thinks(const tw_wire_call *call);
+
+/* Claude's members for call->effort, in any cloud. */
+cJSON *tw_wire_claude_effort(const tw_wire_call *call);
+/* Thinking counts toward it. Much more than this needs a stream. */
+enum { TW_CLAUDE_MAX_OUTPUT_TOKENS = 20000 };
+
+/* Marks the reply as refused, and gives it the text "category: reason". Either may be NULL. */
+void tw_wire_refuse(tw_wire_reply *answer, const char *category, const char *reason);
 
 /* A count of tokens; 0 if it is missing or absurd. */
 int64_t tw_wire_count(const cJSON *object, const char *path);

@@ -31,6 +31,8 @@ def is_users_own(variable):
     """A developer's keys, endpoints and settings must never reach a test."""
     if variable.startswith("TABWRIGHT_"):
         return variable != "TABWRIGHT_BROWSER"
+    if variable.startswith(("AWS_", "GOOGLE_", "VERTEX_")):
+        return True
     return variable.endswith(("_API_KEY", "_BASE_URL", "_ENDPOINT", "_LLM_URL")) or variable == "OLLAMA_HOST"
 
 

@@ -29,7 +29,12 @@ def test_browser_tools_need_no_key_and_keep_their_guards(cli, site, mode):
     async def session():
         async with connect(cli, "--allow-domain", "127.0.0.1", mode=mode) as client:
             assert (client.protocol_version == "2026-07-28") == (mode == "auto")
-            names = {tool.name for tool in (await client.list_tools()).tools}
+            hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+            names = set(hints)
+            looking = {name for name in names if hints[name].read_only_hint}
+            assert {"observe", "search_page", "read_file"} <= looking
+            assert not looking & {"click", "evaluate", "multi_act", "replay", "write_file", "save_as_pdf"}
+            assert all(hints[name].destructive_hint == (name not in looking) for name in names)
             assert {"click", "observe", "multi_act", "run_task", "replay"} <= names and "done" not in names
 
             state = browser_state(text_of(await client.call_tool("navigate", {"url": site.origins["A"]})))

@@ -1,10 +1,11 @@
 """Proxies and certificates on the way to a model."""
 
 import ssl
+import subprocess
 
 import pytest
 from browsers import make_certificate
-from harness import ScriptedModel
+from harness import ROOT, ScriptedModel
 
 UNSET = dict.fromkeys(["no_proxy", "NO_PROXY", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"])
 
@@ -61,6 +62,15 @@ def test_a_password_in_the_address_is_not_stored_and_resume_asks_for_it(cli, mod
 
 
 def test_doctor_does_not_pass_a_model_that_says_nothing(cli, model):
-    check = check_model(cli, model([], {"reply": ""}).url)
+    check = check_model(cli, model([{"raw": ""}]).url)
 
     assert check["status"] == "failed" and "empty" in check["text"]
+
+
+def test_the_check_of_keys_believes_the_page_and_not_the_model(cli, model):
+    env = {**cli.env, "OPENAI_BASE_URL": model([]).url}
+
+    claimed = subprocess.run([ROOT / "tests/optin/keys/run"], env=env, capture_output=True, text=True, check=False)
+
+    assert claimed.returncode == 1
+    assert [line.split()[:2] for line in claimed.stdout.splitlines()] == [["Provider", "Result"], ["openai", "FAILED"]]

@@ -6,9 +6,9 @@ import re
 
 import jsonschema
 import pytest
-from harness import Loopback
+import vendors
 from kit.model import strict_mode_fault
-from vendors import KEY, Anthropic, Azure, AzureResponses, BrowserUse, Chat, Google, Ollama, Responses
+from vendors import KEY, Anthropic, Azure, AzureResponses, Chat, Google, Ollama, Responses, Vendor, done
 
 # Provider, model (None for its default), its API, its key's variable, and its address's variable.
 PROVIDERS = [
@@ -18,7 +18,12 @@ PROVIDERS = [
     ("azure", "gpt-5.3-codex", AzureResponses(), "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"),
     ("anthropic", None, Anthropic(), "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
     ("google", None, Google(), "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
-    ("browser-use", None, BrowserUse(), "BROWSER_USE_API_KEY", "BROWSER_USE_LLM_URL"),
+    ("google", "gemini-flash-latest", vendors.GoogleBeta(), "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
+    ("browser-use", "bu-4.0", vendors.BrowserUse(), "BROWSER_USE_API_KEY", "BROWSER_USE_LLM_URL"),
+    ("browser-use", None, vendors.FirstBrowserUse(), "BROWSER_USE_API_KEY", "BROWSER_USE_LLM_URL"),
+    ("bedrock", None, vendors.Bedrock(), "AWS_BEARER_TOKEN_BEDROCK", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"),
+    ("vertex", None, vendors.VertexGemini(), None, "GOOGLE_VERTEX_BASE_URL"),
+    ("vertex", "claude-sonnet-5-5", vendors.VertexClaude(), None, "GOOGLE_VERTEX_BASE_URL"),
     ("openrouter", None, Chat(["reasoning"]), "OPENROUTER_API_KEY", None),
     ("deepseek", None, Chat(["thinking"]), "DEEPSEEK_API_KEY", None),
     ("groq", None, Chat(), "GROQ_API_KEY", None),
@@ -30,45 +35,38 @@ PROVIDERS = [
     ("lmstudio", "loaded", Chat(), "LM_API_TOKEN", None),
 ]
 TEXT_ONLY = ("deepseek", "groq")
-AUTH_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key", "anthropic-version")
+each_provider = pytest.mark.parametrize("entry", PROVIDERS, ids=lambda entry: f"{entry[0]}-{entry[1] or 'default'}")
 
 
-class Vendor(Loopback):
-    """Plays a status, or an answer with its finish, for each request; past the end, a bad key."""
-
-    def __init__(self, api, script):
-        super().__init__()
-        self.api, self.script = api, iter(script)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.heads, self.bodies = [], []
-
-    def serve(self, http, body):
-        self.heads.append((http.path, {name: http.headers[name] for name in AUTH_HEADERS}))
-        self.bodies.append(json.loads(body))
-        step = next(self.script, 401)
-        if isinstance(step, int):
-            error = self.api.error(step, f"The vendor dislikes {KEY}")
-            return http.reply(step, json.dumps(error), "application/json", retry_after_ms="1")
-        actions, finish = step
-        answer = actions and {"memory": "m", "action": actions}
-        http.reply(200, json.dumps(self.api.reply(self.bodies[-1], answer, finish)), "application/json")
+def reach(entry, vendor):
+    """The address, flags and variables that lead to this vendor."""
+    provider, model, _, key_variable, url_variable = entry
+    url = vendor.url + ("/v1" if provider == "openai" or not url_variable else "")
+    flags = [
+        "--provider",
+        provider,
+        *(["--model", model] if model else []),
+        *([] if url_variable else ["--base-url", url]),
+    ]
+    env = (
+        {key_variable: KEY} if key_variable else {"VERTEX_TOKEN_COMMAND": f"echo {KEY}", "GOOGLE_CLOUD_PROJECT": "shop"}
+    )
+    return url, flags, env | ({url_variable: url} if url_variable else {})
 
 
 def write(name):
     return [{"write_file": {"file_name": f"{name}.txt", "content": "x"}}]
 
 
-@pytest.mark.parametrize("entry", PROVIDERS, ids=lambda entry: f"{entry[0]}-{entry[1] or 'default'}")
+@each_provider
 def test_a_provider_is_spoken_to_as_its_sdk_would(cli, site, entry):
-    provider, model, api, key_variable, url_variable = entry
+    provider, _, api, *_ = entry
     site.pages["/"] = "<p>Hello</p>"
     useless = [(None if finish == "empty" else write(finish), finish) for finish in api.finishes]
     with Vendor(api, [429, 503, *useless, (write("complete"), "complete")]) as vendor:
-        url = vendor.url + ("/v1" if provider == "openai" or not url_variable else "")
-        flags = ["--provider", provider, "--temperature", "0.5", "--reasoning-effort", "low", "--vision", "on"]
-        flags += (["--model", model] if model else []) + ([] if url_variable else ["--base-url", url])
+        url, flags, env = reach(entry, vendor)
+        flags += ["--temperature", "0.5", "--reasoning-effort", "low", "--vision", "on"]
         flags += ["--url", site.origins["A"], "--workspace", "files", "--events", "--json"]
-        env = {key_variable: KEY, **({url_variable: url} if url_variable else {})}
         ended = cli.run("run", "Write a file.", *flags, env=env, status=3)
         events = [json.loads(line) for line in ended.stderr.splitlines() if line.startswith("{")]
         replies = [event for event in events if event["type"] == "model_reply"]
@@ -86,6 +84,28 @@ def test_a_provider_is_spoken_to_as_its_sdk_would(cli, site, entry):
     assert "The vendor dislikes" in ended.stdout
     assert KEY not in ended.stdout + ended.stderr
     assert not any(KEY.encode() in path.read_bytes() for path in cli.home.rglob("*") if path.is_file())
+
+
+@each_provider
+def test_a_task_is_finished_over_each_wire_and_a_refusal_ends_the_next(cli, site, entry):
+    api = entry[2]
+    site.pages["/"] = (
+        """<button onclick="report('subscribed'); this.outerHTML = 'Your code is K' + 69 * 71">Join</button>"""
+    )
+
+    def click(text):
+        return [{"click": {"index": int(re.search(r"\[(\d+)\]<button[^\n]*\s*Join", text)[1])}}]
+
+    def answer(text):
+        return done(re.search(r"Your code is K\d+", text)[0])[0]
+
+    with Vendor(api, [(click, "complete"), (answer, "complete"), (None, "refused"), done()]) as vendor:
+        _, flags, env = reach(entry, vendor)
+        result = cli.json("run", "Join, and give the code.", "--url", site.origins["A"], *flags, env=env)
+        assert (result["text"], site.events) == ("Your code is K4899", ["subscribed"])
+        if api.refusal:
+            assert api.refusal in cli.run("run", "Join.", *flags, env=env, status=3).stdout
+            assert len(vendor.bodies) == 3
 
 
 @pytest.mark.parametrize(("model", "api"), [("gpt-6.2-sol", Chat()), ("gpt-6-astra", Responses())])

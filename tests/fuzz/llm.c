@@ -29,7 +29,8 @@ FUZZ(unwrap)
 static void read_with_each_wire(const cJSON *body)
 {
     const tw_wire *wires[] = {&tw_wire_chat,   &tw_wire_responses, &tw_wire_anthropic,
-                              &tw_wire_google, &tw_wire_ollama,    &tw_wire_browser_use};
+                              &tw_wire_google, &tw_wire_ollama,    &tw_wire_browser_use,
+                              &tw_wire_bedrock};
     for (size_t i = 0; body && i < TW_COUNT(wires); i++) {
         tw_wire_reply reply = {0};
         if (wires[i]->recognises(body))

@@ -105,6 +105,19 @@ void tw_registry_describe(const tw_registry *registry, tw_buf *out)
         describe_entry(entry, out);
 }
 
+void tw_registry_describe_schemas(const tw_registry *registry, tw_buf *out)
+{
+    for (const tw_registry_entry *entry = registry->first; entry; entry = entry->next) {
+        const cJSON *schema = entry->action.schema;
+        if (entry->from_table ||
+            !(tw_json_get(schema, "$ref") || cJSON_GetArraySize(tw_json_get(schema, "properties"))))
+            continue;
+        tw_buf_printf(out, "The parameters of %s must fit this schema: ", entry->action.name);
+        tw_json_write(out, schema);
+        tw_buf_putc(out, '\n');
+    }
+}
+
 tw_status tw_registry_annotate(tw_op *op, const tw_registry *registry, cJSON *schema)
 {
     cJSON *forms = tw_json_get(schema, "anyOf");
