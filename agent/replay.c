@@ -64,7 +64,7 @@ static tw_status replay(tw_op *op, tw_agent *agent, const char *path, const char
     if (!rc && own_vars)
         rc = tw_json_merge(&limited, vars, tw_json("%j", own_vars));
     if (!rc)
-        rc = tw_flow_load(&limited, tw_session_registry(session), path, root, &flow);
+        rc = tw_flow_load(&limited, session, path, root, &flow);
     if (!rc && storage && !(rc = tw_session_context(&limited, session, &context)))
         rc = tw_context_load_storage(&limited, context, storage);
     if (!rc)

@@ -68,7 +68,7 @@ static tw_status load_state(tw_op *op, tw_batch *batch)
 {
     char *text, *rest;
     cJSON *interrupted = tw_interrupted_result(NULL);
-    tw_status rc = tw_file_read_text(op, batch->state_path, MAX_STATE_SIZE, &text);
+    tw_status rc = tw_file_read_text(op, batch->state_path, MAX_STATE_SIZE, NULL, &text);
     if ((rest = text))
         rc = read_header(op, batch, strsep(&rest, "\n"));
     for (const char *key; !rc && (key = strsep(&rest, "\n"));) {
@@ -108,8 +108,8 @@ tw_status tw_batch_open(tw_op *op, tw_rows *rows, const tw_batch_options *option
     *out = (tw_batch){rows, options->listener, .remote = options->remote, .state_fd = -1};
     pthread_mutex_init(&out->lock, NULL);
     tw_random_hex(out->id, sizeof out->id - 1);
-    tw_status rc =
-        tw_output_open(op, options->output, options->resume, rows, out->listener, &out->output);
+    tw_status rc = tw_output_open(op, options->output, options->encoding, options->resume, rows,
+                                  out->listener, &out->output);
     if (rc)
         return rc;
     for (size_t i = 0; i < rows->count; i++) {

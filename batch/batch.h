@@ -23,6 +23,7 @@ typedef struct {
     const char *output;
     bool resume, remote;
     const tw_batch_listener *listener; /* must outlive the batch */
+    const char *encoding;              /* option "encoding" */
 } tw_batch_options;
 
 /* Close the batch whatever the status. */

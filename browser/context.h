@@ -26,6 +26,9 @@ void tw_context_free(tw_context *context);
 /* Says that the run was interrupted, so that closing it does not wait for a browser that hangs. */
 void tw_context_hurry(tw_context *context);
 
+/* Whether its browser was lost, and has not yet been brought back. */
+bool tw_context_is_lost(tw_context *context);
+
 /* [{id, url, title, focused}], oldest first. An id has four characters. Works on a frozen page. */
 tw_status tw_context_tabs(tw_op *op, tw_context *context, cJSON **out);
 /* The same for a caller that has the focused tab's title, or else NULL. */

@@ -12,7 +12,9 @@ tw_status tw_page_new(tw_op *op, tw_context *context, const tw_config *config, t
 void tw_page_free(tw_page *page);
 
 typedef struct {
-    char *text; /* what stands between the <browser_state> lines */
+    char *text;      /* what stands between the <browser_state> lines */
+    char *page_text; /* only what the page said there, with no index, id or count of ours */
+    cJSON *tabs;     /* as from tw_context_tabs(), masked */
     char *url;
     char *title;
     uint64_t hash; /* equal for a page that has not changed; ignores indexes and stars */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/config.h"
+#include "base/text/charset.h"
 
 enum {
     TW_EXIT_SUCCESS = 0,
@@ -52,6 +53,8 @@ void tw_cli_print_json(const cJSON *value);
 void tw_cli_write_json_line(FILE *stream, const char *json);
 /* As tw_cli_print(), for standard error. */
 void tw_cli_warn(const char *format, ...) TW_PRINTF(1);
+/* Shows how's warnings, and clears them. */
+void tw_cli_warn_of_files(tw_decoding *how);
 
 /* The flags of a command that runs an agent in view of a person. */
 #define TW_RUN_FLAGS                                                                               \

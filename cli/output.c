@@ -137,3 +137,10 @@ void tw_cli_name_step(tw_buf *out, const cJSON *event)
     else
         tw_buf_printf(out, "Step %d", tw_json_int(event, "step", 0));
 }
+
+void tw_cli_warn_of_files(tw_decoding *how)
+{
+    if (how->warnings.size)
+        tw_cli_warn("%.400s\n", tw_str_trim(how->warnings.data));
+    tw_buf_clear(&how->warnings);
+}

@@ -10,7 +10,7 @@ typedef struct tw_flow tw_flow;
  * TW_EUSAGE with a message that starts "FILE:LINE: ". Give `root` for a file that the user did not
  * write, such as a skill's: it may then include only files in that folder, and may not serve a
  * folder, stub a request or script the model. */
-tw_status tw_flow_load(tw_op *op, const tw_registry *registry, const char *path, const char *root,
+tw_status tw_flow_load(tw_op *op, tw_session *session, const char *path, const char *root,
                        tw_flow **out);
 void tw_flow_free(tw_flow *flow);
 

@@ -181,7 +181,7 @@ static tw_status add_actions(assembly *a)
 static tw_status add_system_file(assembly *a, const char *path)
 {
     char *text = NULL;
-    tw_status rc = tw_file_read_text(a->op, path, MAX_SYSTEM_FILE_SIZE, &text);
+    tw_status rc = tw_file_read_text(a->op, path, MAX_SYSTEM_FILE_SIZE, a->inputs->decoding, &text);
     if (rc)
         return tw_op_wrap(a->op, rc == TW_ENOMEM ? rc : TW_EUSAGE, "--system-file");
     tw_prompt_section section = {.name = "system_file", .source = path, .text = text};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "base/text/charset.h"
 
 typedef enum { TW_MODE_THINKING, TW_MODE_NO_THINKING, TW_MODE_FLASH } tw_output_mode;
 
@@ -41,6 +42,7 @@ typedef struct {
     const char *output_format; /* the reply's fields, from the mode's schema */
     const tw_prompt_section *sections;
     size_t section_count;
+    tw_decoding *decoding; /* for a system file; may be NULL */
 } tw_prompt_inputs;
 
 typedef struct {

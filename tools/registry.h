@@ -14,6 +14,8 @@ typedef struct {
     tw_buf content; /* what was read; shown whole once, and kept as a file if it is large */
     tw_buf image;   /* shown with the next step */
     const char *image_type;
+    bool ends_with_url;  /* so nothing may follow the text, lest a full stop join the address */
+    tw_buf answer;       /* what the user said, if the action asked them */
     const char *guard;   /* with TW_EBLOCKED, the guard that refused, such as "files" */
     const cJSON *target; /* given to the handler: the element that the guard checked, or NULL */
 } tw_outcome;

@@ -1,6 +1,7 @@
 /* A browser context with its registry, workspace, secrets, approval, model and events. */
 #pragma once
 
+#include "base/text/charset.h"
 #include "browser/page.h"
 #include "llm/llm.h"
 #include "tools/registry.h"
@@ -25,6 +26,8 @@ tw_status tw_output_schema_read(tw_op *op, const tw_config *config, cJSON **out)
 
 const tw_config *tw_session_config(const tw_session *session);
 tw_registry *tw_session_registry(tw_session *session);
+/* For reading a user's file. Its warnings become notices. */
+tw_decoding *tw_session_decoding(tw_session *session);
 tw_meter *tw_session_meter(tw_session *session);
 
 /* Each is made on first use and belongs to the session. */

@@ -97,7 +97,7 @@ static tw_status sort_file(tw_op *op, tw_session *session, answers *self, const 
     char *path = NULL, *text = NULL;
     tw_status rc = tw_workspace_resolve(op, session, name, TW_ACCESS_READ, &path);
     if (!rc)
-        rc = tw_file_read_text(op, path, TW_FILE_MAX_SIZE, &text);
+        rc = tw_file_read_text(op, path, TW_FILE_MAX_SIZE, NULL, &text);
     if (!rc)
         rc = sort_text(op, self, text);
     else if (rc != TW_ENOMEM)

@@ -109,55 +109,16 @@ tw_status tw_evidence_add_seen(tw_op *op, tw_evidence *evidence, const cJSON *va
     return take_json(op, observed(evidence), value);
 }
 
-/* The length of what an observation itself puts at the start of a line: counts, a tab's id, an
- * element's index. */
-static size_t own_marks(const char *line, size_t length)
-{
-    if (tw_str_starts(line, "Page: ") || tw_str_starts(line, "[Left out: ") ||
-        tw_str_starts(line, "Current tab"))
-        return length;
-    if (tw_str_starts(line, "Tab ") && length > 8 && line[8] == ':')
-        return 9;
-    size_t bracket = strcspn(line, "[\n");
-    size_t digits = line[bracket] == '[' ? strspn(line + bracket + 1, "0123456789") : 0;
-    return digits && tw_str_starts(line + bracket + 1 + digits, "]<") ? bracket + digits + 2 : 0;
-}
-
-/* The length of a line without the "(1 pages above, 2 below)" that ends a scroller's. */
-static size_t without_scroll_position(const char *line, size_t length)
-{
-    static const char ending[] = " below)";
-    size_t size = sizeof ending - 1;
-    const char *open = length > size && !memcmp(line + length - size, ending, size)
-                           ? tw_find_last(line, '(', length)
-                           : NULL;
-
-    return open && memmem(line, length, "|SCROLL|", 8) ? (size_t)(open - line) : length;
-}
-
 static tw_status add_page(tw_op *op, tw_evidence *evidence, const cJSON *event)
 {
-    const char *state = tw_json_string(event, "state", "");
-    uint64_t hash = tw_hash(state, strlen(state));
-    tw_buf text = {0};
+    static const char *const keys[] = {"url", "title", "page_text"};
+    const char *text = tw_json_string(event, "page_text", "");
+    uint64_t hash = tw_hash(text, strlen(text));
+    tw_status rc = TW_OK;
 
-    if (hash == evidence->last_page)
-        return TW_OK;
+    for (size_t i = 0; i < TW_COUNT(keys) && hash != evidence->last_page && !rc; i++)
+        rc = take_text(op, observed(evidence), tw_json_string(event, keys[i], NULL));
     evidence->last_page = hash;
-    tw_buf_printf(&text, "%s\n%s\n", tw_json_string(event, "url", ""),
-                  tw_json_string(event, "title", ""));
-    for (const char *line = state; *line;) {
-        size_t length = strcspn(line, "\n");
-        size_t from = own_marks(line, length), to = without_scroll_position(line, length);
-        if (to > from)
-            tw_buf_add(&text, line + from, to - from);
-        tw_buf_putc(&text, '\n');
-        line += length + (line[length] == '\n');
-    }
-    tw_status rc = tw_buf_check(op, &text);
-    if (!rc)
-        rc = take_text(op, observed(evidence), text.data);
-    tw_buf_clear(&text);
     return rc;
 }
 
@@ -197,9 +158,9 @@ static tw_status add_intent(tw_op *op, tw_evidence *evidence, const tw_action *a
 static tw_status add_navigation(tw_op *op, tw_evidence *evidence, const char *url,
                                 const cJSON *event)
 {
-    const char *text = tw_json_string(event, "text", "");
+    int http_status = tw_json_int(tw_json_at(event, "effect.page"), "http_status", 0);
     const char *query = strchr(url, '?');
-    bool loaded = tw_json_is(event, "status", "ok") && !strstr(text, "HTTP status") &&
+    bool loaded = tw_json_is(event, "status", "ok") && http_status < 400 &&
                   !tw_str_starts_nocase(url, "data:");
     tw_status rc = take_text(op, authored(evidence, &evidence->typed), loaded ? query : url);
 

@@ -113,7 +113,7 @@ static tw_status check_file(tw_op *op, grounding *self, const char *name, cJSON 
     /* A download is the site's word, not the model's. */
     if (!rc && (!tw_str_starts(tw_workspace_name_of(self->session, path), "downloads/") ||
                 tw_evidence_was_edited(&self->evidence, path)))
-        rc = tw_file_read_text(op, path, TW_FILE_MAX_SIZE, &text);
+        rc = tw_file_read_text(op, path, TW_FILE_MAX_SIZE, NULL, &text);
     if (text && !tw_str_starts(text, "%PDF")) {
         if (tw_str_ends_nocase(path, ".html") || tw_str_ends_nocase(path, ".xml") ||
             tw_str_ends_nocase(path, ".svg"))

@@ -52,7 +52,8 @@ static tw_status read_kind(tw_op *op, tw_agent *agent, size_t kind, context_file
         return TW_OK;
     char *text = NULL;
     tw_status rc = tw_context_file_read(op, tw_config_text(config, "context"), kinds[kind].name,
-                                        &text, &files->paths[kind]);
+                                        tw_session_decoding(tw_agent_session(agent)), &text,
+                                        &files->paths[kind]);
     if (rc || !text)
         return rc;
     tw_buf masked = {0};

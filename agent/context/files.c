@@ -8,8 +8,8 @@
 
 enum { MAX_FILE_SIZE = 16 << 20 };
 
-tw_status tw_context_file_read(tw_op *op, const char *folder, const char *name, char **text,
-                               char **path)
+tw_status tw_context_file_read(tw_op *op, const char *folder, const char *name, tw_decoding *how,
+                               char **text, char **path)
 {
     cJSON *names = NULL;
     const cJSON *entry;
@@ -23,7 +23,7 @@ tw_status tw_context_file_read(tw_op *op, const char *folder, const char *name, 
     }
     if (found) {
         *path = tw_path_join(folder, found);
-        rc = *path ? tw_file_read_text(op, *path, MAX_FILE_SIZE, text) : tw_op_nomem(op);
+        rc = *path ? tw_file_read_text(op, *path, MAX_FILE_SIZE, how, text) : tw_op_nomem(op);
     }
     cJSON_Delete(names);
     if (!rc)

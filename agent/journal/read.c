@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "agent/journal/database.h"
+#include "agent/journal/upgrade.h"
 #include "base/text/str.h"
 
 #define SELECT_RUNS                                                                                \
@@ -132,7 +133,8 @@ static tw_status visit_event(tw_op *op, void *user, sqlite3_stmt *row)
         return rc;
     const void *attachment = sqlite3_column_blob(row, 1);
     size_t size = attachment ? (size_t)sqlite3_column_bytes(row, 1) : 0;
-    rc = reader->visit(op, reader->user, event, attachment, size);
+    if (!(rc = tw_event_upgrade(op, event)))
+        rc = reader->visit(op, reader->user, event, attachment, size);
     cJSON_Delete(event);
     return rc;
 }

@@ -103,6 +103,7 @@ static tw_status build_prompt(tw_op *op, tw_agent *agent, tw_llm_choice choice)
             .output_format = tw_buf_text(&output_format),
             .sections = briefing->sections,
             .section_count = briefing->section_count,
+            .decoding = tw_session_decoding(agent->session),
         };
         rc = tw_prompt_build(op, &inputs, &briefing->prompt);
     }

@@ -32,7 +32,7 @@ static void read_todo(tw_session *session, tw_buf *out)
 
     tw_op_init(&op, NULL, 0);
     if (!tw_workspace_resolve(&op, session, "todo.md", TW_ACCESS_READ, &path) &&
-        !tw_file_read_text(&op, path, 1 << 20, &text))
+        !tw_file_read_text(&op, path, 1 << 20, NULL, &text))
         tw_buf_puts(out, text);
     free(text);
     free(path);
@@ -44,9 +44,9 @@ static void write_agent_state(tw_buf *out, tw_agent *agent)
     tw_buf state = {0}, text = {0};
 
     tw_workspace_describe(session, &text);
-    bool has_todo = strstr(tw_buf_text(&text), "todo.md");
+    bool has_files = text.size > 0;
     flush_block(&state, session, "file_system", &text, MAX_LISTING);
-    if (has_todo)
+    if (has_files)
         read_todo(session, &text);
     flush_block(&state, session, "todo_contents", &text, MAX_TODO);
     tw_history_write_plan(&state, &agent->history);

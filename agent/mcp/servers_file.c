@@ -92,7 +92,7 @@ static tw_status read_document(tw_op *op, const char *path, cJSON **out)
 {
     char *text;
     *out = NULL;
-    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
+    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, NULL, &text);
     if (!rc && !(rc = tw_llm_unquote(op, text, out)) && !*out &&
         (rc = tw_json_parse_text(op, text, out)))
         tw_op_prefix_message(op, "%s", path);

@@ -26,10 +26,12 @@ static tw_status ask(tw_op *op, tw_session *session, const cJSON *args, void *us
         return tw_op_fail(op, rc, "waiting for an answer: %s",
                           tw_json_string(request, "question", ""));
     }
-    if (!rc && tw_str_blank(tw_buf_text(&answer)))
+    if (!rc && tw_str_blank(tw_buf_text(&answer))) {
         tw_buf_puts(&outcome->text, "The user gave no answer, which is not a yes.");
-    else if (!rc)
-        tw_buf_printf(&outcome->text, "The user answered: %s", tw_str_trim(answer.data));
+    } else if (!rc) {
+        tw_buf_puts(&outcome->answer, tw_str_trim(answer.data));
+        tw_buf_printf(&outcome->text, "The user answered: %s", tw_buf_text(&outcome->answer));
+    }
     tw_buf_clear(&answer);
     cJSON_Delete(request);
     return rc;

@@ -36,8 +36,7 @@ static tw_status load_flow(tw_op *op, tw_session *session, const cJSON *skill, c
         return tw_op_fail(op, TW_EFAILED, "the skill %s has no flow \"%s\"",
                           tw_json_string(skill, "name", ""), name);
     char *path = tw_path_join(folder, entry->valuestring);
-    tw_status rc =
-        path ? tw_flow_load(op, tw_session_registry(session), path, folder, flow) : tw_op_nomem(op);
+    tw_status rc = path ? tw_flow_load(op, session, path, folder, flow) : tw_op_nomem(op);
     free(path);
     return rc;
 }
@@ -82,7 +81,8 @@ static tw_status read_skill(tw_op *op, tw_session *session, const cJSON *args, v
     const cJSON *skill;
     char *text = NULL;
     tw_status rc;
-    if ((rc = find_skill(op, user, args, &skill)) || (rc = tw_skill_read(op, skill, file, &text)))
+    if ((rc = find_skill(op, user, args, &skill)) ||
+        (rc = tw_skill_read(op, skill, file, tw_session_decoding(session), &text)))
         return rc;
     bool is_own = tw_str_blank(file) || tw_str_equal_nocase(file, "SKILL.md");
     tw_buf_printf(&outcome->text, "Read %s of the skill %s.", is_own ? "SKILL.md" : file,
@@ -260,8 +260,10 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
     skills *self = calloc(1, sizeof *self);
     if (!self)
         return tw_op_nomem(op);
-    tw_status rc = parents ? copy_library(op, parents, &self->library)
-                           : tw_skill_library_load(op, config, &self->library);
+    tw_status rc =
+        parents ? copy_library(op, parents, &self->library)
+                : tw_skill_library_load(op, config, tw_session_decoding(tw_agent_session(agent)),
+                                        &self->library);
     if (!rc && self->library.skills->child)
         rc = add_actions(op, tw_session_registry(tw_agent_session(agent)), self);
     if (rc || !(self->library.skills->child || self->library.warnings->child))

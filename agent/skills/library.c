@@ -50,13 +50,14 @@ static tw_status list_flows(tw_op *op, const char *skill_folder, cJSON *flows)
     return rc;
 }
 
-static tw_status load_skill(tw_op *op, const char *folder, const char *file, cJSON **skill)
+static tw_status load_skill(tw_op *op, const char *folder, const char *file, tw_decoding *how,
+                            cJSON **skill)
 {
     char real[PATH_MAX];
     if (!realpath(folder, real))
         return tw_op_fail(op, TW_EIO, "%s", tw_errno_text(errno));
     char *path = tw_path_join(real, file), *text = NULL;
-    tw_status rc = path ? tw_file_read_text(op, path, MAX_FILE_SIZE, &text) : tw_op_nomem(op);
+    tw_status rc = path ? tw_file_read_text(op, path, MAX_FILE_SIZE, how, &text) : tw_op_nomem(op);
     if (!rc && !(rc = tw_skill_header_parse(op, text, tw_path_name(real), skill)) &&
         !(rc = tw_json_merge(op, *skill, tw_json("{folder:%s, file:%s, flows:{}}", real, file))))
         rc = list_flows(op, real, tw_json_get(*skill, "flows"));
@@ -78,7 +79,7 @@ static tw_status add_skill(tw_op *op, tw_skill_library *library, const char *fol
                            const char *file)
 {
     cJSON *skill = NULL;
-    tw_status rc = load_skill(op, folder, file, &skill);
+    tw_status rc = load_skill(op, folder, file, library->decoding, &skill);
     const cJSON *earlier = rc ? NULL : tw_skill_find(library, tw_json_string(skill, "name", ""));
     if (!rc && !earlier)
         return tw_json_push(op, library->skills, skill);
@@ -161,11 +162,12 @@ static void drop_hidden(cJSON *skills)
     }
 }
 
-tw_status tw_skill_library_load(tw_op *op, const tw_config *config, tw_skill_library *out)
+tw_status tw_skill_library_load(tw_op *op, const tw_config *config, tw_decoding *how,
+                                tw_skill_library *out)
 {
     const cJSON *item;
     tw_status rc;
-    *out = (tw_skill_library){cJSON_CreateArray(), cJSON_CreateArray()};
+    *out = (tw_skill_library){cJSON_CreateArray(), cJSON_CreateArray(), how};
     if (!out->skills || !out->warnings)
         return tw_op_nomem(op);
     cJSON_ArrayForEach(item, tw_config_list(config, "skills")) {
@@ -218,7 +220,8 @@ static bool is_readable(const char *folder, const char *path)
     return tw_path_is_within(path, folder) && !strstr(path + strlen(folder), "/.");
 }
 
-tw_status tw_skill_read(tw_op *op, const cJSON *skill, const char *file, char **text)
+tw_status tw_skill_read(tw_op *op, const cJSON *skill, const char *file, tw_decoding *how,
+                        char **text)
 {
     const char *folder = tw_json_string(skill, "folder", "");
     const char *own_file = tw_json_string(skill, "file", "");
@@ -232,5 +235,5 @@ tw_status tw_skill_read(tw_op *op, const cJSON *skill, const char *file, char **
     if (!found || !(is_own || is_readable(folder, real)))
         return tw_op_fail(op, TW_EBLOCKED, "the skill %s has no file %s in its folder",
                           tw_json_string(skill, "name", ""), is_own ? own_file : file);
-    return tw_file_read_text(op, real, MAX_FILE_SIZE, text);
+    return tw_file_read_text(op, real, MAX_FILE_SIZE, how, text);
 }

@@ -62,7 +62,7 @@ static tw_status load_file(tw_op *op, const char *path, cJSON *values)
 {
     char *text;
     cJSON *document = NULL;
-    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
+    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, NULL, &text);
     if (!rc)
         rc = tw_yaml_parse(op, path, text, TW_YAML_TEXT_SCALARS, &document);
     if (!rc && !cJSON_IsObject(document) && !cJSON_IsNull(document))

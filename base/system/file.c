@@ -12,7 +12,6 @@
 
 #include "base/text/encoding.h"
 #include "base/text/str.h"
-#include "base/text/utf8.h"
 
 static tw_status cannot(tw_op *op, const char *verb, const char *path)
 {
@@ -55,13 +54,14 @@ tw_status tw_file_read(tw_op *op, const char *path, size_t max_size, tw_buf *out
     return rc;
 }
 
-tw_status tw_file_read_text(tw_op *op, const char *path, size_t max_size, char **out)
+tw_status tw_file_read_text(tw_op *op, const char *path, size_t max_size, tw_decoding *how,
+                            char **out)
 {
     tw_buf bytes = {0}, text = {0};
     *out = NULL;
     tw_status rc = tw_file_read(op, path, max_size, &bytes);
-    if (!rc && !tw_text_decode(&text, tw_buf_text(&bytes), bytes.size))
-        rc = tw_op_fail(op, TW_EUSAGE, "%s is not a text file; save it as UTF-8", path);
+    if (!rc)
+        rc = tw_text_decode(op, &bytes, path, how, &text);
     if (!rc)
         rc = tw_buf_finish(op, &text, out);
     tw_buf_clear(&text);
@@ -73,7 +73,7 @@ tw_status tw_file_read_json(tw_op *op, const char *path, size_t max_size, cJSON 
 {
     char *text;
     *out = NULL;
-    tw_status rc = tw_file_read_text(op, path, max_size, &text);
+    tw_status rc = tw_file_read_text(op, path, max_size, NULL, &text);
     if (!rc && (rc = tw_json_parse_text(op, text, out)))
         tw_op_prefix_message(op, "%s", path);
     free(text);

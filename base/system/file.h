@@ -4,12 +4,14 @@
 #include <sys/types.h>
 
 #include "base/json.h"
+#include "base/text/charset.h"
 
 /* Appends the file's bytes. A larger one than max_size is TW_ELIMIT. */
 tw_status tw_file_read(tw_op *op, const char *path, size_t max_size, tw_buf *out);
 
 /* Reads a file that a person saved: see tw_text_decode(). One that is not text is TW_EUSAGE. */
-tw_status tw_file_read_text(tw_op *op, const char *path, size_t max_size, char **out);
+tw_status tw_file_read_text(tw_op *op, const char *path, size_t max_size, tw_decoding *how,
+                            char **out);
 tw_status tw_file_read_json(tw_op *op, const char *path, size_t max_size, cJSON **out);
 
 /* Replaces the file in one step, so that a crash or a full disk leaves the old one whole. */

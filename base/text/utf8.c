@@ -1,6 +1,5 @@
 #include "base/text/utf8.h"
 
-#include <iconv.h>
 #include <string.h>
 
 static bool is_continuation(char c)
@@ -142,64 +141,4 @@ void tw_utf8_printable(tw_buf *out, const char *text)
 void tw_utf8_escape_steering(tw_buf *out, const char *json)
 {
     add_without_steering(out, json, true);
-}
-
-static bool convert(tw_buf *out, const char *encoding, const char *bytes, size_t size)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return false;
-    char *in = (char *)bytes;
-    bool moving = true;
-    while (size && moving) {
-        char piece[4096], *end = piece;
-        size_t room = sizeof piece;
-        iconv(converter, &in, &size, &end, &room);
-        tw_buf_add(out, piece, (size_t)(end - piece));
-        moving = end != piece;
-    }
-    iconv_close(converter);
-    return size == 0;
-}
-
-/* NULL for UTF-8. */
-static const char *encoding_of(const char *bytes, size_t size)
-{
-    if (size >= 2 && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2)))
-        return bytes[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE";
-    /* With no BOM, UTF-16 shows in the NULs beside its first two ASCII characters. */
-    if (size >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] && !bytes[1] == !bytes[3])
-        return bytes[0] ? "UTF-16LE" : "UTF-16BE";
-    return tw_utf8_valid(bytes, size) ? NULL : "WINDOWS-1252";
-}
-
-static void add_with_line_feeds(tw_buf *out, const char *text, size_t size)
-{
-    const char *end = text + size;
-    for (const char *cr; (cr = memchr(text, '\r', (size_t)(end - text))); text = cr + 1) {
-        tw_buf_add(out, text, (size_t)(cr - text));
-        if (cr + 1 == end || cr[1] != '\n')
-            tw_buf_putc(out, '\n');
-    }
-    tw_buf_add(out, text, (size_t)(end - text));
-}
-
-bool tw_text_decode(tw_buf *out, const char *bytes, size_t size)
-{
-    tw_buf converted = {0};
-    bool is_text = true;
-    const char *encoding = encoding_of(bytes, size);
-    if (encoding) {
-        is_text = convert(&converted, encoding, bytes, size);
-        bytes = tw_buf_text(&converted);
-        size = converted.size;
-    }
-    for (; size >= 3 && !memcmp(bytes, "\xEF\xBB\xBF", 3); size -= 3)
-        bytes += 3;
-    is_text = is_text && !memchr(bytes, '\0', size);
-    if (is_text)
-        add_with_line_feeds(out, bytes, size);
-    out->failed |= converted.failed;
-    tw_buf_clear(&converted);
-    return is_text;
 }

@@ -30,7 +30,3 @@ void tw_utf8_printable(tw_buf *out, const char *text);
 
 /* The same for JSON text, which loses nothing: those characters become \u escapes. */
 void tw_utf8_escape_steering(tw_buf *out, const char *json);
-
-/* Appends a text file's bytes as UTF-8 with LF line ends, whether it was saved as UTF-8, UTF-16 or
- * Windows-1252, with or without a BOM. False if the bytes are not text. */
-bool tw_text_decode(tw_buf *out, const char *bytes, size_t size);

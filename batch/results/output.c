@@ -11,6 +11,7 @@
 
 #include "base/system/file.h"
 #include "base/system/process.h"
+#include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "batch/results/sheet.h"
@@ -91,18 +92,39 @@ static tw_status check_tally(tw_op *op, const tw_output *output, const tally *t)
     return TW_OK;
 }
 
+/* The sheet goes on in UTF-8, and the encoding that was assumed for it may be wrong. */
+static tw_status keep_original(tw_op *op, const tw_output *output, const char *warning)
+{
+    char id[7];
+    tw_random_hex(id, sizeof id - 1);
+    char *kept = tw_format("%s.%s.original", output->path, id);
+    tw_status rc = !kept                      ? tw_op_nomem(op)
+                   : link(output->path, kept) ? cannot_write(op, output)
+                                              : TW_OK;
+    if (!rc) {
+        tw_batch_tell(output->listener, TW_BATCH_WARNING, "%.400s", warning);
+        tw_batch_tell(output->listener, TW_BATCH_WARNING, "It is kept unchanged as %s.", kept);
+    }
+    free(kept);
+    return rc;
+}
+
 static tw_status resume_sheet(tw_op *op, tw_output *output, tally *t)
 {
     cJSON *lines;
     const cJSON *line;
+    tw_decoding how = {output->encoding};
     cJSON_Delete(output->columns);
-    tw_status rc = tw_sheet_read(op, output->path, &output->columns, &lines);
+    tw_status rc = tw_sheet_read(op, output->path, &how, &output->columns, &lines);
     cJSON_ArrayForEach(line, lines)
         if (!rc)
             rc = count_result(op, output->path, t, tw_json_string(line, "key", ""),
                               tw_str_equal_nocase(tw_json_string(line, "success", ""), "true"));
-    if (!rc && !(rc = check_tally(op, output, t)))
+    if (!rc && !(rc = check_tally(op, output, t)) && how.warnings.size)
+        rc = keep_original(op, output, tw_str_trim(how.warnings.data));
+    if (!rc)
         rc = rewrite(op, output, lines);
+    tw_buf_clear(&how.warnings);
     cJSON_Delete(lines);
     return rc;
 }
@@ -153,11 +175,11 @@ static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
     return rc;
 }
 
-tw_status tw_output_open(tw_op *op, const char *path, bool resume, tw_rows *rows,
-                         const tw_batch_listener *listener, tw_output *out)
+tw_status tw_output_open(tw_op *op, const char *path, const char *encoding, bool resume,
+                         tw_rows *rows, const tw_batch_listener *listener, tw_output *out)
 {
     tally t = {rows};
-    *out = (tw_output){path, -1, listener};
+    *out = (tw_output){path, -1, listener, encoding};
     if (!path)
         return resume ? tw_op_fail(op, TW_EUSAGE, "--resume needs --output, the file to go on with")
                       : TW_OK;
@@ -181,7 +203,7 @@ static tw_status add_new_columns(tw_op *op, tw_output *output, const cJSON *line
     int before = cJSON_GetArraySize(output->columns);
     tw_status rc = tw_sheet_widen(op, output->columns, lines);
     if (!rc && cJSON_GetArraySize(output->columns) > before &&
-        !(rc = tw_sheet_read(op, output->path, &columns, &earlier)))
+        !(rc = tw_sheet_read(op, output->path, NULL, &columns, &earlier)))
         rc = rewrite(op, output, earlier);
     cJSON_Delete(columns);
     cJSON_Delete(earlier);

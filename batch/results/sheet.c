@@ -189,16 +189,16 @@ tw_status tw_sheet_widen(tw_op *op, cJSON *columns, const cJSON *lines)
 
 /* ---- Reading ---- */
 
-static tw_status read_text(tw_op *op, const char *path, tw_buf *text)
+static tw_status read_text(tw_op *op, const char *path, tw_decoding *how, tw_buf *text)
 {
     tw_buf bytes = {0};
     tw_status rc = tw_file_read(op, path, MAX_SHEET_SIZE, &bytes);
-    /* Half a character at the end would make all the rest look like another encoding. */
+    /* Half a character at the end is a write that was cut off. */
     if (tw_str_starts(tw_buf_text(&bytes), "\xEF\xBB\xBF"))
         while (bytes.size && (bytes.data[bytes.size - 1] & 0x80 || !bytes.data[bytes.size - 1]))
             tw_buf_truncate(&bytes, bytes.size - 1);
-    if (!rc && !tw_text_decode(text, tw_buf_text(&bytes), bytes.size))
-        rc = tw_op_fail(op, TW_EUSAGE, "%s is not a text file", path);
+    if (!rc)
+        rc = tw_text_decode(op, &bytes, path, how, text);
     tw_buf_clear(&bytes);
     return rc ? rc : tw_buf_check(op, text);
 }
@@ -225,13 +225,14 @@ static void drop_torn_result(cJSON *lines, bool ends_whole)
         cJSON_Delete(cJSON_DetachItemViaPointer(lines, last));
 }
 
-tw_status tw_sheet_read(tw_op *op, const char *path, cJSON **columns, cJSON **lines)
+tw_status tw_sheet_read(tw_op *op, const char *path, tw_decoding *how, cJSON **columns,
+                        cJSON **lines)
 {
     tw_buf text = {0};
     cJSON *expected = tw_json(OWN_COLUMNS), *records = NULL, *record;
     *columns = NULL;
     tw_status rc =
-        (*lines = tw_json("[]")) && expected ? read_text(op, path, &text) : tw_op_nomem(op);
+        (*lines = tw_json("[]")) && expected ? read_text(op, path, how, &text) : tw_op_nomem(op);
     if (!rc)
         rc = tw_csv_read(op, path, tw_buf_text(&text), expected, true, columns, &records);
     if (!rc && !*columns && !(*columns = tw_json("[]")))

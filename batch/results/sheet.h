@@ -10,4 +10,5 @@ tw_status tw_sheet_lines(tw_op *op, const tw_row *row, const cJSON *result, cJSO
 tw_status tw_sheet_widen(tw_op *op, cJSON *columns, const cJSON *lines);
 
 /* Reads a file of results, less a last result that was cut short. */
-tw_status tw_sheet_read(tw_op *op, const char *path, cJSON **columns, cJSON **lines);
+tw_status tw_sheet_read(tw_op *op, const char *path, tw_decoding *how, cJSON **columns,
+                        cJSON **lines);

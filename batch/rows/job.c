@@ -53,7 +53,7 @@ tw_status tw_job_columns(tw_op *op, const tw_row_defaults *defaults, cJSON **nam
         return tw_op_nomem(op);
     /* Only a hint: the flow may exist on the workers alone. */
     if (defaults->flow)
-        tw_file_read_text(op, defaults->flow, TW_FLOW_MAX_SIZE, &flow);
+        tw_file_read_text(op, defaults->flow, TW_FLOW_MAX_SIZE, NULL, &flow);
     tw_status rc = add_references(op, flow ? flow : defaults->task, *names);
     free(flow);
     return rc;

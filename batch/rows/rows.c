@@ -88,9 +88,9 @@ static tw_status read_records(tw_op *op, const char *path, const tw_row_defaults
 {
     char *text;
     cJSON *expected = NULL, *header = NULL;
-    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
+    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, defaults->decoding, &text);
     if (rc == TW_EUSAGE)
-        rc = tw_op_fail(op, rc, "%s is not a text file; save it as CSV or JSON Lines", path);
+        rc = tw_op_wrap(op, rc, "the rows must be CSV or JSON Lines");
     if (!rc && is_json(path, text))
         rc = read_json(op, path, text, records);
     else if (!rc && !(rc = tw_job_columns(op, defaults, &expected)))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "base/text/charset.h"
 
 /* "v1-" and 16 hex digits. The version is that of the results that are stored under it. */
 enum { TW_KEY_SIZE = 20 };
@@ -29,7 +30,8 @@ typedef struct {
     const char *flow;
     const char *url;
     const cJSON *vars;
-    const char *folder; /* where a row's own paths start; NULL leaves them as written */
+    const char *folder;    /* where a row's own paths start; NULL leaves them as written */
+    tw_decoding *decoding; /* or NULL */
 } tw_row_defaults;
 
 /* Reads JSON Lines or CSV, and checks every row. Clear out whatever the status. */

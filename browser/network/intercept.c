@@ -19,7 +19,7 @@ static void tell_blocked(tw_context *context, const char *what, const char *url,
     tw_url_origin(url, &origin);
     /* A host that only a method was refused for is not one to add to the lists. */
     bool by_domain = tw_policy_refuses_origin(&context->policy, &origin, false) ||
-                     !tw_str_starts(reason, "this run is read-only");
+                     !tw_refusal_is_read_only(reason);
     tw_notify(context,
               tw_json("{kind:'blocked', url:%s, host:%s, reason:%s}", url,
                       by_domain && origin.host[0] ? origin.host : NULL, reason),

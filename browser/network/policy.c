@@ -115,19 +115,27 @@ const char *tw_policy_refuses_url(const tw_policy *policy, const char *url, bool
     return as_tab ? refuses_scheme(policy, url, origin.scheme) : NULL;
 }
 
+static const char no_writes[] = "this run is read-only, so only GET, HEAD and OPTIONS are allowed";
+static const char no_sockets[] = "this run is read-only, so WebSockets are not allowed";
+
+bool tw_refusal_is_read_only(const char *reason)
+{
+    return reason == no_writes || reason == no_sockets;
+}
+
 const char *tw_policy_refuses_method(const tw_policy *policy, const char *method)
 {
     if (!policy->read_only || tw_str_equal(method, "GET") || tw_str_equal(method, "HEAD") ||
         tw_str_equal(method, "OPTIONS"))
         return NULL;
-    return "this run is read-only, so only GET, HEAD and OPTIONS are allowed";
+    return no_writes;
 }
 
 const char *tw_policy_refuses_socket(const tw_policy *policy, const tw_origin *origin)
 {
     const char *reason = tw_policy_refuses_origin(policy, origin, false);
     if (!reason && policy->read_only)
-        reason = "this run is read-only, so WebSockets are not allowed";
+        reason = no_sockets;
     return reason;
 }
 

@@ -35,6 +35,8 @@ const char *tw_policy_refuses_origin(const tw_policy *policy, const tw_origin *o
 const char *tw_policy_refuses_url(const tw_policy *policy, const char *url, bool as_tab);
 const char *tw_policy_refuses_method(const tw_policy *policy, const char *method);
 const char *tw_policy_refuses_socket(const tw_policy *policy, const tw_origin *origin);
+/* Whether one of those refused for option "read-only". It takes the pointer that they gave. */
+bool tw_refusal_is_read_only(const char *reason);
 
 /* A new script that refuses what tw_policy_refuses_socket() does, for a browser that no gate can be
  * put in front of. It logs TW_SOCKET_REFUSED and the address. NULL when memory runs out. */

@@ -253,7 +253,7 @@ static void write_state(tw_buf *out, const char *path, const cJSON *state)
     tw_op op;
     char *old = NULL;
     tw_op_init(&op, NULL, 0);
-    out->failed |= tw_file_read_text(&op, path, MAX_FILE_SIZE, &old) == TW_ENOMEM;
+    out->failed |= tw_file_read_text(&op, path, MAX_FILE_SIZE, NULL, &old) == TW_ENOMEM;
     if (old && tw_is_cookies_txt(old) && !tw_str_ends_nocase(path, ".json")) {
         tw_cookies_txt_write(out, tw_json_get(state, "cookies"));
     } else {
@@ -393,7 +393,7 @@ static tw_status load_file(tw_op *op, tw_context *context, const char *path, boo
         return TW_OK;
     char *text = NULL;
     cJSON *state = NULL;
-    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
+    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, NULL, &text);
     if (!rc) {
         rc = tw_storage_state_parse(op, text, &state);
         if (!with_cookies)

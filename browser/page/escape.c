@@ -79,6 +79,8 @@ void tw_page_quote(const tw_page *page, const char *text, size_t limit, tw_buf *
     tw_buf_truncate(&flat, 0);
     tw_utf8_shorten(&flat, tw_buf_text(&masked), limit ? limit : masked.size);
     escape(tw_buf_text(&flat), changed, out);
+    if (page->quoted && flat.size)
+        tw_buf_printf(page->quoted, "%s\n", flat.data);
     out->failed |= masked.failed || flat.failed;
     tw_buf_clear(&masked);
     tw_buf_clear(&flat);

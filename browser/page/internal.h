@@ -70,7 +70,8 @@ struct tw_page {
     int64_t interrupted_since_ms; /* of the action that the open dialog interrupted, or 0 */
     tw_wait_end last_end;         /* why the last call to a world failed */
     tw_page_events events;
-    cJSON *effect; /* of the action under way, or NULL */
+    tw_buf *quoted; /* while set, it gets each text that tw_page_quote() gives, a line each */
+    cJSON *effect;  /* of the action under way, or NULL */
     bool effect_failed;
 };
 
@@ -235,6 +236,7 @@ typedef struct {
     double viewport_height;
     tw_buf text;
     tw_buf lines;
+    uint64_t shape; /* a hash of what the lines have beside the page's text and the indexes */
 } tw_listing;
 
 /* Adds a line from observeFrame(), `depth` deeper than it says. */

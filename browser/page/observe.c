@@ -124,6 +124,7 @@ static void restart(page_survey *survey)
     tw_page *page = survey->listing.page;
     tw_listing_clear(&survey->listing);
     tw_buf_clear(&page->labels);
+    tw_buf_clear(page->quoted);
     cJSON_Delete(survey->top);
     survey->top = NULL;
     survey->frames = 0;
@@ -242,8 +243,8 @@ static tw_status write_tabs(tw_op *op, tw_page *page, const cJSON *view, tw_buf 
     tw_buf_printf(text, "Current tab: %s\n", current);
     if (!rc && !out->url && !(rc = mask_into(op, page, "", &out->url)))
         rc = mask_into(op, page, "", &out->title);
-    cJSON_Delete(tabs);
-    return rc;
+    out->tabs = tabs;
+    return rc ? rc : tw_page_mask(op, page, tabs);
 }
 
 /* The size of the time to the second that text starts with, such as 9:41:07 or 09:41:07.25, or 0.
@@ -260,25 +261,18 @@ static size_t clock_size(const char *text)
     return (size_t)(at - text) + (*at == '.' ? 1 + strspn(at + 1, digits) : 0);
 }
 
-/* Leaves out what changes by itself: the indexes, and one clock. More times than one are content.
- */
-static tw_status hash_content(tw_op *op, const char *text, uint64_t *hash)
+/* Leaves out one clock, which changes by itself. More times than one are content. */
+static tw_status hash_content(tw_op *op, const page_survey *survey, tw_observation *out)
 {
     tw_buf plain = {0};
-    bool saw_clock = false;
-    while (*text) {
-        size_t clock = saw_clock ? 0 : clock_size(text);
-        saw_clock |= clock > 0;
-        const char *open = text + (*text == '*');
-        size_t digits = *open == '[' ? strspn(open + 1, "0123456789") : 0;
-        if (clock)
-            text += clock;
-        else if (digits && open[digits + 1] == ']')
-            text = open + digits + 2;
-        else
-            tw_buf_putc(&plain, *text++);
-    }
-    *hash = tw_hash(tw_buf_text(&plain), plain.size);
+    const char *clock = out->page_text;
+    while (*clock && !clock_size(clock))
+        clock++;
+    tw_buf_add(&plain, out->page_text, (size_t)(clock - out->page_text));
+    tw_buf_puts(&plain, clock + clock_size(clock));
+    tw_buf_puts(&plain, tw_context_position(survey->listing.page->context).tab_id);
+    tw_write_extent(&plain, survey->top);
+    out->hash = tw_hash(tw_buf_text(&plain), plain.size) + survey->listing.shape;
     tw_status rc = tw_buf_check(op, &plain);
     tw_buf_clear(&plain);
     return rc;
@@ -297,8 +291,10 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
     page_survey survey = {.listing.page = page};
     tw_buf body = {0};
     tw_buf text = {0};
+    tw_buf quoted = {0};
     tw_status rc;
     int tries = 0;
+    page->quoted = &quoted;
     do {
         restart(&survey);
         rc = survey_once(op, page, &survey);
@@ -312,13 +308,16 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
     if (body.size)
         tw_buf_add(&text, body.data, body.size - 1);
     text.failed |= body.failed || page->labels.failed;
-    if (!rc && !(rc = tw_buf_finish(op, &text, &out->text)))
-        rc = hash_content(op, out->text, &out->hash);
+    page->quoted = NULL;
+    if (!rc && !(rc = tw_buf_finish(op, &text, &out->text)) &&
+        !(rc = tw_buf_finish(op, &quoted, &out->page_text)))
+        rc = hash_content(op, &survey, out);
     out->captcha = survey.captcha;
     if (rc)
         tw_observation_clear(out);
     tw_listing_clear(&survey.listing);
     cJSON_Delete(survey.top);
+    tw_buf_clear(&quoted);
     tw_buf_clear(&body);
     tw_buf_clear(&text);
     return rc;
@@ -327,6 +326,8 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
 void tw_observation_clear(tw_observation *observation)
 {
     free(observation->text);
+    free(observation->page_text);
+    cJSON_Delete(observation->tabs);
     free(observation->url);
     free(observation->title);
     *observation = (tw_observation){0};

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/encoding.h"
 #include "browser/page/internal.h"
 
 enum {
@@ -99,6 +100,16 @@ static void add_label(tw_listing *listing, const cJSON *line, const tw_placed_wo
         tw_buf_add(&listing->page->labels, &label, sizeof label);
 }
 
+static void add_shape(tw_listing *listing, const cJSON *line)
+{
+    tw_buf shape = {0};
+    tw_buf_puts(&shape, tw_json_string(line, "tag", ""));
+    tw_json_write(&shape, tw_json_get(line, "scroll"));
+    listing->shape = listing->shape * 31 + tw_hash(tw_buf_text(&shape), shape.size);
+    listing->text.failed |= shape.failed;
+    tw_buf_clear(&shape);
+}
+
 void tw_listing_add(tw_listing *listing, const cJSON *line, int depth, const tw_placed_world *frame)
 {
     tw_buf *text = &listing->text;
@@ -122,6 +133,7 @@ void tw_listing_add(tw_listing *listing, const cJSON *line, int depth, const tw_
         listed.distance = top - listing->viewport_height;
     tw_buf_add(&listing->lines, &listed, sizeof listed);
     add_label(listing, line, frame);
+    add_shape(listing, line);
 }
 
 static double magnitude(double value)
@@ -186,4 +198,5 @@ void tw_listing_clear(tw_listing *listing)
 {
     tw_buf_clear(&listing->text);
     tw_buf_clear(&listing->lines);
+    listing->shape = 0;
 }

@@ -115,6 +115,14 @@ static bool outlives_connection(const tw_context *context)
     return context->browser->attached && context == context->browser->default_context;
 }
 
+bool tw_context_is_lost(tw_context *context)
+{
+    tw_context_lock(context);
+    bool lost = !context->generation || context->lost_tabs;
+    tw_context_unlock(context);
+    return lost;
+}
+
 void tw_context_on_lost(tw_context *context)
 {
     if (context->generation && !context->lost_tabs) {

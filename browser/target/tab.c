@@ -211,7 +211,7 @@ static tw_status end_wait(tw_op *op, const tw_tab *tab, tw_wait *wait, tw_wait_e
     };
     wait->end = end;
     if (end == TW_END_CLOSED && tab->lost)
-        return tw_op_fail(op, TW_EFAILED, "the browser was lost, so the outcome is unknown");
+        return tw_op_fail(op, TW_EFAILED, "the browser was lost");
     return tw_op_fail(op, TW_EFAILED, "%s", reasons[end]);
 }
 
@@ -290,7 +290,7 @@ void tw_tab_post(tw_tab *tab, const char *session, const char *method, cJSON *pa
     send_if_alive(tab, session, method, params, NULL);
 }
 
-bool tw_call_done(tw_cdp_request *call)
+bool tw_cdp_request_done(tw_cdp_request *call)
 {
     if (!call)
         return true;

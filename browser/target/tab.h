@@ -133,7 +133,7 @@ tw_cdp_request *tw_tab_send(tw_tab *tab, const char *session, const char *method
 tw_status tw_cdp_request_await(tw_op *op, tw_cdp_request *call, tw_wait *wait, cJSON **result);
 void tw_cdp_request_abandon(tw_cdp_request *call);
 /* Whether tw_cdp_request_await() would find a reply or an error; for conditions. */
-bool tw_call_done(tw_cdp_request *call);
+bool tw_cdp_request_done(tw_cdp_request *call);
 
 /* Send and await. */
 tw_status tw_tab_call(tw_op *op, tw_tab *tab, const char *session, const char *method,

@@ -25,15 +25,19 @@ static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows
     const char *path = call->arguments[0];
     char *folder = tw_path_folder(path);
     cJSON *vars = tw_config_pairs(call->config, "var");
+    tw_decoding how = {tw_config_text(call->config, "encoding")};
     tw_row_defaults defaults = {tw_json_string(call->flags, "task", NULL),
                                 tw_json_string(call->flags, "flow", NULL),
-                                tw_config_text(call->config, "url"), vars,
-                                remote || tw_str_equal(folder, ".") ? NULL : folder};
+                                tw_config_text(call->config, "url"),
+                                vars,
+                                remote || tw_str_equal(folder, ".") ? NULL : folder,
+                                &how};
     tw_status rc = folder && vars ? TW_OK : tw_op_nomem(call->op);
     if (!rc && defaults.task && defaults.flow)
         rc = tw_op_fail(call->op, TW_EUSAGE, "give --task or --flow, not both");
     if (!rc)
         rc = tw_rows_read(call->op, path, &defaults, rows);
+    tw_cli_warn_of_files(&how);
     if (!rc && rows->with_blanks)
         tw_cli_warn("%s:%d: the task uses a cell that is empty (in %d of the rows).\n", path,
                     rows->first_blank_line, rows->with_blanks);
@@ -48,7 +52,8 @@ static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows
 
 static bool is_local_only(const char *option)
 {
-    static const char *const others[] = {"url", "var", "output-schema", "home", "browser"};
+    static const char *const others[] = {"url",  "var",     "output-schema",
+                                         "home", "browser", "encoding"};
     for (size_t i = 0; i < TW_COUNT(others); i++)
         if (tw_str_equal(option, others[i]))
             return false;
@@ -76,7 +81,7 @@ static int run_rows(const tw_invocation *call, tw_batch_view *view, tw_rows *row
 {
     tw_batch_options options = {tw_json_string(call->flags, "output", NULL),
                                 tw_json_bool(call->flags, "resume", false), queue != NULL,
-                                &view->listener};
+                                &view->listener, tw_config_text(call->config, "encoding")};
     tw_batch batch;
     tw_status rc = tw_batch_open(call->op, rows, &options, &batch);
     bool began = !rc;

@@ -41,8 +41,10 @@ static tw_status read_task(const tw_invocation *call, char **task)
         return tw_str_set(call->op, task, call->arguments[0]);
     const char *folder = tw_config_text(call->config, "context");
     char *path = NULL;
+    tw_decoding how = {tw_config_text(call->config, "encoding")};
     tw_status rc =
-        tw_context_file_read(call->op, folder ? folder : ".", "HEARTBEAT.md", task, &path);
+        tw_context_file_read(call->op, folder ? folder : ".", "HEARTBEAT.md", &how, task, &path);
+    tw_cli_warn_of_files(&how);
     free(path);
     if (!rc && !*task)
         return tw_op_fail(call->op, TW_EUSAGE,

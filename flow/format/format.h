@@ -138,4 +138,4 @@ void tw_flow_write_inline(tw_buf *out, const cJSON *value);
 tw_status tw_flow_patch(tw_op *op, const tw_flow *flow, const cJSON *changes, tw_buf *text,
                         tw_buf *diff);
 /* Replaces the flow's file, with the line ends that it had, unless it changed since it was read. */
-tw_status tw_flow_save(tw_op *op, const tw_flow *flow, const char *text);
+tw_status tw_flow_save(tw_op *op, const tw_flow *flow, const char *encoding, const char *text);

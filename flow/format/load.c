@@ -12,7 +12,7 @@ enum { MAX_FILES = 200 };
 /* A file that is being read, and the chain of those that include it. */
 typedef struct loading {
     tw_op *op;
-    const tw_registry *registry;
+    tw_session *session;
     const char *root; /* a real path, or NULL */
     int *files_read;
     const struct loading *parent;
@@ -75,7 +75,7 @@ static tw_status load_include(const loading *from, const cJSON *value)
 static bool fails_to_include(void *user, const tw_flow *flow, const cJSON *step)
 {
     loading *from = user;
-    const cJSON *head = tw_step_head(from->registry, step);
+    const cJSON *head = tw_step_head(tw_session_registry(from->session), step);
     (void)flow;
     if (head && !strcmp(head->string, "include"))
         from->status = load_include(from, head);
@@ -129,11 +129,13 @@ static tw_status read_flow(loading *here)
 {
     tw_op *op = here->op;
     tw_flow *flow = here->flow;
-    tw_status rc = tw_file_read_text(op, flow->path, TW_FLOW_MAX_SIZE, &flow->text);
+    tw_status rc = tw_file_read_text(op, flow->path, TW_FLOW_MAX_SIZE,
+                                     tw_session_decoding(here->session), &flow->text);
     if (rc)
         return rc == TW_ENOMEM ? rc : TW_EUSAGE;
     if ((rc = parse(op, flow)) ||
-        (rc = tw_flow_check(op, here->registry, flow->path, flow->root, !here->root)) ||
+        (rc = tw_flow_check(op, tw_session_registry(here->session), flow->path, flow->root,
+                            !here->root)) ||
         (rc = check_served_folder(op, flow)))
         return rc;
     const cJSON *login = tw_json_get(flow->root, "login");
@@ -151,7 +153,7 @@ static tw_status load_file(const loading *from, const char *path, tw_flow **out)
         return tw_op_fail(op, TW_EUSAGE, "there is no flow file %s", path);
     char *real_path = realpath(path, NULL);
     tw_flow *flow = calloc(1, sizeof *flow);
-    loading here = {op, from->registry, from->root, from->files_read, from, real_path, flow};
+    loading here = {op, from->session, from->root, from->files_read, from, real_path, flow};
     tw_status rc = flow && real_path ? check_place(from, path, real_path) : tw_op_nomem(op);
     if (!rc)
         rc = tw_str_set(op, &flow->path, path);
@@ -165,7 +167,7 @@ static tw_status load_file(const loading *from, const char *path, tw_flow **out)
     return rc;
 }
 
-tw_status tw_flow_load(tw_op *op, const tw_registry *registry, const char *path, const char *root,
+tw_status tw_flow_load(tw_op *op, tw_session *session, const char *path, const char *root,
                        tw_flow **out)
 {
     int files_read = 0;
@@ -173,7 +175,7 @@ tw_status tw_flow_load(tw_op *op, const tw_registry *registry, const char *path,
     *out = NULL;
     if (root && !real_root)
         return tw_op_fail(op, TW_EUSAGE, "there is no folder %s", root);
-    tw_status rc = load_file(&(loading){op, registry, real_root, &files_read}, path, out);
+    tw_status rc = load_file(&(loading){op, session, real_root, &files_read}, path, out);
     free(real_root);
     return rc;
 }

@@ -176,26 +176,33 @@ tw_status tw_flow_patch(tw_op *op, const tw_flow *flow, const cJSON *changes, tw
     return rc;
 }
 
-tw_status tw_flow_save(tw_op *op, const tw_flow *flow, const char *text)
+tw_status tw_flow_save(tw_op *op, const tw_flow *flow, const char *encoding, const char *text)
 {
     static const char bom[] = "\xEF\xBB\xBF";
+    tw_decoding how = {encoding};
     tw_buf raw = {0}, now = {0}, out = {0};
     struct stat status;
     char *path = realpath(flow->path, NULL); /* a link stays a link */
     tw_status rc = path && !stat(path, &status)
                        ? tw_file_read(op, path, TW_FLOW_MAX_SIZE, &raw)
                        : tw_op_fail(op, TW_EIO, "%s is no longer there", flow->path);
-    if (!rc && (!tw_text_decode(&now, tw_buf_text(&raw), raw.size) ||
-                strcmp(tw_buf_text(&now), flow->text) != 0))
+    if (!rc && (tw_text_decode(op, &raw, path, &how, &now) || !tw_str_equal(now.data, flow->text)))
         rc = tw_op_fail(op, TW_EIO, "%s changed during the run, so it was not updated", flow->path);
     if (!rc) {
-        tw_buf_puts(&out, tw_str_starts(tw_buf_text(&raw), bom) ? bom : "");
-        tw_str_replace(&out, text, "\n", memchr(raw.data, '\r', raw.size) ? "\r\n" : "\n");
-        rc = tw_buf_check(op, &out);
+        /* The file keeps its encoding, its BOM and its line ends. */
+        encoding = tw_encoding_of(&raw, path, &how);
+        tw_convert(&out, "UTF-8", encoding, raw.data, raw.size);
+        tw_buf_clear(&now);
+        tw_buf_puts(&now, tw_str_starts(tw_buf_text(&out), bom) ? bom : "");
+        tw_str_replace(&now, text, "\n", strchr(tw_buf_text(&out), '\r') ? "\r\n" : "\n");
+        tw_buf_truncate(&out, 0);
+        rc =
+            now.failed ? tw_op_nomem(op) : tw_text_encode(op, now.data, flow->path, encoding, &out);
     }
     if (!rc)
         rc = tw_file_write(op, path, out.data, out.size, status.st_mode & 0777);
     free(path);
+    tw_buf_clear(&how.warnings);
     tw_buf_clear(&raw);
     tw_buf_clear(&now);
     tw_buf_clear(&out);

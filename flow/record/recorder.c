@@ -21,8 +21,9 @@ struct tw_recorder {
     char *origin;
     char *start_url;
     char *task, *goal;
-    char *state, *url; /* of the last observation */
-    int values;        /* how many steps keep one */
+    char *url;   /* of the last observation */
+    cJSON *tabs; /* likewise */
+    int values;  /* how many steps keep one */
     bool wrote_files;
     bool answered;
 };
@@ -99,13 +100,12 @@ static cJSON *stated_params(const tw_action *action, const cJSON *params)
 /* The address of a tab in the last observation, without its query. NULL if it was not there. */
 static cJSON *tab_address(const tw_recorder *r, const char *id)
 {
-    char label[16];
-    snprintf(label, sizeof label, "Tab %.4s: ", id);
-    for (const char *at = r->state; at && (at = strstr(at, label)); at++) {
-        if (at != r->state && at[-1] != '\n')
+    const cJSON *tab;
+    cJSON_ArrayForEach(tab, r->tabs) {
+        if (!tw_str_equal_nocase(tw_json_string(tab, "id", ""), id))
             continue;
-        at += strlen(label);
-        char *url = tw_format("%.*s", (int)strcspn(at, " ?#\n"), at);
+        const char *whole = tw_json_string(tab, "url", "");
+        char *url = tw_format("%.*s", (int)strcspn(whole, "?#"), whole);
         cJSON *value = url ? tw_json("%s", url) : NULL;
         free(url);
         return value;
@@ -162,13 +162,11 @@ static tw_status keep_value(tw_op *op, tw_recorder *r, cJSON *step, const char *
 
 static tw_status describe_question(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
 {
-    static const char prefix[] = "The user answered: ";
-    const char *text = tw_json_string(finished, "text", "");
+    const cJSON *answer = tw_json_get(finished, "answer");
     tw_status rc =
         put(op, r, step, "ask", tw_json("%j", tw_json_at(finished, "params.question")), false);
-    if (!rc && !(rc = keep_value(op, r, step, "answer")) && tw_str_starts(text, prefix))
-        rc = tw_json_set(op, r->vars, tw_json_string(step, "as", ""),
-                         tw_json("%s", text + strlen(prefix)));
+    if (!rc && !(rc = keep_value(op, r, step, "answer")) && answer)
+        rc = tw_json_set(op, r->vars, tw_json_string(step, "as", ""), tw_json("%j", answer));
     return rc;
 }
 
@@ -231,7 +229,8 @@ static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
 {
     const cJSON *outer;
     cJSON *started = cJSON_DetachItemFromArray(r->under_way, cJSON_GetArraySize(r->under_way) - 1);
-    bool counts = started && tw_json_is(finished, "status", "ok");
+    bool counts = started && tw_json_is(finished, "status", "ok") &&
+                  !tw_json_at(finished, "effect.held_back");
     cJSON_ArrayForEach(outer, r->under_way)
         counts &= tw_action_of(r->registry, outer)->traits.recording == TW_RECORD_INNER;
     tw_status rc = counts ? add_step(op, r, started, finished) : TW_OK;
@@ -255,7 +254,9 @@ static tw_status take_notice(tw_op *op, tw_recorder *r, const cJSON *notice)
 static tw_status take_observation(tw_op *op, tw_recorder *r, const cJSON *event)
 {
     const char *url = tw_json_string(event, "url", "");
-    tw_status rc = tw_str_set(op, &r->state, tw_json_string(event, "state", NULL));
+    cJSON_Delete(r->tabs);
+    r->tabs = tw_json("%j", tw_json_get(event, "tabs"));
+    tw_status rc = r->tabs ? TW_OK : tw_op_nomem(op);
     if (!rc && !r->origin && !r->start_url && !r->steps->child && tw_str_starts(url, "http"))
         rc = set_start(op, r, url);
     return rc ? rc : tw_str_set(op, &r->url, url);
@@ -364,8 +365,8 @@ void tw_recorder_free(tw_recorder *r)
 {
     if (!r)
         return;
-    cJSON *values[] = {r->given, r->vars, r->used, r->steps, r->under_way};
-    char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->state, r->url};
+    cJSON *values[] = {r->given, r->vars, r->used, r->steps, r->under_way, r->tabs};
+    char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->url};
     for (size_t i = 0; i < TW_COUNT(values); i++)
         cJSON_Delete(values[i]);
     for (size_t i = 0; i < TW_COUNT(texts); i++)

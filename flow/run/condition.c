@@ -157,7 +157,8 @@ static tw_status evaluate_content(tw_op *op, tw_flow_state *run, const cJSON *ma
     char *plain = NULL;
     tw_status rc = tw_str_ends_nocase(path, ".pdf")
                        ? tw_pdf_text(op, path, &text)
-                       : tw_file_read_text(op, path, TW_FILE_MAX_SIZE, &plain);
+                       : tw_file_read_text(op, path, TW_FILE_MAX_SIZE,
+                                           tw_session_decoding(run->session), &plain);
     tw_session_mask(run->session, plain ? plain : tw_buf_text(&text), &masked);
     tw_buf_puts(&v->actual, ", which holds: ");
     if (!rc && !(rc = tw_buf_check(op, &masked)))

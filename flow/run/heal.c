@@ -243,7 +243,7 @@ static tw_status update_file(updater *u, const tw_flow *flow)
             rc = tw_json_push(u->op, own, tw_json("%j", change));
     if (!rc && own->child && !(rc = tw_json_push(u->op, u->seen, tw_json("%s", flow->path))) &&
         !(rc = tw_flow_patch(u->op, flow, own, &text, &u->diff)) && u->writes)
-        rc = tw_flow_save(u->op, flow, text.data);
+        rc = tw_flow_save(u->op, flow, tw_session_decoding(u->run->session)->encoding, text.data);
     for (const tw_include *include = flow->includes; include && !rc; include = include->next)
         rc = update_file(u, include->flow);
     tw_buf_clear(&text);

@@ -57,7 +57,7 @@ static cJSON *login_key(const char *path, const cJSON *root)
     tw_buf_printf(&key, "%s %.*s ", login,
                   host ? (int)(host + 3 - url + strcspn(host + 3, "/")) : 0, url);
     bool unknown =
-        tw_file_read_text(&op, login, TW_FLOW_MAX_SIZE, &text) || strstr(text, "include");
+        tw_file_read_text(&op, login, TW_FLOW_MAX_SIZE, NULL, &text) || strstr(text, "include");
     cJSON_ArrayForEach(variable, tw_json_get(root, "vars"))
         if (unknown || strstr(text, variable->string) || strstr(url, variable->string))
             tw_json_write(&key, variable);
@@ -92,7 +92,7 @@ static tw_status add_file(finder *f, const char *path, bool named)
         return TW_OK;
     }
     tw_status rc = tw_json_set(f->op, f->seen, real_path, tw_json("%s", path));
-    if (!rc && !(rc = tw_file_read_text(f->op, path, TW_FLOW_MAX_SIZE, &text)))
+    if (!rc && !(rc = tw_file_read_text(f->op, path, TW_FLOW_MAX_SIZE, NULL, &text)))
         rc = tw_yaml_parse(f->op, path, text, TW_YAML_TEXT_SCALARS, &root);
     bool is_other_yaml = !rc && !tw_json_get(root, "steps") && !tw_json_is(root, "version", "1");
     if (rc != TW_ENOMEM)

@@ -58,7 +58,8 @@ static tw_status read_file(tw_op *op, const char *variable, const char *name_in_
         return TW_OK;
     char *path = named ? strdup(named) : tw_path_join(home, name_in_home);
     tw_status rc = path ? TW_OK : tw_op_nomem(op);
-    if (!rc && tw_file_exists(path) && !(rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text)))
+    if (!rc && tw_file_exists(path) &&
+        !(rc = tw_file_read_text(op, path, MAX_FILE_SIZE, NULL, &text)))
         rc = read_section(op, text, settings);
     free(text);
     free(path);

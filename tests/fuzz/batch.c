@@ -17,7 +17,7 @@ FUZZ(batch_rows)
 FUZZ(batch_results)
 {
     cJSON *columns = NULL, *lines = NULL;
-    fuzz_ok(in, tw_sheet_read(in->op, fuzz_file(in, "results.csv"), &columns, &lines));
+    fuzz_ok(in, tw_sheet_read(in->op, fuzz_file(in, "results.csv"), NULL, &columns, &lines));
     cJSON_Delete(columns);
     cJSON_Delete(lines);
 }

@@ -6,18 +6,15 @@
 #include "tools/guards/secrets.h"
 #include "tools/schema/schema.h"
 
-extern const tw_action *const tw_action_families[];
-
-static const tw_registry *builtin_actions(tw_op *op)
+static tw_session *plain_session(tw_op *op)
 {
-    static tw_registry *registry;
-    if (registry)
-        return registry;
-    REQUIRE(!tw_registry_new(op, NULL, &registry));
-    for (const tw_action *const *family = tw_action_families; *family; family++)
-        for (const tw_action *action = *family; action->name; action++)
-            REQUIRE(!tw_registry_add(op, registry, action));
-    return registry;
+    static tw_session *session;
+    if (!session) {
+        tw_config *config = tw_config_new();
+        REQUIRE(config && !tw_session_new(op, &(tw_session_options){.config = config}, &session));
+        tw_config_free(config);
+    }
+    return session;
 }
 
 /* A schema, then a value. */
@@ -38,7 +35,7 @@ FUZZ(schema)
 FUZZ(actions)
 {
     cJSON *actions = fuzz_json(in->text), *calls;
-    const tw_registry *registry = builtin_actions(in->op);
+    const tw_registry *registry = tw_session_registry(plain_session(in->op));
     if (actions && fuzz_ok(in, tw_registry_parse(in->op, registry, actions, NULL, &calls))) {
         const cJSON *call;
         cJSON_ArrayForEach(call, calls)
@@ -67,7 +64,10 @@ static void load_secrets(const fuzz_input *in, const char *name)
     tw_buf text = {0};
     tw_config *config = tw_config_new();
     REQUIRE(config && !tw_config_set(config, "secrets", fuzz_file(in, name)));
-    if (fuzz_ok(in, tw_secrets_load(in->op, &secrets, config))) {
+    tw_decoding how = {0};
+    tw_status rc = tw_secrets_load(in->op, &secrets, config, &how);
+    tw_buf_clear(&how.warnings);
+    if (fuzz_ok(in, rc)) {
         tw_secrets_describe(&secrets, &text);
         fuzz_ok(in,
                 tw_secrets_fill(in->op, &secrets, "<secret>a</secret>", "https://a.test", &text));
@@ -107,10 +107,11 @@ FUZZ(flow)
 {
     tw_flow *flow;
     tw_buf written = {0};
-    const tw_registry *registry = builtin_actions(in->op);
+    const tw_registry *registry = tw_session_registry(plain_session(in->op));
     /* The root keeps includes inside the current folder. It also forbids some keys, so the text is
      * checked once more as the user's own. */
-    if (fuzz_ok(in, tw_flow_load(in->op, registry, fuzz_file(in, "flow.yaml"), ".", &flow)))
+    if (fuzz_ok(in, tw_flow_load(in->op, plain_session(in->op), fuzz_file(in, "flow.yaml"), ".",
+                                 &flow)))
         tw_flow_free(flow);
     cJSON *root, *again;
     if (!fuzz_ok(in, tw_yaml_parse(in->op, "flow", in->text, TW_YAML_TEXT_SCALARS, &root)))

@@ -18,6 +18,7 @@ static void say_url(tw_session *session, tw_outcome *outcome)
     tw_session_mask(session, tw_buf_text(&url), &masked);
     tw_utf8_shorten(&outcome->text, tw_buf_text(&masked), URL_LENGTH);
     outcome->text.failed |= url.failed || masked.failed;
+    outcome->ends_with_url = true;
     tw_buf_clear(&url);
     tw_buf_clear(&masked);
 }

@@ -117,8 +117,9 @@ static tw_status show_document(tw_op *op, tw_session *session, const char *path,
     tw_status rc = TW_OK;
     if (tw_str_starts(tw_buf_text(bytes), "%PDF-"))
         rc = tw_pdf_text(op, path, &text);
-    else if (!tw_text_decode(&text, tw_buf_text(bytes), bytes->size))
-        rc = tw_op_fail(op, TW_EFAILED, "%s is not text, a PDF or an image", name);
+    else if ((rc = tw_text_decode(op, bytes, name, tw_session_decoding(session), &text)) ==
+             TW_EUSAGE)
+        rc = tw_op_wrap(op, TW_EFAILED, "not text, a PDF or an image");
     tw_session_mask(session, tw_buf_text(&text), &masked);
     if (!rc)
         rc = text.failed || masked.failed

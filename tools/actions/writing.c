@@ -5,14 +5,18 @@
 
 #include "base/system/file.h"
 #include "base/text/str.h"
-#include "base/text/utf8.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 #include "tools/workspace.h"
 
-/* Builds the file's new text from its path and the action's parameters, and says what it did. */
-typedef tw_status (*editor)(tw_op *op, const char *path, const cJSON *args, tw_buf *text,
-                            tw_outcome *outcome);
+typedef struct {
+    const char *path;
+    tw_decoding *decoding;
+    tw_buf bytes; /* the file's, which an editor changes */
+} open_file;
+
+/* Says what it did in outcome. Bytes that the edit does not concern stay as they are. */
+typedef tw_status (*editor)(tw_op *op, open_file *file, const cJSON *args, tw_outcome *outcome);
 
 /* Text under such a name would be a broken file that passes for a deliverable. */
 static tw_status check_is_text_name(tw_op *op, const char *name)
@@ -29,74 +33,100 @@ static tw_status check_is_text_name(tw_op *op, const char *name)
     return TW_OK;
 }
 
-/* A UTF-8 file keeps its BOM and line ends, unless `wanted` is only found without them. */
-static tw_status read_for_editing(tw_op *op, const char *path, const char *wanted, tw_buf *text)
+static tw_status read_bytes(tw_op *op, open_file *file, const char **encoding)
 {
-    tw_buf bytes = {0};
-    tw_status rc = tw_file_read(op, path, TW_FILE_MAX_SIZE, &bytes);
-    const char *raw = tw_buf_text(&bytes);
-    if (!rc && tw_utf8_valid(raw, bytes.size) && strstr(raw, wanted))
-        tw_buf_add(text, raw, bytes.size);
-    else if (!rc && !tw_text_decode(text, raw, bytes.size))
-        rc = tw_op_fail(op, TW_EFAILED, "%s is not a text file", tw_path_name(path));
-    tw_buf_clear(&bytes);
+    const char *name = tw_path_name(file->path);
+    tw_status rc = tw_file_read(op, file->path, TW_FILE_MAX_SIZE, &file->bytes);
+    *encoding = tw_encoding_of(&file->bytes, name, file->decoding);
+    if (!rc && strlen(tw_buf_text(&file->bytes)) < file->bytes.size &&
+        !tw_str_starts_nocase(*encoding, "UTF-16"))
+        rc = tw_op_fail(op, TW_EFAILED, "%s is not a text file", name);
     return rc;
 }
 
-static tw_status compose(tw_op *op, const char *path, const cJSON *args, tw_buf *text,
-                         tw_outcome *outcome)
+static tw_status compose(tw_op *op, open_file *file, const cJSON *args, tw_outcome *outcome)
 {
-    const char *content = tw_json_string(args, "content", "");
-    bool appends = tw_json_bool(args, "append", false) && tw_file_exists(path);
-    tw_status rc = appends ? read_for_editing(op, path, "", text) : TW_OK;
-    if (tw_json_bool(args, "leading_newline", false))
-        tw_buf_putc(text, '\n');
-    tw_buf_puts(text, content);
-    if (tw_json_bool(args, "trailing_newline", true) && *content && !tw_str_ends(content, "\n"))
-        tw_buf_putc(text, '\n');
-    tw_buf_puts(&outcome->text, appends ? "Added to " : "Wrote ");
-    return rc;
-}
-
-static tw_status substitute(tw_op *op, const char *path, const cJSON *args, tw_buf *text,
-                            tw_outcome *outcome)
-{
-    const char *from = tw_json_string(args, "old_str", ""),
-               *to = tw_json_string(args, "new_str", "");
-    tw_buf old = {0};
-    size_t count = 0;
-    tw_status rc = *from ? read_for_editing(op, path, from, &old)
-                         : tw_op_fail(op, TW_EFAILED, "old_str is empty");
+    const char *content = tw_json_string(args, "content", ""), *encoding = "UTF-8";
+    bool appends = tw_json_bool(args, "append", false) && tw_file_exists(file->path);
+    bool ends_line =
+        tw_json_bool(args, "trailing_newline", true) && *content && !tw_str_ends(content, "\n");
+    char *text = tw_format("%s%s%s", tw_json_bool(args, "leading_newline", false) ? "\n" : "",
+                           content, ends_line ? "\n" : "");
+    tw_status rc = !text ? tw_op_nomem(op) : appends ? read_bytes(op, file, &encoding) : TW_OK;
     if (!rc)
-        rc = tw_buf_check(op, &old);
-    for (const char *at = tw_buf_text(&old); !rc && (at = strstr(at, from)); at += strlen(from))
-        count++;
-    if (!rc && !count)
-        rc = tw_op_fail(op, TW_EFAILED, "old_str is not in %s, so nothing was replaced",
-                        tw_path_name(path));
-    if (!rc && count * strlen(to) > TW_FILE_MAX_SIZE)
+        rc = tw_text_encode(op, text, tw_path_name(file->path), encoding, &file->bytes);
+    tw_buf_puts(&outcome->text, appends ? "Added to " : "Wrote ");
+    free(text);
+    return rc;
+}
+
+/* The text with its BOM and line ends, provided that it converts back to the very same bytes. */
+static tw_status decode_reversibly(tw_op *op, const open_file *file, const char *encoding,
+                                   tw_buf *text)
+{
+    tw_buf back = {0};
+    bool same = tw_convert(text, "UTF-8", encoding, file->bytes.data, file->bytes.size) &&
+                tw_convert(&back, encoding, "UTF-8", text->data, strlen(tw_buf_text(text))) &&
+                back.size == file->bytes.size &&
+                !memcmp(tw_buf_text(&back), tw_buf_text(&file->bytes), back.size);
+    tw_buf_clear(&back);
+    return same ? TW_OK
+                : tw_op_fail(op, TW_EFAILED, "%s is not text in %s, so it was not changed",
+                             tw_path_name(file->path), encoding);
+}
+
+static tw_status replace_text(tw_op *op, const char *old, const cJSON *args, tw_buf *text,
+                              size_t *count)
+{
+    const char *wanted = tw_json_string(args, "old_str", "");
+    /* The model reads every file with LF. */
+    const char *line_end = strstr(old, wanted) ? "\n" : strstr(old, "\r\n") ? "\r\n" : "\r";
+    tw_buf from = {0}, to = {0};
+    tw_str_replace(&from, wanted, "\n", line_end);
+    tw_str_replace(&to, tw_json_string(args, "new_str", ""), "\n", line_end);
+    tw_status rc = from.failed || to.failed ? tw_op_nomem(op) : TW_OK;
+    for (const char *at = old; !rc && (at = strstr(at, from.data)); at += from.size)
+        ++*count;
+    if (!rc && *count * to.size > TW_FILE_MAX_SIZE)
         rc = tw_op_fail(op, TW_ELIMIT, "a file may hold at most %d MiB", TW_FILE_MAX_SIZE >> 20);
     if (!rc)
-        tw_str_replace(text, tw_buf_text(&old), from, to);
+        tw_str_replace(text, old, from.data, tw_buf_text(&to));
+    tw_buf_clear(&from);
+    tw_buf_clear(&to);
+    return rc ? rc : tw_buf_check(op, text);
+}
+
+static tw_status substitute(tw_op *op, open_file *file, const cJSON *args, tw_outcome *outcome)
+{
+    const char *name = tw_path_name(file->path), *encoding;
+    tw_buf old = {0}, text = {0};
+    size_t count = 0;
+    if (!*tw_json_string(args, "old_str", ""))
+        return tw_op_fail(op, TW_EFAILED, "old_str is empty");
+    tw_status rc = read_bytes(op, file, &encoding);
+    if (!rc && !(rc = decode_reversibly(op, file, encoding, &old)) &&
+        !(rc = replace_text(op, tw_buf_text(&old), args, &text, &count)) && !count)
+        rc = tw_op_fail(op, TW_EFAILED, "old_str is not in %s, so nothing was replaced", name);
+    tw_buf_clear(&file->bytes);
+    if (!rc)
+        rc = tw_text_encode(op, tw_buf_text(&text), name, encoding, &file->bytes);
     tw_buf_printf(&outcome->text, "Replaced %zu occurrence%s in ", count, count == 1 ? "" : "s");
     tw_buf_clear(&old);
+    tw_buf_clear(&text);
     return rc;
 }
 
-static tw_status rewrite(tw_op *op, const char *path, const cJSON *args, editor edit,
+static tw_status rewrite(tw_op *op, open_file file, const cJSON *args, editor edit,
                          tw_outcome *outcome)
 {
-    tw_buf text = {0};
     struct stat old;
-    tw_status rc = edit(op, path, args, &text, outcome);
-    if (!rc)
-        rc = tw_buf_check(op, &text);
-    if (!rc && text.size > TW_FILE_MAX_SIZE)
+    tw_status rc = edit(op, &file, args, outcome);
+    if (!rc && file.bytes.size > TW_FILE_MAX_SIZE)
         rc = tw_op_fail(op, TW_ELIMIT, "a file may hold at most %d MiB", TW_FILE_MAX_SIZE >> 20);
     if (!rc)
-        rc = tw_file_write(op, path, tw_buf_text(&text), text.size,
-                           stat(path, &old) ? 0644 : old.st_mode & 0777);
-    tw_buf_clear(&text);
+        rc = tw_file_write(op, file.path, tw_buf_text(&file.bytes), file.bytes.size,
+                           stat(file.path, &old) ? 0644 : old.st_mode & 0777);
+    tw_buf_clear(&file.bytes);
     return rc;
 }
 
@@ -114,7 +144,7 @@ static tw_status edit_file(tw_op *op, tw_session *session, const cJSON *args, ed
         rc = tw_workspace_resolve(op, session, name, TW_ACCESS_WRITE, &path);
     if (!rc) {
         pthread_mutex_lock(&session->shared->file_lock);
-        rc = rewrite(op, path, masked, edit, outcome);
+        rc = rewrite(op, (open_file){path, &session->decoding}, masked, edit, outcome);
         pthread_mutex_unlock(&session->shared->file_lock);
         tw_buf_puts(&outcome->text, tw_workspace_name_of(session, path));
     }

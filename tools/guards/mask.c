@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/charset.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
@@ -16,6 +17,7 @@ enum {
 struct tw_mask_rule {
     tw_mask_rule *next;
     size_t size;
+    bool has_ascii;
     const char *replacement; /* NULL keeps the text: it is a replacement already */
     char value[];
 };
@@ -164,6 +166,16 @@ static void read_regrouped(readings *set, const char *at, const char *bytes, siz
         note(set, at);
 }
 
+/* Text in one code page that is read in another keeps its ASCII and has other letters for the rest.
+ * With no ASCII to go by, only Windows-1252's count, or any word of that length would match. */
+static void read_miscoded(readings *set, const char *at, bool has_ascii)
+{
+    uint32_t code = 0;
+    size_t size = tw_utf8_decode(at, strnlen(at, 4), &code);
+    if (size > 1 && (has_ascii || code < 0x2E0 || (code >= 0x2013 && code <= 0x2122)))
+        note(set, at + size);
+}
+
 /* Where the longest spelling of the rule's value that starts at `start` ends, or NULL. */
 static const char *read_value(const tw_mask_rule *rule, const char *start)
 {
@@ -176,6 +188,8 @@ static const char *read_value(const tw_mask_rule *rule, const char *start)
         readings next = {.count = 0};
         for (size_t i = 0; i < now.count; i++) {
             read_character(&next, now.ends[i], bytes, size, code, rule->size >= LONG_VALUE);
+            if (code >= 0x80)
+                read_miscoded(&next, now.ends[i], rule->has_ascii);
             if (offset && rule->size >= LONG_VALUE)
                 read_regrouped(&next, now.ends[i], bytes, size, code);
             if (tw_is_space(*bytes)) /* pages collapse white space, and fields drop line breaks */
@@ -229,8 +243,9 @@ bool tw_mask_filter(void *mask, const char *text, tw_buf *out)
         return false;
     for (const tw_mask_rule *rule = rules; rule; rule = rule->next) {
         unsigned char first = rule->value[0];
-        /* The other case of a two-byte letter may begin with the neighbouring byte. */
-        may_start[first] = may_start[first ^ (tw_is_alpha((char)first) ? 0x20 : first >> 7)] = true;
+        may_start[first] = may_start[first ^ (tw_is_alpha((char)first) ? 0x20 : 0)] = true;
+        if (first >= 0x80) /* another case or code page has another first byte */
+            memset(may_start + 0xC2, true, 0x100 - 0xC2);
     }
     for (const char *at = text, *end; *at; at = end) {
         end = at + 1;
@@ -266,6 +281,8 @@ static tw_status add_rule(tw_op *op, tw_mask *mask, const char *value, size_t si
         return tw_op_nomem(op);
     memcpy(rule->value, value, size);
     rule->size = size;
+    for (size_t i = 0, count = 0; i < size; i++)
+        rule->has_ascii = (count += is_word_character(value[i])) >= SHORT_VALUE;
     if (replacement)
         rule->replacement = memcpy(rule->value + size + 1, replacement, extra);
     rule->next = atomic_load(&mask->rules);
@@ -292,6 +309,21 @@ static tw_status add_base64(tw_op *op, tw_mask *mask, const char *value, size_t 
     return rc;
 }
 
+/* The value's UTF-8 in a file that is read in this encoding. */
+static tw_status add_misread(tw_op *op, tw_mask *mask, const char *value, size_t size,
+                             const char *encoding, const char *replacement)
+{
+    tw_buf misread = {0};
+    /* The last byte may begin a character that the text after it ends. */
+    bool converts = encoding && (tw_convert(&misread, "UTF-8", encoding, value, size) ||
+                                 misread.size + 1 >= size);
+    tw_status rc = tw_buf_check(op, &misread);
+    if (!rc && converts && misread.size && strncmp(misread.data, value, size) != 0)
+        rc = add_rule(op, mask, misread.data, misread.size, replacement);
+    tw_buf_clear(&misread);
+    return rc;
+}
+
 tw_status tw_mask_add(tw_op *op, tw_mask *mask, const char *value, const char *replacement)
 {
     while (tw_is_space(*value))
@@ -304,7 +336,10 @@ tw_status tw_mask_add(tw_op *op, tw_mask *mask, const char *value, const char *r
     tw_status rc = add_rule(op, mask, replacement, strlen(replacement), NULL);
     for (size_t shift = 0; !rc && size >= LONG_VALUE && shift < 3; shift++)
         rc = add_base64(op, mask, value, size, shift, replacement);
-    return rc ? rc : add_rule(op, mask, value, size, replacement);
+    if (rc || (rc = add_misread(op, mask, value, size, "Windows-1252", replacement)) ||
+        (rc = add_misread(op, mask, value, size, mask->encoding, replacement)))
+        return rc;
+    return add_rule(op, mask, value, size, replacement);
 }
 
 void tw_mask_clear(tw_mask *mask)

@@ -8,9 +8,11 @@ typedef struct tw_mask_rule tw_mask_rule;
 /* Start zeroed. Rules may be added while other threads use it. */
 typedef struct {
     _Atomic(tw_mask_rule *) rules;
+    const char *encoding; /* option "encoding", or NULL */
 } tw_mask;
 
-/* Covers the value as it is; URL-, HTML- or JSON-encoded in whole or in part; and in base64. */
+/* Covers the value as it is; URL-, HTML- or JSON-encoded in whole or in part; in base64; and as
+ * it reads when its bytes are taken for another encoding. */
 tw_status tw_mask_add(tw_op *op, tw_mask *mask, const char *value, const char *replacement);
 
 /* A tw_text_filter whose user is a tw_mask. Masking twice changes nothing more. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "base/text/charset.h"
 #include "tools/guards/mask.h"
 
 /* Start with {0}. Once loaded, any number of threads may use it. */
@@ -11,7 +12,8 @@ typedef struct {
 } tw_secrets;
 
 /* Reads option "secrets", with the variables and the commands that it names. */
-tw_status tw_secrets_load(tw_op *op, tw_secrets *secrets, const tw_config *config);
+tw_status tw_secrets_load(tw_op *op, tw_secrets *secrets, const tw_config *config,
+                          tw_decoding *how);
 void tw_secrets_clear(tw_secrets *secrets);
 
 static inline bool tw_secrets_loaded(const tw_secrets *secrets)

@@ -151,11 +151,13 @@ static tw_status add_member(tw_op *op, tw_secrets *secrets, const cJSON *member)
     return rc;
 }
 
-static tw_status parse_file(tw_op *op, const char *path, cJSON **out)
+static tw_status parse_file(tw_op *op, const char *path, tw_decoding *how, cJSON **out)
 {
     bool is_yaml = tw_str_ends_nocase(path, ".yaml") || tw_str_ends_nocase(path, ".yml");
     char *text = NULL;
-    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, &text);
+    how->quotes_nothing = true;
+    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, how, &text);
+    how->quotes_nothing = false;
     if (!rc)
         rc = is_yaml ? tw_yaml_parse(op, tw_path_name(path), text, TW_YAML_TEXT_SCALARS, out)
                      : tw_json_parse_text(op, text, out);
@@ -165,12 +167,12 @@ static tw_status parse_file(tw_op *op, const char *path, cJSON **out)
     return rc;
 }
 
-static tw_status load_file(tw_op *op, tw_secrets *secrets, const char *path)
+static tw_status load_file(tw_op *op, tw_secrets *secrets, const char *path, tw_decoding *how)
 {
     const cJSON *member;
     cJSON *file = NULL;
     tw_status rc =
-        (secrets->entries = tw_json("[]")) ? parse_file(op, path, &file) : tw_op_nomem(op);
+        (secrets->entries = tw_json("[]")) ? parse_file(op, path, how, &file) : tw_op_nomem(op);
     cJSON_ArrayForEach(member, file)
         rc = rc ? rc : add_member(op, secrets, member);
     cJSON_Delete(file);
@@ -197,9 +199,10 @@ static tw_status hide_provider_keys(tw_op *op, tw_secrets *secrets, const tw_con
     return rc;
 }
 
-tw_status tw_secrets_load(tw_op *op, tw_secrets *secrets, const tw_config *config)
+tw_status tw_secrets_load(tw_op *op, tw_secrets *secrets, const tw_config *config, tw_decoding *how)
 {
+    secrets->mask.encoding = how->encoding;
     const char *path = tw_config_text(config, "secrets");
     tw_status rc = hide_provider_keys(op, secrets, config);
-    return rc || !path ? rc : load_file(op, secrets, path);
+    return rc || !path ? rc : load_file(op, secrets, path, how);
 }

@@ -46,6 +46,7 @@ struct tw_session {
     cJSON *output_schema;
     tw_approval approval;
     tw_model_traits traits;
+    tw_decoding decoding;
 
     struct {
         tw_callback callback;

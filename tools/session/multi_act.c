@@ -66,7 +66,7 @@ static const char *check_page(queue *q, const tw_action *action, const cJSON *ca
 
 /* A first action that a guard refuses has failed, so that a model which makes no headway runs out
  * of tries. A later one was only overtaken by those before it. */
-static tw_status turn_down(tw_op *op, queue *q, cJSON *call, tw_status status, const char *guard)
+static tw_status refuse_call(tw_op *op, queue *q, cJSON *call, tw_status status, const char *guard)
 {
     const char *name = tw_json_string(call, "name", "");
     bool is_stale = tw_str_equal(guard, "element");
@@ -85,7 +85,7 @@ static tw_status run(tw_op *op, queue *q, const tw_action *action, cJSON *call)
     bool terminates = action->terminates_sequence;
     tw_status status = tw_admit(op, q->session, action, call, &guard);
     if (status)
-        return turn_down(op, q, call, status, guard);
+        return refuse_call(op, q, call, status, guard);
     tw_status rc = tw_perform(op, q->session, action, call, &status);
     q->started++;
     q->last_target = tw_json_int(tw_json_get(call, "target"), "index", 0);
@@ -109,8 +109,8 @@ static tw_status take_turn(tw_op *op, queue *q, cJSON *call)
     const char *name = tw_json_string(call, "name", "");
     const tw_action *action = tw_registry_find(session->registry, name);
     if (!action)
-        return turn_down(op, q, call, tw_op_fail(op, TW_EFAILED, "there is no action %s", name),
-                         NULL);
+        return refuse_call(op, q, call, tw_op_fail(op, TW_EFAILED, "there is no action %s", name),
+                           NULL);
     if (!action->ignores_page && (rc = tw_session_page(op, session, &page)))
         return rc;
     const char *change = check_page(q, action, call);

@@ -1,11 +1,18 @@
 /* What the browser has to tell between actions, and the lists that the result makes of it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text/str.h"
+#include "base/text/utf8.h"
 #include "tools/session/internal.h"
 #include "tools/workspace.h"
 
-enum { LAST_DOWNLOAD_WAIT_MS = 60000, SAVE_TIMEOUT_MS = 10000, MAX_LISTED = 10000 };
+enum {
+    LAST_DOWNLOAD_WAIT_MS = 60000,
+    SAVE_TIMEOUT_MS = 10000,
+    MAX_LISTED = 10000,
+    MAX_WARNING_CHARACTERS = 400
+};
 
 static tw_status remember(tw_op *op, tw_shared *shared, cJSON *list, const char *item)
 {
@@ -68,17 +75,33 @@ static tw_status await_downloads(tw_op *op, tw_session *session, int max_wait_ms
     return rc == TW_ENOMEM ? tw_op_nomem(op) : TW_OK;
 }
 
+/* Each is masked before it is cut. */
+static tw_status add_file_warnings(tw_op *op, tw_session *session, cJSON **notices)
+{
+    tw_buf masked = {0}, text = {0};
+    char *rest = NULL;
+    tw_session_mask(session, session->decoding.warnings.data, &masked);
+    tw_buf_clear(&session->decoding.warnings);
+    tw_status rc =
+        masked.data && (*notices || (*notices = tw_json("[]"))) ? TW_OK : tw_op_nomem(op);
+    for (char *line = masked.data; !rc && (line = strtok_r(line, "\n", &rest)); line = NULL) {
+        tw_utf8_shorten(&text, line, MAX_WARNING_CHARACTERS);
+        rc = tw_json_push(op, *notices, tw_json("{kind:'warning', text:%s}", tw_buf_text(&text)));
+        tw_buf_clear(&text);
+    }
+    tw_buf_clear(&masked);
+    return rc;
+}
+
 tw_status tw_session_take_notices(tw_op *op, tw_session *session, int max_wait_ms, cJSON **out)
 {
     cJSON *notice;
-    *out = NULL;
-    if (!session->context)
-        return TW_OK;
-    tw_status rc = max_wait_ms ? await_downloads(op, session, max_wait_ms) : TW_OK;
-    *out = tw_context_take_notices(session->context);
+    tw_status rc =
+        session->context && max_wait_ms ? await_downloads(op, session, max_wait_ms) : TW_OK;
+    *out = session->context ? tw_context_take_notices(session->context) : NULL;
     cJSON_ArrayForEach(notice, *out)
         rc = rc ? rc : take_in(op, session, notice);
-    return rc;
+    return rc || !session->decoding.warnings.size ? rc : add_file_warnings(op, session, out);
 }
 
 tw_status tw_session_emit_each_notice(tw_op *op, tw_session *session, const cJSON *notices)

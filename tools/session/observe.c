@@ -76,9 +76,10 @@ tw_status tw_session_observe(tw_op *op, tw_session *session, tw_observation *out
     if (!rc)
         rc = tw_session_emit_notices(op, session);
     if (!rc)
-        rc = tw_session_emit(
-            op, session, "observed",
-            tw_json("{url:%s, title:%s, state:%s, ms:%l}", out->url, out->title, out->text, ms));
+        rc = tw_session_emit(op, session, "observed",
+                             tw_json("{url:%s, title:%s, state:%s, tabs:%j, page_text:%s, ms:%l}",
+                                     out->url, out->title, out->text, out->tabs, out->page_text,
+                                     ms));
     if (rc)
         tw_observation_clear(out);
     return rc;

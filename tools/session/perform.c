@@ -1,16 +1,12 @@
 #include "tools/session/perform.h"
 
-#include <string.h>
-
+#include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "browser/effect.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 
 enum { DOWNLOAD_WAIT_MS = 15000, MAX_TEXT_SIZE = 4000, MAX_CONTENT_SIZE = 4 << 20 };
-
-/* As the browser says it, too, of a command that was under way when it was lost. */
-#define UNKNOWN "outcome is unknown"
 
 bool tw_ends_run(tw_op *op, tw_status status)
 {
@@ -51,8 +47,8 @@ static tw_status emit_call(tw_op *op, tw_session *session, const char *type, con
     return tw_session_emit(op, session, type, fields);
 }
 
-static tw_status conclude(tw_op *op, tw_session *session, cJSON *call, const char *status,
-                          const char *guard, const tw_buf *text)
+static tw_status set_status(tw_op *op, tw_session *session, cJSON *call, const char *status,
+                            const char *guard, const tw_buf *text)
 {
     tw_status rc = tw_session_mask_json(op, session, tw_json_get(call, "params"));
     if (!rc)
@@ -65,7 +61,7 @@ tw_status tw_skip(tw_op *op, tw_session *session, cJSON *call, const char *guard
 {
     tw_buf text = {0};
     tw_buf_puts(&text, reason);
-    tw_status rc = conclude(op, session, call, "skipped", guard, &text);
+    tw_status rc = set_status(op, session, call, "skipped", guard, &text);
     tw_buf_clear(&text);
     return rc ? rc : emit_call(op, session, "action_skipped", call);
 }
@@ -76,7 +72,7 @@ tw_status tw_refuse(tw_op *op, tw_session *session, cJSON *call, const char *gua
     tw_buf_printf(&text, "%s; the action was skipped", op->message);
     tw_status rc = emit_call(op, session, "action_started", call);
     if (!rc)
-        rc = conclude(op, session, call, "failed", guard, &text);
+        rc = set_status(op, session, call, "failed", guard, &text);
     if (!rc)
         rc = tw_json_set(op, call, "ms", tw_json("0"));
     tw_buf_clear(&text);
@@ -84,10 +80,10 @@ tw_status tw_refuse(tw_op *op, tw_session *session, cJSON *call, const char *gua
 }
 
 /* The input may have reached the site before the tab, the browser or our patience gave out. */
-static bool is_outcome_unknown(tw_status status, const char *message, const cJSON *notices)
+static bool is_outcome_unknown(tw_session *session, tw_status status, const cJSON *notices)
 {
     const cJSON *notice;
-    if (status && strstr(message, UNKNOWN))
+    if (status && session->context && tw_context_is_lost(session->context))
         return true;
     cJSON_ArrayForEach(notice, notices)
         if (status &&
@@ -111,24 +107,41 @@ static tw_status record(tw_op *op, tw_session *session, cJSON *call, tw_status s
 {
     tw_status rc = tw_buf_check(op, &outcome->image);
     if (!rc && is_unknown) {
-        if (!strstr(tw_buf_text(&outcome->text), UNKNOWN))
-            tw_buf_puts(&outcome->text, ". The " UNKNOWN);
-        tw_buf_puts(&outcome->text, ": it may have taken effect, so check before you repeat it");
+        tw_buf_puts(&outcome->text, ". The outcome is unknown: it may have taken effect, so check "
+                                    "before you repeat it");
         rc = tw_json_set(op, call, "outcome_unknown", tw_json("true"));
     }
     if (!rc)
-        rc = conclude(op, session, call, status ? "failed" : "ok",
-                      status == TW_EBLOCKED ? outcome->guard : NULL, &outcome->text);
+        rc = set_status(op, session, call, status ? "failed" : "ok",
+                        status == TW_EBLOCKED ? outcome->guard : NULL, &outcome->text);
     if (!rc && (outcome->content.size || outcome->content.failed))
         rc = set_text(op, session, call, "content", &outcome->content, MAX_CONTENT_SIZE);
+    if (!rc && (outcome->answer.size || outcome->answer.failed))
+        rc = set_text(op, session, call, "answer", &outcome->answer, MAX_CONTENT_SIZE);
     if (!rc && !status)
         keep_image(session, outcome);
     return rc;
 }
 
+static void add_sentences(tw_outcome *outcome, const tw_buf *sentences)
+{
+    if (!sentences->size)
+        return;
+    tw_buf joined = {.failed = outcome->text.failed};
+    const char *text = tw_buf_text(&outcome->text);
+    if (outcome->ends_with_url)
+        tw_buf_printf(&joined, "%s %s", sentences->data, text);
+    else if (*text)
+        tw_buf_printf(&joined, "%s%s %s", text, tw_str_ends(text, ".") ? "" : ".", sentences->data);
+    else
+        tw_buf_puts(&joined, sentences->data);
+    tw_buf_clear(&outcome->text);
+    outcome->text = joined;
+}
+
 /* Closes the page's record of the action, and adds it to the call and, in words, to the text. */
 static tw_status add_effect(tw_op *op, tw_page *page, cJSON *call, const cJSON *notices,
-                            tw_buf *text)
+                            tw_outcome *outcome)
 {
     const cJSON *target = tw_json_get(call, "target"), *notice;
     cJSON *effect;
@@ -139,9 +152,7 @@ static tw_status add_effect(tw_op *op, tw_page *page, cJSON *call, const cJSON *
         if (tw_json_is(notice, "kind", "download"))
             tw_effect_add(page, tw_json("{page:{downloaded:[%j]}}", tw_json_get(notice, "path")));
     tw_status rc = tw_effect_close(op, page, &effect, &sentences);
-    if (sentences.size && text->size)
-        tw_buf_puts(text, strchr(".\n", text->data[text->size - 1]) ? " " : ". ");
-    tw_buf_puts(text, sentences.data);
+    add_sentences(outcome, &sentences);
     tw_buf_clear(&sentences);
     return effect ? tw_json_set(op, call, "effect", effect) : rc;
 }
@@ -184,11 +195,11 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     }
     rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS, &notices);
     if (!rc && page)
-        rc = add_effect(op, page, call, notices, &outcome.text);
+        rc = add_effect(op, page, call, notices, &outcome);
     if (!rc)
-        rc = record(op, session, call, *status,
-                    !action.ignores_page && is_outcome_unknown(*status, limited.message, notices),
-                    &outcome);
+        rc =
+            record(op, session, call, *status,
+                   !action.ignores_page && is_outcome_unknown(session, *status, notices), &outcome);
     if (!rc)
         rc = announce(op, session, call, started, notices);
     if (!rc)
@@ -196,6 +207,7 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     cJSON_Delete(notices);
     tw_buf_clear(&outcome.text);
     tw_buf_clear(&outcome.content);
+    tw_buf_clear(&outcome.answer);
     tw_buf_clear(&outcome.image);
     return rc;
 }

@@ -53,7 +53,7 @@ static tw_status open_shared(tw_op *op, tw_session *session, tw_browser *browser
     tw_status rc = tw_workspace_locate(op, session);
     if (!rc)
         rc = tw_meter_new(op, session->config, &shared->meter);
-    return rc ? rc : tw_secrets_load(op, &shared->secrets, session->config);
+    return rc ? rc : tw_secrets_load(op, &shared->secrets, session->config, &session->decoding);
 }
 
 static void free_shared(tw_shared *shared)
@@ -106,6 +106,7 @@ static tw_status set_up(tw_op *op, tw_session *session, const tw_session_options
     session->isolated = options->isolated || options->parent;
     if (!(session->config = tw_config_copy(options->config)))
         return tw_op_nomem(op);
+    session->decoding.encoding = tw_config_text(session->config, "encoding");
     session->traits = tw_model_traits_of(tw_llm_choose(session->config).model);
     tw_status rc =
         tw_str_set(op, &session->agent_name, options->agent_name ? options->agent_name : "main");
@@ -146,6 +147,7 @@ void tw_session_free(tw_session *session)
     tw_approval_clear(&session->approval);
     cJSON_Delete(session->output_schema);
     tw_buf_clear(&session->image);
+    tw_buf_clear(&session->decoding.warnings);
     tw_config_free(session->config);
     free(session->agent_name);
     free(session);
@@ -204,6 +206,11 @@ const tw_config *tw_session_config(const tw_session *session)
 tw_registry *tw_session_registry(tw_session *session)
 {
     return session->registry;
+}
+
+tw_decoding *tw_session_decoding(tw_session *session)
+{
+    return &session->decoding;
 }
 
 tw_meter *tw_session_meter(tw_session *session)

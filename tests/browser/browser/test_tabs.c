@@ -288,8 +288,8 @@ static void downloads_keep_to_their_folder_and_overwrite_nothing(void **state)
     assert_contains(notice_text("download"), "downloads/sales.csv");
     run("location = '/_download?name=sales.csv&body=second', 0");
     char *text;
-    assert_ok(
-        op, tw_file_read_text(op, tw_json_string(await_notice("download"), "path", ""), 99, &text));
+    assert_ok(op, tw_file_read_text(op, tw_json_string(await_notice("download"), "path", ""), 99,
+                                    NULL, &text));
     assert_string_equal(text, "second");
     free(text);
     assert_false(tw_context_position(context).navigating);

@@ -20,7 +20,8 @@ static void hear(tw_evidence *evidence, cJSON *json)
 
 static void see(tw_evidence *evidence, const char *page)
 {
-    hear(evidence, tw_json("{type:'observed', url:'http://shop.test:8123/a/', state:%s}", page));
+    hear(evidence,
+         tw_json("{type:'observed', url:'http://shop.test:8123/a/', page_text:%s}", page));
 }
 
 static void act(tw_evidence *evidence, const char *name, const char *params, const char *text,
@@ -110,9 +111,6 @@ static void numbers_are_matched_by_value(void **state)
         {"+1 (555) 010-2030", "15550102030 or 555-010-2030", ""},
         {"5550102030", "(555) 010-2030", ""},
         {"INV-20417", "INV-20417, INV-20418, INV-20418", "20418"},
-        {"[35]<button />\nTab 4410: x\nPage: 2.5 pages\n|SCROLL|[6]<div /> (0 pages above, 2.5 "
-         "below)",
-         "35 4410, 2.5, 8123", "35|4410|2.5|8123"},
         {"nothing", "It is in report2026.csv", ""},
     };
 
@@ -187,8 +185,8 @@ static void what_the_model_typed_or_wrote_is_no_evidence(void **state)
     act(&evidence, "evaluate", "{\"code\":\"p.textContent = '6161'\"}", "", "");
     act(&evidence, "search_page", "{\"pattern\":\"3131\"}", "No match for 3131", NULL);
     act(&evidence, "search_page", "{\"pattern\":\"7007\"}", "Found 7007", "Room 7007");
-    act(&evidence, "navigate", "{\"url\":\"http://shop.test/gone\"}",
-        "The server answered with HTTP status 404.", NULL);
+    hear(&evidence, tw_json("{type:'action_finished', name:'navigate', status:'ok', params:{url:"
+                            "'http://shop.test/gone'}, effect:{page:{http_status:404}}}"));
     act(&evidence, "navigate", "{\"url\":\"http://shop.test/s?q=5544\"}", "Opened", NULL);
     act(&evidence, "wait_agents", "{}", "", "It costs 2323");
     see(&evidence, "You sought 1,387.5 and 5544 and 6161 at http://shop.test/gone");
@@ -210,7 +208,7 @@ static void only_the_users_own_tasks_are_evidence(void **state)
     hear(&evidence, tw_json("{type:'run_started', task:'Buy 14'}"));
     hear(&evidence, tw_json("{type:'instruction', text:'Mail kim@mail.test'}"));
     hear(&evidence, tw_json("{type:'run_started', agent:'scout', task:'Confirm 15'}"));
-    hear(&evidence, tw_json("{type:'observed', agent:'scout', state:'16'}"));
+    hear(&evidence, tw_json("{type:'observed', agent:'scout', page_text:'16'}"));
     hear(&evidence, tw_json("{type:'notice', kind:'objection', text:'Unseen: 17'}"));
     assert_unseen(&evidence, "14, 15, 16, 17, kim@mail.test", "15|17");
     tw_evidence_clear(&evidence);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/journal/state.h"
+#include "agent/journal/upgrade.h"
 #include "base/system/file.h"
 #include "tests/support/testing.h"
 
@@ -86,6 +87,31 @@ static void a_run_reads_back_by_id_by_a_part_of_it_and_as_last(void **state)
     assert_status(f->op, tw_journal_find(f->op, f->journal, "ab", &run), TW_EUSAGE);
     assert_contains(f->op->message, "several runs");
     assert_status(f->op, tw_journal_find(f->op, f->journal, "%", &run), TW_EUSAGE);
+}
+
+static void assert_upgraded(const fixture *f, cJSON *event, const char *key, const char *expected)
+{
+    assert_ok(f->op, tw_event_upgrade(f->op, event));
+    assert_json(tw_json_get(event, key), expected);
+    cJSON_Delete(event);
+}
+
+static void the_first_releases_sentences_become_fields(void **state)
+{
+    const char *page = "Tab 4410: http://a.test/?q=1 - A - B\nCurrent tab: 4410\nPage: 2.5 pages\n"
+                       "\t*[35]<button />Pay 7\n|SCROLL|[6]<div /> (0 pages above, 2.5 below)";
+    assert_upgraded(*state, tw_json("{type:'observed', state:%s}", page), "tabs",
+                    "[{\"id\":\"4410\",\"url\":\"http://a.test/?q=1\",\"title\":\"A - B\"}]");
+    assert_upgraded(*state, tw_json("{type:'observed', state:%s}", page), "page_text",
+                    "\"http://a.test/?q=1 - A - B\\n<button />Pay 7\\n<div /> \\n\"");
+    assert_upgraded(*state,
+                    tw_json("{type:'action_finished', name:'ask_clarification',"
+                            " text:'The user answered: Friday'}"),
+                    "answer", "\"Friday\"");
+    assert_upgraded(*state,
+                    tw_json("{type:'action_finished', name:'navigate',"
+                            " text:'The server answered with HTTP status 404. Opened it'}"),
+                    "effect", "{\"page\":{\"http_status\":404}}");
 }
 
 static void reading_an_unused_home_writes_nothing(void **state)
@@ -224,6 +250,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_run_reads_back_by_id_by_a_part_of_it_and_as_last),
         TEST(reading_an_unused_home_writes_nothing),
+        TEST(the_first_releases_sentences_become_fields),
         TEST(a_running_run_can_be_neither_begun_again_nor_removed),
         TEST(the_oldest_pictures_go_first_and_requests_stay),
         TEST(processes_that_start_together_lose_no_event),

@@ -97,7 +97,7 @@ static tw_status load(tw_op *op, const char *named, tw_skill_library *library)
     test_file("set/zcopy/SKILL.md", "---\nname: tax\ndescription: Again.\n---\n");
     char *folder = tw_path_join(test_folder(), "set");
     tw_config *config = test_config("skills", folder, named ? "skill" : NULL, named, NULL);
-    tw_status rc = tw_skill_library_load(op, config, library);
+    tw_status rc = tw_skill_library_load(op, config, NULL, library);
     tw_config_free(config);
     free(folder);
     return rc;
@@ -154,8 +154,8 @@ static void only_files_inside_the_skill_can_be_read(void **state)
     const char *const refused[] = {outside, "link.md", "../tax-private/a.md", "../../pay/skill.md",
                                    ".env",  "notes",   "missing.md"};
     for (size_t i = 0; i < TW_COUNT(refused); i++)
-        assert_status(op, tw_skill_read(op, skill, refused[i], &text), TW_EBLOCKED);
-    assert_ok(op, tw_skill_read(op, skill, "./notes/rates.md", &text));
+        assert_status(op, tw_skill_read(op, skill, refused[i], NULL, &text), TW_EBLOCKED);
+    assert_ok(op, tw_skill_read(op, skill, "./notes/rates.md", NULL, &text));
     assert_string_equal(text, "19 percent");
     free(text);
     free(link);

@@ -1,3 +1,4 @@
+#include "base/text/charset.h"
 #include "base/text/encoding.h"
 #include "base/text/regex.h"
 #include "base/text/str.h"
@@ -11,6 +12,11 @@ static void assert_buf(tw_buf *buf, const char *expected)
 }
 
 #define BYTES(literal) literal, sizeof(literal) - 1
+
+static tw_status decode(const char *bytes, size_t size, tw_buf *out)
+{
+    return tw_text_decode(&(tw_op){0}, &(tw_buf){(char *)bytes, size}, "file", NULL, out);
+}
 
 static void a_text_file_reads_the_same_however_it_was_saved(void **state)
 {
@@ -28,10 +34,10 @@ static void a_text_file_reads_the_same_however_it_was_saved(void **state)
     };
     tw_buf out = {0};
     for (size_t i = 0; i < TW_COUNT(files); i++) {
-        assert_true(tw_text_decode(&out, files[i].bytes, files[i].size));
+        assert_int_equal(decode(files[i].bytes, files[i].size, &out), TW_OK);
         assert_buf(&out, "Zoë\n1\n");
     }
-    assert_false(tw_text_decode(&out, BYTES("\x89PNG\r\n\x1A\n\0\0\0\rIHDR")));
+    assert_int_equal(decode(BYTES("\x89PNG\r\n\x1A\n\0\0\0\rIHDR"), &out), TW_EUSAGE);
     tw_buf_clear(&out);
 }
 

@@ -138,10 +138,9 @@ static void a_skills_flow_cannot_reach_outside_its_folder(void **state)
     assert_ok(op, tw_session_new(op, &(tw_session_options){.config = config}, &session));
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         const char *path = test_file("skill/flow.yaml", cases[i][0]);
-        assert_status(op, tw_flow_load(op, tw_session_registry(session), path, root, &flow),
-                      TW_EUSAGE);
+        assert_status(op, tw_flow_load(op, session, path, root, &flow), TW_EUSAGE);
         assert_contains(op->message, cases[i][1]);
-        assert_ok(op, tw_flow_load(op, tw_session_registry(session), path, NULL, &flow));
+        assert_ok(op, tw_flow_load(op, session, path, NULL, &flow));
         tw_flow_free(flow);
     }
     tw_session_free(session);

@@ -23,7 +23,7 @@ static void the_manual_lists_each_action_as_the_model_sees_it(void **state)
     tw_buf_puts(&lines, "```text\n");
     tw_registry_describe(tw_session_registry(session), &lines);
     tw_buf_puts(&lines, "```\n");
-    assert_ok(op, tw_file_read_text(op, TW_SOURCE_DIR "/docs/actions.md", 1 << 20, &manual));
+    assert_ok(op, tw_file_read_text(op, TW_SOURCE_DIR "/docs/actions.md", 1 << 20, NULL, &manual));
 
     assert_contains(manual, lines.data);
     free(manual);

@@ -114,7 +114,7 @@ static void one_time_codes_are_those_of_rfc_6238(void **state)
 static tw_status load(tw_op *op, tw_secrets *secrets, const char *text)
 {
     tw_config *config = test_config("secrets", test_file("secrets.json", text), NULL);
-    tw_status rc = tw_secrets_load(op, secrets, config);
+    tw_status rc = tw_secrets_load(op, secrets, config, &(tw_decoding){0});
     tw_config_free(config);
     return rc;
 }
