@@ -110,6 +110,7 @@ typedef struct {
     bool waits; /* repeating it is no sign of a loop */
     bool calls_model;
     bool reads_file; /* its content need not be kept as a file */
+    bool instructs;  /* its content is followed over many steps, so it has to stay in view */
     tw_evidence_kind evidence;
     tw_record_kind recording;
     const tw_playwright_code *playwright; /* ends with an empty entry; NULL refuses the export */

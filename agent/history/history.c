@@ -178,10 +178,10 @@ static tw_status on_action_started(tw_op *op, tw_history *history, const cJSON *
     return tw_str_set(op, &history->action_under_way, tw_json_string(event, "name", NULL));
 }
 
-bool tw_history_shows_once(const char *action, const char *content)
+bool tw_history_shows_once(const cJSON *result)
 {
-    /* A skill is followed over many steps, so it has to stay in view. */
-    size_t limit = tw_str_equal(action, "read_skill") ? MAX_KEPT_SKILL : MAX_KEPT_RESULT;
+    const char *content = tw_json_string(result, "content", NULL);
+    size_t limit = tw_json_bool(result, "instructs", false) ? MAX_KEPT_SKILL : MAX_KEPT_RESULT;
 
     return content && strnlen(content, limit + 1) > limit;
 }
@@ -224,7 +224,7 @@ static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *ev
     const char *name = tw_json_string(event, "name", "");
     const char *text = tw_json_string(event, "text", "");
     const char *content = tw_json_string(event, "content", NULL);
-    bool once = tw_history_shows_once(name, content);
+    bool once = tw_history_shows_once(event);
     tw_buf lines = {0};
     tw_status rc;
 

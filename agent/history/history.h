@@ -31,7 +31,7 @@ typedef struct {
 tw_status tw_history_add(tw_op *op, tw_history *history, const cJSON *event);
 
 /* Whether the result of this action is too large to stay in the history whole. */
-bool tw_history_shows_once(const char *action, const char *content);
+bool tw_history_shows_once(const cJSON *result);
 
 /* The bytes in the entries. */
 size_t tw_history_size(const tw_history *history);

@@ -147,7 +147,7 @@ static tw_status act(tw_op *op, tw_agent *agent, tw_step *step)
             tw_action_of(tw_session_registry(agent->session), result)->traits.reads_file;
         if (!step->failure.size && is_failure(result, result == step->results->child))
             tw_buf_printf(&step->failure, "%s: %s", name, tw_json_string(result, "text", ""));
-        if (!rc && !read_from_a_file && tw_history_shows_once(name, content))
+        if (!rc && !read_from_a_file && tw_history_shows_once(result))
             rc = keep_as_file(op, agent, name, content);
     }
     return rc;

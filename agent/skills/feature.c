@@ -165,7 +165,10 @@ static const tw_action actions[] = {
                     {0},
                 },
             .ignores_page = true,
-            .traits = {.reach = TW_REACH_LOOKS, .reads_file = true, .recording = TW_RECORD_NOTHING},
+            .traits = {.reach = TW_REACH_LOOKS,
+                       .reads_file = true,
+                       .instructs = true,
+                       .recording = TW_RECORD_NOTHING},
             .handler = read_skill,
         },
     [RUN_FLOW] =

@@ -42,7 +42,7 @@ static tw_status add_answer(tw_op *op, const tw_world *world, cJSON *answer, boo
 }
 
 /* As the page scripts name each tw_purpose. */
-static const char *const purposes[] = {"point", "click", "input", "dropdown", "upload_file"};
+static const char *const purposes[] = {"point", "press", "type", "choose", "upload"};
 
 static tw_status search(tw_op *op, tw_world *world, const cJSON *target,
                         const tw_locate_query *query, bool counts, cJSON *total)

@@ -34,7 +34,7 @@ typedef struct relay {
 
 struct tw_gate {
     const tw_proxy *upstream;
-    tw_gate_judge judge;
+    tw_gate_judge allows;
     void *user;
     tw_gate_ports ports;
     int listeners[2];
@@ -88,7 +88,7 @@ static bool read_request(relay *link, tw_origin *origin)
 static bool is_allowed(relay *link, tw_origin *origin, const char *scheme)
 {
     snprintf(origin->scheme, sizeof origin->scheme, "%s", scheme);
-    return link->gate->judge(link->gate->user, origin);
+    return link->gate->allows(link->gate->user, origin);
 }
 
 static bool set_route(relay *link, const tw_origin *origin)
@@ -284,14 +284,14 @@ static tw_status listen_on_loopback(tw_op *op, int *fd, int *port)
     return TW_OK;
 }
 
-tw_status tw_gate_start(tw_op *op, const tw_proxy *upstream, tw_gate_judge judge, void *user,
+tw_status tw_gate_start(tw_op *op, const tw_proxy *upstream, tw_gate_judge allows, void *user,
                         tw_gate **out)
 {
     *out = NULL;
     tw_gate *gate = malloc(sizeof *gate);
     if (!gate)
         return tw_op_nomem(op);
-    *gate = (tw_gate){upstream, judge, user, .listeners = {-1, -1}, .stop = {-1, -1}};
+    *gate = (tw_gate){upstream, allows, user, .listeners = {-1, -1}, .stop = {-1, -1}};
     tw_status rc;
     if ((rc = listen_on_loopback(op, &gate->listeners[WEB], &gate->ports.web)) ||
         (rc = listen_on_loopback(op, &gate->listeners[SOCKETS], &gate->ports.sockets)) ||

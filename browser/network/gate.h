@@ -10,7 +10,7 @@ typedef struct tw_gate tw_gate;
 typedef bool (*tw_gate_judge)(void *user, const tw_origin *origin);
 
 /* upstream must outlive the gate. */
-tw_status tw_gate_start(tw_op *op, const tw_proxy *upstream, tw_gate_judge judge, void *user,
+tw_status tw_gate_start(tw_op *op, const tw_proxy *upstream, tw_gate_judge allows, void *user,
                         tw_gate **out);
 /* NULL for a NULL gate. */
 const tw_gate_ports *tw_gate_get_ports(const tw_gate *gate);

@@ -13,7 +13,7 @@ static tw_status stop_and_fail(tw_op *op, tw_tab *tab)
 }
 
 /* What it means that Page.navigate gave an error. */
-static tw_status judge_error(tw_op *op, const tw_watch *watch, const cJSON *reply, tw_buf *note)
+static tw_status report_error(tw_op *op, const tw_watch *watch, const cJSON *reply, tw_buf *note)
 {
     const char *error = tw_json_string(reply, "errorText", "");
     if (tw_tab_get_state(watch->tab).blocked)
@@ -46,7 +46,7 @@ tw_status tw_page_navigate(tw_op *op, tw_page *page, const char *url, tw_buf *no
     if (wait.end == TW_END_TIMEOUT)
         rc = stop_and_fail(op, tab);
     else if (!rc && *tw_json_string(reply, "errorText", ""))
-        rc = judge_error(op, &watch, reply, note);
+        rc = report_error(op, &watch, reply, note);
     else if (!rc || wait.end == TW_END_DIALOG) {
         /* The reply can come before the event that announces the new document. */
         rc = tw_page_events_await(op, tab, &page->events.moves, moves, HISTORY_MOVE_MS);

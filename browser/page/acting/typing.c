@@ -178,7 +178,8 @@ static tw_status read_back(tw_op *op, const typing_job *job, bool last, cJSON **
     return TW_OK;
 }
 
-static tw_status judge(tw_op *op, const typing_job *job, const cJSON *reading, tw_buf *note)
+static tw_status report_reading(tw_op *op, const typing_job *job, const cJSON *reading,
+                                tw_buf *note)
 {
     int fields = tw_json_int(reading, "fields", 1);
     if (tw_json_is(reading, "verdict", "strayed"))
@@ -259,7 +260,7 @@ static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_
         !(rc = fit_text(op, job, NULL)))
         rc = type_and_read(op, job, &watch, true, &reading, note);
     if (!rc)
-        rc = judge(op, job, reading, note);
+        rc = report_reading(op, job, reading, note);
     cJSON_Delete(reading);
     return rc;
 }
@@ -277,7 +278,7 @@ static tw_status set_by_script(tw_op *op, const typing_job *job, tw_buf *note)
     if (!rc && tw_json_bool(reading, "heard", false))
         rc = tw_element_check_kept(op, job->world, job->index);
     if (!rc)
-        rc = judge(op, job, reading, note);
+        rc = report_reading(op, job, reading, note);
     cJSON_Delete(reading);
     return rc;
 }

@@ -189,7 +189,7 @@ const isFileChooser = (element) => element instanceof HTMLInputElement && elemen
  * @param {string} purpose
  */
 export function isOnShow(element, purpose) {
-  if (isShown(element) || (purpose === "upload_file" && isFileChooser(element))) return true;
+  if (isShown(element) || (purpose === "upload" && isFileChooser(element))) return true;
   if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return false;
   return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
 }
@@ -259,13 +259,13 @@ function elementsCalled(words, purpose, pool) {
   const controls = selectFrom(pool, CONTROL_SELECTOR).filter(
     (e) => mayFit(e) && OPERABLE_ROLES.test(roleOf(e)) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose),
   );
-  if (purpose === "input")
+  if (purpose === "type")
     return controls.filter((e) => TYPABLE_ROLES.test(roleOf(e)) || matchesSelector(e, "input[type=color]"));
-  if (/dropdown/.test(purpose)) return controls.filter((e) => /^(combobox|listbox|button)$/.test(roleOf(e)));
-  if (purpose === "upload_file" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
+  if (purpose === "choose") return controls.filter((e) => /^(combobox|listbox|button)$/.test(roleOf(e)));
+  if (purpose === "upload" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
   if (controls.length) return controls;
   const texts = elementsShowing(words, pool);
-  return purpose === "click" || purpose === "upload_file" ? texts.filter(looksClickable) : texts;
+  return purpose === "press" || purpose === "upload" ? texts.filter(looksClickable) : texts;
 }
 
 /**
@@ -361,7 +361,7 @@ export function elementsInPlace(elements, { row, column, within }, purpose, pool
 /**
  * Every match, before `nth` picks one.
  * @param {FlowTarget} target
- * @param {string} purpose The action's name, or "read".
+ * @param {string} purpose What the element is wanted for, or "read".
  * @param {Pool} pool
  */
 export function matchesOfTarget(target, purpose, pool) {

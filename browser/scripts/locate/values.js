@@ -211,7 +211,7 @@ export function locateTarget(target, { purpose, read, attribute, attributes = []
     if (read === "state") return expectedStateOf(element, attributes);
     if (read === "item") return loopItemOf(element, names, grids);
     const drawn =
-      isShown(element) || purpose !== "click" ? element : (labelElementsOf(element).find(isShown) ?? element);
+      isShown(element) || purpose !== "press" ? element : (labelElementsOf(element).find(isShown) ?? element);
     const own = purpose === "read" ? null : targetFor(drawn, purpose, pool);
     return {
       index: register(drawn),
