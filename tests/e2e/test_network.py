@@ -1,13 +1,13 @@
 """The network policy, and what real sites need, in a real browser."""
 
+import contextlib
 import json
 import subprocess
-import sys
+import threading
 import time
 
 import pytest
 from browsers import (
-    ANY_BROWSER,
     FULL_BROWSER,
     RecordingSite,
     basic,
@@ -19,6 +19,9 @@ from browsers import (
     running_browser,
 )
 from harness import Loopback, wait_until
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+from websockets.sync.server import serve
 
 # Tries each way to reach `other`, and reports once all have ended.
 TRY_EVERYTHING = """<p>Inside</p><button onclick="start()">Start</button><script>
@@ -224,26 +227,22 @@ def test_only_the_named_hosts_own_certificate_is_trusted(cli, model):
     assert "/other" not in site.paths()
 
 
-# The real browser, behind a pipe that renames one command so that the browser does not know it.
-BROWSER_WITHOUT_OVERRIDE = f"""#!{sys.executable}
-import os, sys
-reader, writer = os.pipe()
-if os.fork():
-    os.dup2(reader, 3)
-    os.execv({ANY_BROWSER!r}, [{ANY_BROWSER!r}, *sys.argv[1:]])
-os.close(4)
-with open(writer, "wb") as browser:
-    while commands := os.read(3, 1 << 20):
-        browser.write(commands.replace(b"setOverrideCertificateErrors", b"gone"))
-        browser.flush()
-"""
-
-
 def test_a_browser_that_cannot_trust_one_host_says_so_before_the_run(cli, site, model):
-    cli.write("browser", BROWSER_WITHOUT_OVERRIDE)
-    (cli.folder / "browser").chmod(0o755)
-    flags = ["--browser", str(cli.folder / "browser"), "--trust-host", "127.0.0.1"]
-    assert "--trust-host: this browser can no longer" in cli.run(*run_task(site, model([]), *flags), status=2).stderr
+    """The real browser, behind a relay that renames one command so that the browser does not know it."""
+
+    def rename(client):
+        with connect(f"ws://127.0.0.1:{browser.port}{browser.path}", proxy=None) as upstream:
+            threading.Thread(target=lambda: [client.send(reply) for reply in upstream], daemon=True).start()
+            with contextlib.suppress(ConnectionClosed):
+                for command in client:
+                    upstream.send(command.replace("setOverrideCertificateErrors", "gone"))
+
+    with running_browser(cli.folder) as browser, serve(rename, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        flags = ["--cdp-url", f"ws://127.0.0.1:{server.socket.getsockname()[1]}/", "--trust-host", "127.0.0.1"]
+        refused = cli.run(*run_task(site, model([]), *flags), status=2)
+    assert "--trust-host: this browser can no longer" in refused.stderr
+    assert site.paths() == []
 
 
 def test_pages_see_the_device_place_and_language_that_were_asked_for(cli, site, model):
