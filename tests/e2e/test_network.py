@@ -241,7 +241,7 @@ def test_a_browser_that_cannot_trust_one_host_says_so_before_the_run(cli, site, 
         threading.Thread(target=server.serve_forever, daemon=True).start()
         flags = ["--cdp-url", f"ws://127.0.0.1:{server.socket.getsockname()[1]}/", "--trust-host", "127.0.0.1"]
         refused = cli.run(*run_task(site, model([]), *flags), status=2)
-    assert "--trust-host: this browser can no longer" in refused.stderr
+    assert "--trust-host: this browser can no longer" in refused.stdout
     assert site.paths() == []
 
 
