@@ -211,3 +211,23 @@ bool tw_domain_matches(const tw_domain *domain, const tw_origin *origin)
     return domain->subdomains && size > tail && origin->host[size - tail - 1] == '.' &&
            tw_str_ends(origin->host, wanted->host);
 }
+
+/* The last two labels, or three of a name like example.co.uk. All of a numeric address. */
+static const char *site_of(const char *host)
+{
+    const char *end = host + strlen(host), *starts[3] = {host, host, host};
+    size_t found = 0;
+    for (const char *at = end; at > host && found < TW_COUNT(starts); at--)
+        if (at[-1] == '.')
+            starts[found++] = at;
+    if (tw_is_digit(*starts[0]))
+        return host;
+    return end - starts[0] == 2 && starts[0] - starts[1] <= 4 ? starts[2] : starts[1];
+}
+
+bool tw_url_same_site(const char *a, const char *b)
+{
+    tw_origin first, second;
+    return tw_url_origin(a, &first) && tw_url_origin(b, &second) &&
+           tw_str_equal(site_of(first.host), site_of(second.host));
+}

@@ -15,6 +15,9 @@ bool tw_url_origin(const char *url, tw_origin *out);
 /* Appends scheme://host, with the port unless it is the scheme's own. */
 void tw_origin_write(tw_buf *out, const tw_origin *origin);
 bool tw_origin_equal(const tw_origin *a, const tw_origin *b);
+/* Whether two URLs are of one owner, as app.example.com and api.example.com are. It goes by the
+ * names' endings alone, so it must decide nothing that guards anything. */
+bool tw_url_same_site(const char *a, const char *b);
 bool tw_origin_is_loopback(const tw_origin *origin);
 
 /* Appends what a person means by an address: "example.com/a" gains https://, and a loopback or

@@ -38,17 +38,43 @@ bool tw_page_has_left(tw_page *page, int index);
  * the keyboard's focus. *target is NULL if there is none. */
 tw_status tw_page_target_at(tw_op *op, tw_page *page, int x, int y, cJSON **target);
 tw_status tw_page_focused_target(tw_op *op, tw_page *page, cJSON **target);
+/* The same for what lies so many CSS pixels from the middle of a described target. */
+tw_status tw_page_target_beside(tw_op *op, tw_page *page, const cJSON *other, int by_x, int by_y,
+                                cJSON **target);
+/* A new [x, y]: a point of the last screenshot as shares of a described target's box. */
+cJSON *tw_page_place_within(const tw_page *page, const cJSON *target, int x, int y);
 
 /* Each action waits for the work that it caused. It appends to `note` what the model should know
  * beyond "it worked": a reformatted value, a page that is still busy, an HTTP error. */
 
 tw_status tw_page_navigate(tw_op *op, tw_page *page, const char *url, tw_buf *note);
 tw_status tw_page_go_back(tw_op *op, tw_page *page, tw_buf *note);
-tw_status tw_page_click(tw_op *op, tw_page *page, int index, tw_buf *note);
-/* x and y are pixels of the last screenshot. */
-tw_status tw_page_click_at(tw_op *op, tw_page *page, int x, int y, tw_buf *note);
-tw_status tw_page_hover(tw_op *op, tw_page *page, int index, tw_buf *note);
-tw_status tw_page_drag(tw_op *op, tw_page *page, int index, int to_index, tw_buf *note);
+
+/* Where the pointer goes: an element, or with index 0 a pixel of the last screenshot. */
+typedef struct {
+    int index;
+    const cJSON *at; /* [x, y] as shares of the element's box, or NULL for its best point */
+    int x, y;
+} tw_spot;
+
+typedef struct {
+    const char *button;     /* left, right or middle; NULL is left */
+    int count;              /* 0 is 1 */
+    const cJSON *modifiers; /* the names of keys to hold, or NULL */
+} tw_clicking;
+
+/* One of to_index, the offset and the two lists says where it goes. */
+typedef struct {
+    int index, to_index;
+    int by_x, by_y;       /* in CSS pixels */
+    const cJSON *path;    /* [[x, y]] in pixels of the last screenshot, with no index */
+    const cJSON *through; /* the same as shares of the element's box */
+    int hold_ms;          /* before the first move, beyond the page's own timer */
+} tw_dragging;
+
+tw_status tw_page_click(tw_op *op, tw_page *page, tw_spot spot, tw_clicking how, tw_buf *note);
+tw_status tw_page_hover(tw_op *op, tw_page *page, tw_spot spot, tw_buf *note);
+tw_status tw_page_drag(tw_op *op, tw_page *page, const tw_dragging *drag, tw_buf *note);
 
 typedef struct {
     const char *text;
@@ -61,14 +87,21 @@ typedef struct {
 tw_status tw_page_type(tw_op *op, tw_page *page, int index, const tw_typing *typing, tw_buf *note);
 /* A key, a chord such as Control+k, or text. */
 tw_status tw_page_send_keys(tw_op *op, tw_page *page, const char *keys, tw_buf *note);
-/* Index 0 is the page. Negative pages go up. */
-tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, tw_buf *note);
+/* Whether tw_page_send_keys() presses these as keys, or else types them as text. */
+bool tw_names_keys(const char *keys);
+/* Selects the one place that has this text: in an element, or with index 0 anywhere. */
+tw_status tw_page_select_text(tw_op *op, tw_page *page, int index, const char *text, tw_buf *note);
+/* Index 0 is the page. Negative pages go up, or to the left. */
+tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, bool sideways,
+                         tw_buf *note);
+/* Appends a sentence if a list draws only a part of what it holds. */
+tw_status tw_page_note_partial_list(tw_op *op, tw_page *page, tw_buf *note);
 tw_status tw_page_scroll_to_text(tw_op *op, tw_page *page, const char *text, tw_buf *note);
 /* Appends a native or ARIA dropdown's options to note. */
 tw_status tw_page_list_options(tw_op *op, tw_page *page, int index, tw_buf *note);
 tw_status tw_page_select(tw_op *op, tw_page *page, int index, const char *text, tw_buf *note);
-/* path is absolute, and the caller has checked that it is allowed. */
-tw_status tw_page_upload(tw_op *op, tw_page *page, int index, const char *path, tw_buf *note);
+/* paths are absolute, and the caller has checked that they are allowed. */
+tw_status tw_page_upload(tw_op *op, tw_page *page, int index, const cJSON *paths, tw_buf *note);
 /* Answers the open confirm or prompt. text may be NULL. */
 tw_status tw_page_answer_dialog(tw_op *op, tw_page *page, bool accept, const char *text,
                                 tw_buf *note);

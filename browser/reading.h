@@ -33,5 +33,8 @@ tw_status tw_page_picture(tw_op *op, tw_page *page, tw_buf *image, cJSON **layou
  * Secrets are left out of a printed page. */
 tw_status tw_page_pdf(tw_op *op, tw_page *page, const cJSON *options, tw_buf *pdf);
 
+/* What the page asked to print: html is from tw_effect_take_printout(). */
+tw_status tw_page_printout(tw_op *op, tw_page *page, const char *html, tw_buf *pdf);
+
 /* The text of a PDF file, by poppler. Not masked. */
 tw_status tw_pdf_text(tw_op *op, const char *path, tw_buf *out);

@@ -26,7 +26,9 @@ typedef enum {
     TW_PARAM_NUMBER,
     TW_PARAM_BOOLEAN,
     TW_PARAM_STRINGS,
-    TW_PARAM_OBJECT
+    TW_PARAM_OBJECT,
+    TW_PARAM_POINT, /* [x, y] */
+    TW_PARAM_POINTS
 } tw_param_type;
 
 /* What a parameter's value is to the guards, to flows and to grounding. */
@@ -37,12 +39,16 @@ typedef enum {
     TW_ROLE_DESTINATION, /* the index of a second element; a flow's `to` */
     TW_ROLE_X,           /* with Y, a pixel of the screenshot in place of a target */
     TW_ROLE_Y,
+    TW_ROLE_PATH,   /* such pixels in a row; the first is the target and the last a second one */
+    TW_ROLE_PLACE,  /* where in its target a recorded X and Y, or a path, went */
+    TW_ROLE_OFFSET, /* the first of these is across, the next down: how far the target is taken */
     TW_ROLE_TAB,
     TW_ROLE_URL,     /* is opened */
     TW_ROLE_TYPED,   /* text that goes into the page */
     TW_ROLE_KEYS,    /* keys, or text, for whatever has the focus */
     TW_ROLE_OPTION,  /* the text of an option to choose */
     TW_ROLE_SOUGHT,  /* text that the action fails without, having done nothing */
+    TW_ROLE_AWAITED, /* text that the action waits for */
     TW_ROLE_CODE,    /* runs in the page */
     TW_ROLE_UPLOAD,  /* a file that the site gets */
     TW_ROLE_OUTPUT,  /* a file that is written */
@@ -59,6 +65,7 @@ typedef struct {
     const char *description; /* only where the name does not say it: it is in every request */
     double min, max;         /* both 0 for no bounds; max 0 for no upper one */
     bool hidden;             /* accepted, but not offered to the model */
+    bool rare;               /* for flows, scripts and outside callers: not in every request */
     tw_param_role role;
 } tw_param;
 
@@ -86,12 +93,12 @@ typedef enum {
 /* What it becomes in a recorded flow. */
 typedef enum {
     TW_RECORD_STEP,
-    TW_RECORD_VALUE,     /* a step whose result is kept in a variable */
-    TW_RECORD_IF_OUTPUT, /* a step if it names a file to write */
-    TW_RECORD_NOTHING,   /* it only informs the model, or carries what the model wrote */
-    TW_RECORD_INNER,     /* the actions that it runs */
-    TW_RECORD_TASK,      /* a `task` step */
-    TW_RECORD_QUESTION   /* an `ask` step */
+    TW_RECORD_VALUE,    /* a step whose result is kept in a variable */
+    TW_RECORD_IF_NAMED, /* a step if it names a file to write or a text to wait for */
+    TW_RECORD_NOTHING,  /* it only informs the model, or carries what the model wrote */
+    TW_RECORD_INNER,    /* the actions that it runs */
+    TW_RECORD_TASK,     /* a `task` step */
+    TW_RECORD_QUESTION  /* an `ask` step */
 } tw_record_kind;
 
 /* Statements for an exported test. In code, $name is a parameter's value or locator, and $* an
@@ -125,6 +132,7 @@ typedef struct {
     tw_action_traits traits;
     bool terminates_sequence;
     tw_target_need target;
+    bool offers_pixels;      /* set by the session: its X, Y and path are offered */
     bool ignores_page;       /* uses no browser, so it runs under a dialog and starts no browser */
     bool takes_placeholders; /* its parameters may hold <secret>name</secret>, which stays as is */
     bool carries_data;       /* its parameters are the user's result: see tw_schema_mend_data() */
@@ -144,6 +152,7 @@ tw_param_role tw_action_role(const tw_action *action, const char *parameter);
 const cJSON *tw_action_arg(const tw_action *action, const cJSON *params, tw_param_role role);
 /* The same as text: "" if there is none. */
 const char *tw_action_text(const tw_action *action, const cJSON *params, tw_param_role role);
+bool tw_action_takes_pixels(const tw_action *action);
 /* The index that params give as the target or the container, or 0. */
 int tw_action_index(const tw_action *action, const cJSON *params);
 /* The parameters that can be given without their names, in order: the required ones, or else the

@@ -57,7 +57,7 @@ static bool blocks_repeat(const cJSON *blocks, const cJSON *structured)
 {
     const cJSON *inner =
         cJSON_GetArraySize(structured) == 1 ? tw_json_get(structured, "result") : NULL;
-    const cJSON *item = cJSON_IsArray(inner) ? inner->child : NULL, *block;
+    const cJSON *item = inner && cJSON_IsArray(inner) ? inner->child : NULL, *block;
     cJSON_ArrayForEach(block, blocks) {
         if (block_says(block, structured) || block_says(block, inner))
             return true;

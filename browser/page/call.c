@@ -132,9 +132,6 @@ static tw_status read_answer(tw_op *op, tw_world *world, const cJSON *reply, cJS
     tw_status rc = tw_json_parse_text(op, text, &answer);
     if (!rc)
         rc = take_indexes(op, world, tw_json_int(answer, "issued", 0));
-    if (tw_json_get(answer, "facts"))
-        for (cJSON *facts = tw_json_get(answer, "facts"); facts->child;)
-            tw_effect_add(world->page, cJSON_DetachItemViaPointer(facts, facts->child));
     if (!rc && tw_json_get(answer, "error")) {
         tw_buf message = {0};
         tw_page_quote(world->page, tw_json_string(answer, "error", ""), 300, &message);

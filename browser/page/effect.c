@@ -1,17 +1,12 @@
 /* Putting an action's effect together. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text/utf8.h"
+#include "base/url.h"
 #include "browser/page/internal.h"
 
 enum { MAX_ITEMS = 50, MAX_CHARACTERS = 2000 };
-
-void tw_effect_open(tw_page *page)
-{
-    cJSON_Delete(page->effect);
-    page->effect = cJSON_CreateObject();
-    page->effect_failed = !page->effect;
-}
 
 static bool holds(const cJSON *array, const cJSON *value)
 {
@@ -65,6 +60,167 @@ void tw_effect_surprise(tw_page *page, const char *kind, const char *format, ...
     tw_buf_clear(&text);
 }
 
+/* ---- What the page scripts tell ---- */
+
+static bool is_same_request(const cJSON *a, const cJSON *b)
+{
+    return tw_json_is(a, "method", tw_json_string(b, "method", "")) &&
+           tw_json_is(a, "path", tw_json_string(b, "path", ""));
+}
+
+/* Only the site's own requests count, and of those only the ones that the action led to. */
+static cJSON *read_request(const tw_page *page, cJSON *record, const cJSON *request)
+{
+    const char *url = tw_json_string(request, "url", ""), *host = strstr(url, "://");
+    int status = tw_json_int(request, "status", 0);
+    if (!host || tw_json_int64(request, "began", 0) < page->effect_since_ms ||
+        !tw_url_same_site(url, tw_json_string(request, "from", "")))
+        return tw_json("{}");
+    const char *start = host + 3 + strcspn(host + 3, "/");
+    char *path = strndup(start, strcspn(start, "?#"));
+    cJSON *entry = path ? tw_json("{method:%j, path:%s, status:%d}", tw_json_get(request, "method"),
+                                  path, status)
+                        : NULL;
+    free(path);
+    if (!status || status >= 400)
+        return tw_json("{requests:[%o]}", entry);
+    cJSON *failed = tw_json_get(record, "requests");
+    for (cJSON *each = failed ? failed->child : NULL, *next; each; each = next) {
+        next = each->next;
+        if (is_same_request(each, entry)) /* the page has tried again */
+            cJSON_Delete(cJSON_DetachItemViaPointer(failed, each));
+    }
+    return tw_json("{writes:[%o]}", entry);
+}
+
+static cJSON *read_facts(tw_page *page, cJSON *record, const cJSON *facts)
+{
+    if (tw_json_get(facts, "request"))
+        return read_request(page, record, tw_json_get(facts, "request"));
+    if (tw_json_get(facts, "timer"))
+        return tw_json("{pending:[{kind:'timer', ms:%d}]}", tw_json_int(facts, "timer", 0));
+    if (!tw_json_get(facts, "printout"))
+        return tw_json("%j", facts);
+    free(page->printout);
+    page->printout = strdup(tw_json_string(facts, "printout", ""));
+    return tw_json("{page:{printed:true}}");
+}
+
+static void take_facts(tw_page *page, cJSON *record)
+{
+    const cJSON *told;
+    tw_op op;
+    tw_op_init(&op, NULL, 0);
+    tw_context_lock(page->context);
+    cJSON *all = page->events.facts;
+    page->events.facts = NULL;
+    tw_context_unlock(page->context);
+    cJSON_ArrayForEach(told, all) {
+        cJSON *facts = record ? read_facts(page, record, told) : NULL;
+        page->effect_failed |= !facts || merge(&op, record, facts);
+        cJSON_Delete(facts);
+    }
+    cJSON_Delete(all);
+}
+
+static void take_aftermath(tw_page *page)
+{
+    if (!page->aftermath)
+        page->aftermath = cJSON_CreateObject();
+    take_facts(page, page->aftermath);
+}
+
+void tw_effect_open(tw_page *page)
+{
+    take_aftermath(page);
+    cJSON_Delete(page->effect);
+    page->effect = cJSON_CreateObject();
+    page->effect_failed = !page->effect;
+    /* What follows the answer to a dialog belongs to the action that opened it. */
+    if (!page->interrupted_since_ms)
+        page->effect_since_ms = tw_wall_ms() + page->clock_offset_ms - 1;
+}
+
+bool tw_effect_is_held_back(tw_page *page)
+{
+    if (page->effect)
+        take_facts(page, page->effect);
+    return tw_json_bool(page->effect, "held_back", false);
+}
+
+char *tw_effect_take_printout(tw_page *page)
+{
+    if (page->effect)
+        take_facts(page, page->effect);
+    char *printout = page->printout;
+    page->printout = NULL;
+    return printout;
+}
+
+static void drop_where(cJSON *list, bool (*test)(const cJSON *item, const char *text),
+                       const char *text)
+{
+    for (cJSON *item = list ? list->child : NULL, *next; item; item = next) {
+        next = item->next;
+        if (test(item, text))
+            cJSON_Delete(cJSON_DetachItemViaPointer(list, item));
+    }
+}
+
+static bool is_of_kind(const cJSON *item, const char *kind)
+{
+    return tw_json_is(item, "kind", kind);
+}
+
+static bool is_shown_in(const cJSON *message, const char *shown)
+{
+    return strstr(shown, tw_json_string(message, "text", "")) != NULL;
+}
+
+/* Settles what only the whole record can tell. */
+static void weigh(tw_page *page)
+{
+    const cJSON *request;
+    cJSON *record = page->effect;
+    cJSON_ArrayForEach(request, tw_json_get(record, "requests")) {
+        tw_buf text = {0};
+        tw_effect_describe_request(request, &text);
+        if (!tw_json_is(request, "method", "GET") && !tw_json_is(request, "method", "HEAD"))
+            tw_effect_surprise(page, "write_failed", "%s, whatever the page says.",
+                               tw_buf_text(&text));
+        tw_buf_clear(&text);
+    }
+    if (tw_json_get(record, "writes") || tw_json_at(record, "page.new_document"))
+        drop_where(tw_json_get(record, "surprises"), is_of_kind, "form_not_sent");
+    if (tw_json_get(record, "writes"))
+        drop_where(tw_json_get(record, "surprises"), is_of_kind, "nothing_moved");
+    for (cJSON *part = record->child, *next; part; part = next) {
+        next = part->next;
+        if ((cJSON_IsArray(part) || cJSON_IsObject(part)) && !part->child)
+            cJSON_Delete(cJSON_DetachItemViaPointer(record, part));
+    }
+}
+
+const cJSON *tw_effect_aftermath(tw_page *page)
+{
+    take_aftermath(page);
+    return page->aftermath;
+}
+
+void tw_effect_tell_aftermath(tw_page *page, const char *shown, tw_buf *out)
+{
+    tw_buf sentences = {0};
+    take_aftermath(page);
+    drop_where(tw_json_get(page->aftermath, "messages"), is_shown_in, shown);
+    tw_effect_describe_aftermath(page, page->aftermath, &sentences);
+    if (sentences.size)
+        tw_buf_printf(out, "Notice: this happened between actions. %s\n", sentences.data);
+    out->failed |= sentences.failed;
+    tw_buf_clear(&sentences);
+    cJSON_Delete(page->aftermath);
+    page->aftermath = NULL;
+}
+
 static bool shorten(void *user, const char *text, tw_buf *out)
 {
     (void)user;
@@ -77,6 +233,10 @@ static bool shorten(void *user, const char *text, tw_buf *out)
 tw_status tw_effect_close(tw_op *op, tw_page *page, cJSON **effect, tw_buf *sentences)
 {
     cJSON *record = page->effect;
+    if (record) {
+        take_facts(page, record);
+        weigh(page);
+    }
     page->effect = NULL;
     *effect = NULL;
     tw_status rc = page->effect_failed ? tw_op_nomem(op) : TW_OK;

@@ -40,6 +40,7 @@ typedef struct {
     const tw_tab *tab;   /* only ever compared */
     uint64_t serial;
     int64_t expires_ms;
+    bool is_own_script; /* of the document's site, which may not work without it */
 } tw_load;
 
 /* Written by the browser's I/O thread: read it under tw_context_lock(). */
@@ -51,6 +52,8 @@ typedef struct {
     uint64_t choosers;
     int chooser_node; /* the input that the last file chooser was for, or 0 */
     char chooser_frame[TW_ID_SIZE];
+    cJSON *form;  /* the POST that a form has sent and that has no answer yet, or NULL */
+    cJSON *facts; /* what the page scripts have told and nobody has taken, or NULL */
 } tw_page_events;
 
 struct tw_page {
@@ -73,6 +76,9 @@ struct tw_page {
     tw_buf *quoted; /* while set, it gets each text that tw_page_quote() gives, a line each */
     cJSON *effect;  /* of the action under way, or NULL */
     bool effect_failed;
+    int64_t effect_since_ms; /* by the browser's clock */
+    cJSON *aftermath;        /* the same record, for what came between actions */
+    char *printout;          /* see tw_effect_take_printout() */
 };
 
 /* ---- events.c ---- */
@@ -80,6 +86,8 @@ struct tw_page {
 tw_status tw_page_events_start(tw_op *op, tw_page *page);
 /* Whether something that began to load after `serial` is still loading. Takes the lock. */
 bool tw_page_events_loading(tw_page *page, const tw_tab *tab, uint64_t serial);
+/* Waits for the site's own scripts, and gives up on those that do not come. */
+tw_status tw_page_await_scripts(tw_op *op, tw_page *page);
 /* One of the counters in page->events. Takes the lock. */
 uint64_t tw_page_events_count(tw_page *page, const uint64_t *counter);
 /* Waits until such a counter is no longer `before`. Running out of time is TW_OK. */
@@ -159,10 +167,18 @@ bool tw_shows_pdf(const tw_tab_state *state);
 /* Starts a sentence of a note. */
 void tw_note(tw_buf *note, const char *format, ...) TW_PRINTF(2);
 
+/* ---- effect.c ---- */
+
+/* Appends a line for what came and went between actions and is not in `shown`, and forgets it. */
+void tw_effect_tell_aftermath(tw_page *page, const char *shown, tw_buf *out);
+
 /* ---- effect_text.c ---- */
 
 /* Appends sentences. effect is not yet masked. */
 void tw_effect_describe(const tw_page *page, const cJSON *effect, tw_buf *out);
+void tw_effect_describe_aftermath(const tw_page *page, const cJSON *effect, tw_buf *out);
+/* Appends "POST /path failed with HTTP status 500", not yet masked or escaped. */
+void tw_effect_describe_request(const cJSON *request, tw_buf *out);
 
 /* ---- target.c ---- */
 
@@ -171,6 +187,8 @@ typedef struct {
     bool steady;      /* wait until the element has stopped moving */
     bool disabled_ok; /* for hovering and dropping */
     bool covered_ok;  /* by what is being dragged */
+    bool clicks;      /* check what one plain click does to it */
+    const cJSON *at;  /* [x, y] as shares of its box, or NULL for its best point */
 } tw_aim_options;
 
 typedef struct {
@@ -199,6 +217,7 @@ typedef struct {
 enum { TW_KEY_ALT = 1, TW_KEY_CONTROL = 2, TW_KEY_META = 4, TW_KEY_SHIFT = 8 };
 
 void tw_input_add(tw_input *input, const char *method, cJSON *params);
+/* With the left button. */
 void tw_input_mouse(tw_input *input, const char *type, double x, double y, bool held);
 /* Waits until the page has taken them. A dialog, a closed tab or a freeze that they cause is TW_OK,
  * and is left for settling to report. */
@@ -211,12 +230,20 @@ void tw_input_key(tw_input *input, const char *key, int modifiers, const char *c
 /* Key by key. Line breaks and tabs are inserted, so that they send no form and move no focus. */
 void tw_input_text(tw_input *input, const char *text, size_t size);
 void tw_input_insert(tw_input *input, const char *text, size_t size);
+/* The TW_KEY_ bit of a key such as "Shift", or 0. */
+int tw_modifier_named(const char *name);
+void tw_input_modifiers(tw_input *input, int modifiers, bool down);
 
 /* ---- pointer.c ---- */
 
-/* Presses an element and does not settle. *watch starts just before the press. */
-tw_status tw_page_press(tw_op *op, tw_page *page, int index, tw_watch *watch);
-tw_status tw_page_press_twice(tw_op *op, tw_page *page, int index, tw_watch *watch);
+/* Presses an element so many times, and does not settle. *watch starts just before the press. */
+tw_status tw_page_press(tw_op *op, tw_page *page, int index, int count, tw_watch *watch);
+/* Finds the point for a spot, and drops the answer. */
+tw_status tw_page_find_spot(tw_op *op, tw_page *page, tw_spot spot, tw_aim_options options,
+                            tw_aim *out);
+tw_status tw_pointer_move(tw_op *op, tw_world *world, double x, double y, bool held);
+/* The same, and for a frame in another process, until it gets there. */
+tw_status tw_pointer_reach(tw_op *op, const tw_aim *aim);
 /* While on, a file chooser opens no window and is counted in page->events. */
 void tw_world_intercept_choosers(tw_world *world, bool on);
 

@@ -204,6 +204,9 @@ static void write_survey(const page_survey *survey, tw_buf *out)
     }
     if (survey->captcha)
         tw_buf_puts(out, "Notice: this page shows a captcha, which only a person may solve.\n");
+    if (tw_json_bool(survey->top, "loading", false))
+        tw_buf_puts(out,
+                    "Notice: the page is still being built. Wait for what you expect on it.\n");
     tw_buf_puts(out, "Page: ");
     tw_write_extent(out, survey->top);
     tw_buf_puts(out, survey->listing.lines.size ? "\n" : "; it shows nothing here\n");
@@ -299,6 +302,7 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
         restart(&survey);
         rc = survey_once(op, page, &survey);
     } while (rc == TW_EFAILED && worth_another_try(page) && ++tries < MAX_TRIES);
+    tw_effect_tell_aftermath(page, tw_buf_text(&quoted), &body);
     if (rc == TW_EFAILED)
         rc = write_obstacle(op, page, &body);
     else if (!rc)

@@ -38,6 +38,10 @@ void tw_page_free(tw_page *page)
     tw_buf_clear(&page->ranges);
     tw_buf_clear(&page->labels);
     cJSON_Delete(page->effect);
+    cJSON_Delete(page->aftermath);
+    cJSON_Delete(page->events.facts);
+    cJSON_Delete(page->events.form);
+    free(page->printout);
     free(page->hook);
     free(page);
 }

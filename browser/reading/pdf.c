@@ -220,3 +220,21 @@ tw_status tw_page_pdf(tw_op *op, tw_page *page, const cJSON *options, tw_buf *pd
     tw_tab_release(job.tab);
     return rc;
 }
+
+tw_status tw_page_printout(tw_op *op, tw_page *page, const char *html, tw_buf *pdf)
+{
+    tw_world *top = NULL;
+    tw_buf masked = {0};
+    tw_page_mask_text(page, html, &masked);
+    tw_status rc = tw_buf_check(op, &masked);
+    if (!rc && *html && !(rc = tw_page_top(op, page, &top)))
+        rc = tw_reading_call(op, top, "stagePrintout", tw_json("[%s]", masked.data), NULL);
+    if (!rc)
+        rc = tw_page_pdf(op, page, NULL, pdf);
+    tw_buf_clear(&masked);
+    tw_op cleanup;
+    tw_op_init(&cleanup, op, 0);
+    if (*html && !tw_page_top(&cleanup, page, &top))
+        tw_reading_call(&cleanup, top, "stagePrintout", tw_json("['']"), NULL);
+    return rc;
+}

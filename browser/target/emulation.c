@@ -25,6 +25,12 @@ tw_status tw_emulation_grant(tw_op *op, tw_context *context)
     tw_status rc = TW_OK;
     if (tw_config_text(context->config, "geolocation"))
         rc = grant(op, context, "geolocation");
+    /* A person's click allows it too. A browser that knows no such permission needs none. */
+    if (tw_context_cdp_id(context) || !context->browser->attached)
+        tw_browser_post(
+            context->browser, NULL, "Browser.setPermission",
+            tw_json("{permission:{name:'clipboard-write'}, setting:'granted', browserContextId:%s}",
+                    tw_context_cdp_id(context)));
     const cJSON *name;
     cJSON_ArrayForEach(name, tw_config_list(context->config, "permission"))
         if (!rc)

@@ -87,9 +87,52 @@ async function keys(page, text) {
   await (isKey ? page.keyboard.press(chord) : page.keyboard.type(text));
 }
 
-// Scrolls by a number of the box's heights.
-async function scroll(box, { down = true, pages = 1 }) {
-  await box.evaluate((node, screens) => node.scrollBy(0, node.clientHeight * screens), down ? pages : -pages);
+// Scrolls by a number of the box's heights or widths.
+async function scroll(box, { down = true, pages = 1, direction = down ? "down" : "up" }) {
+  const [across, along] = { up: [0, -pages], down: [0, pages], left: [-pages, 0], right: [pages, 0] }[direction];
+  await box.evaluate((node, [x, y]) => node.scrollBy(node.clientWidth * x, node.clientHeight * y), [across, along]);
+}
+
+// Clicks with another button, several times, with keys held, or at a place given as shares of the box.
+async function press(element, { at, button, count, modifiers }) {
+  const box = at && (await element.boundingBox());
+  await element.click({ button, clickCount: count, modifiers, position: at && { x: at[0] * box.width, y: at[1] * box.height } });
+}
+
+// Drags onto an element, by an offset, or through places given as shares of the box. One place is a hover.
+async function carry(element, { by_x = 0, by_y = 0, hold = 0.3, through }, goal) {
+  await element.scrollIntoViewIfNeeded();
+  const within = (box, [across, down]) => [box.x + across * box.width, box.y + down * box.height];
+  const box = await element.boundingBox();
+  const { mouse } = element.page();
+  const [start, ...rest] = (through ?? [[0.5, 0.5]]).map((place) => within(box, place));
+  await mouse.move(...start);
+  if (through?.length === 1) return;
+  await mouse.down();
+  await element.page().waitForTimeout(1000 * hold);
+  if (goal) await goal.scrollIntoViewIfNeeded();
+  if (!through) rest.push(goal ? within(await goal.boundingBox(), [0.5, 0.5]) : [start[0] + by_x, start[1] + by_y]);
+  for (const point of rest) await mouse.move(...point, { steps: 8 });
+  await mouse.up();
+}
+
+// Selects words in a field, or in the text of an element.
+async function selectWords(scope, words) {
+  const found = await scope.evaluate((root, text) => {
+    const field = [root, ...root.querySelectorAll("input, textarea")].find((node) => node.value?.includes?.(text));
+    field?.focus();
+    field?.setSelectionRange(field.value.indexOf(text), field.value.indexOf(text) + text.length);
+    if (field) return true;
+    (root.querySelector("[contenteditable]") ?? root).focus();
+    root.ownerDocument.getSelection().collapse(root, 0);
+    return root.ownerDocument.defaultView.find(text, true);
+  }, words);
+  expect(found).toBe(true);
+}
+
+// Waits until a text appears, or is gone.
+async function awaitText(page, { until, gone, seconds = 30 }) {
+  await page.getByText(until).first().waitFor({ state: gone ? "hidden" : "visible", timeout: 1000 * seconds });
 }
 
 // Picks from a <select>, or from a dropdown that is built otherwise.

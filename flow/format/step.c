@@ -24,7 +24,7 @@ const char *tw_action_key(const tw_action *action, const char *parameter)
         return NULL;
     if (!takes_element(action, role))
         return parameter;
-    if (role == TW_ROLE_TARGET || role == TW_ROLE_X || role == TW_ROLE_Y)
+    if (role == TW_ROLE_TARGET || role == TW_ROLE_X || role == TW_ROLE_Y || role == TW_ROLE_PATH)
         return NULL;
     return role == TW_ROLE_CONTAINER ? "in" : role == TW_ROLE_DESTINATION ? "to" : parameter;
 }

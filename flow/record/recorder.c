@@ -32,8 +32,9 @@ static bool is_left_out(const tw_action *action, const cJSON *params)
 {
     tw_record_kind recording = action->traits.recording;
     return recording == TW_RECORD_NOTHING || recording == TW_RECORD_INNER ||
-           (recording == TW_RECORD_IF_OUTPUT &&
-            tw_str_blank(tw_action_text(action, params, TW_ROLE_OUTPUT)));
+           (recording == TW_RECORD_IF_NAMED &&
+            tw_str_blank(tw_action_text(action, params, TW_ROLE_OUTPUT)) &&
+            tw_str_blank(tw_action_text(action, params, TW_ROLE_AWAITED)));
 }
 
 static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is_url)
@@ -129,7 +130,10 @@ static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON
     const char *name = tw_json_string(started, "name", "");
     const tw_action *action = tw_action_of(r->registry, started);
     const cJSON *given = tw_json_get(started, "params"), *target = tw_json_get(started, "target");
-    const cJSON *to = tw_json_get(started, "to_target");
+    const cJSON *to = tw_action_arg(action, given, TW_ROLE_DESTINATION)
+                          ? tw_json_get(started, "to_target")
+                          : NULL;
+    const char *place = tw_action_param(action, TW_ROLE_PLACE);
     tw_form form = tw_action_form(action);
     bool scrolls_inside = target && tw_action_target_param(action, "in");
     if (((form == TW_FORM_TARGET || scrolls_inside) && !tw_json_get(target, "locator")) ||
@@ -147,6 +151,8 @@ static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON
         rc = put_target(op, r, step, scrolls_inside ? "in" : name, target);
     if (!rc && to)
         rc = put_target(op, r, step, "to", to);
+    if (!rc && place && tw_json_get(target, "place"))
+        rc = tw_json_set(op, step, place, tw_json("%j", tw_json_get(target, "place")));
     if (!rc && form == TW_FORM_TARGET)
         return tw_json_merge(op, step, params);
     cJSON_Delete(params);

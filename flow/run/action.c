@@ -82,16 +82,30 @@ static tw_status resolve_address(tw_op *op, tw_flow_state *run, const char *key,
 }
 
 /* A file beside the flow is meant if the guards allow it; any other name is left to the action. */
-static tw_status resolve_upload(tw_op *op, tw_flow_state *run, const char *key, cJSON *params)
+static tw_status resolve_upload(tw_op *op, tw_flow_state *run, cJSON *name)
 {
-    char *path = NULL, *beside = tw_flow_path(run->flow, tw_json_string(params, key, ""));
+    char *path = NULL, *beside = tw_flow_path(run->flow, name->valuestring);
     char *real_path = beside ? realpath(beside, NULL) : NULL;
     tw_status rc = beside ? TW_OK : tw_op_nomem(op);
-    if (real_path && !tw_workspace_resolve(op, run->session, real_path, TW_ACCESS_READ, &path))
-        rc = tw_json_set(op, params, key, tw_json("%s", path));
+    if (real_path && !tw_workspace_resolve(op, run->session, real_path, TW_ACCESS_READ, &path) &&
+        !cJSON_SetValuestring(name, path))
+        rc = tw_op_nomem(op);
     free(path);
     free(real_path);
     free(beside);
+    return rc;
+}
+
+static tw_status resolve_uploads(tw_op *op, tw_flow_state *run, const tw_action *action,
+                                 cJSON *params)
+{
+    tw_status rc = TW_OK;
+    for (cJSON *param = params->child; param; param = param->next)
+        for (cJSON *name = param->child ? param->child : param; name;
+             name = name == param ? NULL : name->next)
+            if (!rc && cJSON_IsString(name) &&
+                tw_action_role(action, param->string) == TW_ROLE_UPLOAD)
+                rc = resolve_upload(op, run, name);
     return rc;
 }
 
@@ -112,8 +126,8 @@ tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step
         rc = TW_EBLOCKED; /* no wait mends it */
     if (!rc && tw_action_param(action, TW_ROLE_URL))
         rc = resolve_address(op, run, tw_action_param(action, TW_ROLE_URL), params);
-    if (!rc && tw_action_param(action, TW_ROLE_UPLOAD))
-        rc = resolve_upload(op, run, tw_action_param(action, TW_ROLE_UPLOAD), params);
+    if (!rc)
+        rc = resolve_uploads(op, run, action, params);
     if (!rc && tw_action_form(action) == TW_FORM_TAB)
         rc = resolve_tab(op, run, head, params);
     cJSON_ArrayForEach(member, step)
@@ -147,6 +161,8 @@ static tw_status await_dialog(tw_op *op, tw_flow_state *run)
 static tw_status check_result(tw_op *op, tw_flow_state *run, const cJSON *result)
 {
     const char *text = tw_json_string(result, "text", "");
+    if (tw_json_at(result, "effect.held_back"))
+        return tw_op_fail(op, TW_EFAILED, "%s", text);
     if (tw_json_is(result, "status", "ok"))
         return TW_OK;
     run->target_unclear = tw_json_is(result, "guard", "element");

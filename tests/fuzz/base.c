@@ -1,3 +1,4 @@
+#include "base/text/charset.h"
 #include "base/text/encoding.h"
 #include "base/text/utf8.h"
 #include "base/url.h"

@@ -92,7 +92,8 @@ static TW_HANDLER(send_keys)
         outcome->guard = "secrets";
         return rc;
     }
-    say_typed(session, "Sent the keys ", keys, outcome);
+    say_typed(session, tw_names_keys(keys) ? "Pressed the keys " : "Typed the text ", keys,
+              outcome);
     if (tw_has_placeholder(keys))
         return type_text(op, session, 0, (tw_typing){.text = keys}, outcome);
     return tw_say_note(outcome, &note, tw_page_send_keys(op, session->page, keys, &note));

@@ -5,10 +5,12 @@
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "base/url.h"
+#include "browser/effect.h"
+#include "browser/reading.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 
-enum { MAX_WAIT_SECONDS = 60, URL_LENGTH = 300 };
+enum { PAUSE_SECONDS = 3, UNTIL_SECONDS = 30, MAX_WAIT_SECONDS = 60, URL_LENGTH = 300 };
 
 /* Where the tab really is, which after a redirect is not where it was sent. */
 static void say_url(tw_session *session, tw_outcome *outcome)
@@ -138,11 +140,54 @@ static TW_HANDLER(close_tab)
     return tw_context_close_tab(op, session->context, id);
 }
 
+static bool is_among(const cJSON *messages, const char *text)
+{
+    const cJSON *message;
+    cJSON_ArrayForEach(message, messages)
+        if (tw_str_find_nocase(tw_json_string(message, "text", ""), text))
+            return true;
+    return false;
+}
+
+/* A page that cannot be read just now has neither shown the text nor lost it. */
+static tw_status look_for(tw_op *op, tw_page *page, const char *text, bool gone, bool *met)
+{
+    tw_buf shown = {0}, flat = {0};
+    tw_status rc = tw_page_text(op, page, NULL, &shown);
+    tw_str_replace(&flat, tw_buf_text(&shown), "\n", " ");
+    bool found = tw_str_find_nocase(tw_buf_text(&flat), text) ||
+                 (!gone && is_among(tw_json_get(tw_effect_aftermath(page), "messages"), text));
+    *met = !rc && found != gone;
+    tw_buf_clear(&shown);
+    tw_buf_clear(&flat);
+    return rc == TW_EFAILED ? TW_OK : rc;
+}
+
+static tw_status await_text(tw_op *op, tw_session *session, const char *text, bool gone,
+                            double seconds, tw_outcome *outcome)
+{
+    int64_t start = tw_now_ms(), deadline = start + (int64_t)(seconds * 1000);
+    bool met = false;
+    tw_page *page;
+    tw_status rc = tw_session_page(op, session, &page);
+    while (!rc && !(rc = look_for(op, page, text, gone, &met)) && !met && tw_now_ms() < deadline)
+        rc = tw_page_await_change(op, page, (int)(deadline - tw_now_ms()) + 1);
+    tw_say_quoted(&outcome->text, text);
+    tw_buf_puts(&outcome->text, gone ? (met ? " was gone after " : " was still there after ")
+                                     : (met ? " was there after " : " had not appeared after "));
+    tw_buf_number(&outcome->text, (double)(tw_now_ms() - start) / 1000, 1);
+    tw_buf_puts(&outcome->text, " s");
+    return rc || met ? rc : tw_op_fail(op, TW_EFAILED, "%s", tw_buf_text(&outcome->text));
+}
+
 static TW_HANDLER(wait_seconds)
 {
-    double asked = tw_json_number(args, "seconds", 0);
+    const char *text = tw_json_string(args, "until", NULL);
+    double asked =
+        tw_json_number(args, "seconds", tw_str_blank(text) ? PAUSE_SECONDS : UNTIL_SECONDS);
     double seconds = asked < MAX_WAIT_SECONDS ? asked : MAX_WAIT_SECONDS;
-    (void)session;
+    if (!tw_str_blank(text))
+        return await_text(op, session, text, tw_json_bool(args, "gone", false), seconds, outcome);
     tw_buf_puts(&outcome->text, "Waited ");
     tw_buf_number(&outcome->text, seconds, -1);
     tw_buf_puts(&outcome->text, seconds < asked ? " s, the longest that one wait can be" : " s");
@@ -201,11 +246,16 @@ const tw_action tw_actions_navigation[] = {
     },
     {
         .name = "wait",
-        .description = "Pause for slow work. Other actions already wait for the page to settle.",
-        .parameters = TW_PARAMS(
-            {.name = "seconds", .type = TW_PARAM_NUMBER, .fallback = "3", .max = INT32_MAX}),
+        .description = "Wait for slow work: until a text appears or is gone, or else for 3 "
+                       "seconds. Other actions already wait for the page.",
+        .parameters = TW_PARAMS({.name = "seconds", .type = TW_PARAM_NUMBER, .max = INT32_MAX},
+                                {.name = "until", .role = TW_ROLE_AWAITED},
+                                {.name = "gone", .type = TW_PARAM_BOOLEAN}),
         .ignores_page = true,
-        .traits = {.reach = TW_REACH_LOOKS, .waits = true, .recording = TW_RECORD_NOTHING},
+        .traits = {.reach = TW_REACH_LOOKS,
+                   .waits = true,
+                   .recording = TW_RECORD_IF_NAMED,
+                   .playwright = TW_PLAYWRIGHT({"await awaitText(page, $*);"})},
         .handler = wait_seconds,
     },
     {0},

@@ -19,9 +19,6 @@ enum { TW_IMAGE_MAX_SIZE = 3750000 }; /* 5 MB in base64, the least that provider
 
 TW_HANDLER(tw_navigate);
 
-/* Turns the entry for click into the one that also offers coordinates. */
-void tw_click_offer_coordinates(tw_action *click);
-
 /* Adds the form of `done` that takes data which fits output_schema. */
 tw_status tw_done_add_typed(tw_op *op, tw_registry *registry, const tw_action *done,
                             const cJSON *output_schema);

@@ -102,7 +102,7 @@ const tw_action tw_actions_snapshot[] = {
         .parameters = TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT},
                                 {.name = "description", .role = TW_ROLE_IGNORED, .hidden = true}),
         .traits = {.reach = TW_REACH_LOOKS,
-                   .recording = TW_RECORD_IF_OUTPUT,
+                   .recording = TW_RECORD_IF_NAMED,
                    .playwright = TW_PLAYWRIGHT(
                        {"await page.screenshot({ path: test.info().outputPath($file_name) });"})},
         .handler = screenshot,

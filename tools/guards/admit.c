@@ -7,7 +7,7 @@
 
 bool tw_call_is_unaimed(const tw_action *action, const cJSON *call)
 {
-    return (action->traits.follows_focus || tw_action_param(action, TW_ROLE_X)) &&
+    return (action->traits.follows_focus || tw_action_takes_pixels(action)) &&
            !tw_action_index(action, tw_json_get(call, "params"));
 }
 
@@ -60,19 +60,64 @@ static int number_in(const tw_action *action, const cJSON *call, tw_param_role r
     return cJSON_IsNumber(value) ? value->valueint : 0;
 }
 
+/* Takes over a target that may be NULL. */
+static tw_status put_target(tw_op *op, tw_status rc, cJSON *call, const char *key, cJSON *target)
+{
+    if (!rc && target)
+        return tw_json_set(op, call, key, target);
+    cJSON_Delete(target);
+    cJSON_DeleteItemFromObjectCaseSensitive(call, key);
+    return rc;
+}
+
+static tw_status describe_path(tw_op *op, tw_page *page, const cJSON *path, cJSON *call)
+{
+    const cJSON *first = path->child, *last = first->prev;
+    cJSON *target = NULL;
+    tw_status rc =
+        tw_page_target_at(op, page, last->child->valueint, last->child->next->valueint, &target);
+    if ((rc = put_target(op, rc, call, "to_target", target)))
+        return rc;
+    rc = tw_page_target_at(op, page, first->child->valueint, first->child->next->valueint, &target);
+    if (!rc && target)
+        rc = tw_json_set(op, target, "place", tw_json("[]"));
+    for (const cJSON *point = first; point && target && !rc; point = point->next)
+        rc = tw_json_push(op, tw_json_get(target, "place"),
+                          tw_page_place_within(page, target, point->child->valueint,
+                                               point->child->next->valueint));
+    return put_target(op, rc, call, "target", target);
+}
+
 static tw_status describe_unaimed(tw_op *op, tw_session *session, const tw_action *action,
                                   cJSON *call)
 {
+    const cJSON *path = tw_action_arg(action, tw_json_get(call, "params"), TW_ROLE_PATH);
+    int x = number_in(action, call, TW_ROLE_X), y = number_in(action, call, TW_ROLE_Y);
     cJSON *target = NULL;
+    if (path)
+        return describe_path(op, session->page, path, call);
     tw_status rc = action->traits.follows_focus
                        ? tw_page_focused_target(op, session->page, &target)
-                       : tw_page_target_at(op, session->page, number_in(action, call, TW_ROLE_X),
-                                           number_in(action, call, TW_ROLE_Y), &target);
-    if (!rc && target)
-        return tw_json_set(op, call, "target", target);
-    cJSON_Delete(target);
-    cJSON_DeleteItemFromObjectCaseSensitive(call, "target");
-    return rc;
+                       : tw_page_target_at(op, session->page, x, y, &target);
+    if (!rc && target && !action->traits.follows_focus)
+        rc = tw_json_set(op, target, "place", tw_page_place_within(session->page, target, x, y));
+    return put_target(op, rc, call, "target", target);
+}
+
+/* What an offset leads to is weighed as a second target is. */
+static tw_status describe_offset(tw_op *op, tw_session *session, const tw_action *action,
+                                 cJSON *call)
+{
+    int by[2] = {0}, count = 0;
+    cJSON *target = NULL;
+    for (const tw_param *param = action->parameters; param && param->name && count < 2; param++)
+        if (param->role == TW_ROLE_OFFSET)
+            by[count++] = tw_json_int(tw_json_get(call, "params"), param->name, 0);
+    if (!by[0] && !by[1])
+        return TW_OK;
+    tw_status rc = tw_page_target_beside(op, session->page, tw_json_get(call, "target"), by[0],
+                                         by[1], &target);
+    return put_target(op, rc, call, "to_target", target);
 }
 
 static tw_status check_targets(tw_op *op, tw_session *session, const tw_action *action, cJSON *call)
@@ -85,10 +130,10 @@ static tw_status check_targets(tw_op *op, tw_session *session, const tw_action *
         return TW_OK;
     tw_status rc = check_element(op, session, call, number_in(action, call, TW_ROLE_DESTINATION),
                                  false, "to_target");
-    return rc ? rc
-              : check_element(op, session, call,
-                              tw_action_index(action, tw_json_get(call, "params")),
-                              action->target == TW_TARGET_USABLE, "target");
+    if (!rc)
+        rc = check_element(op, session, call, tw_action_index(action, tw_json_get(call, "params")),
+                           action->target == TW_TARGET_USABLE, "target");
+    return rc ? rc : describe_offset(op, session, action, call);
 }
 
 static tw_status check_captcha(tw_op *op, const tw_action *action, const cJSON *call)

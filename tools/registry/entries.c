@@ -56,13 +56,19 @@ static tw_status add_choices(tw_op *op, cJSON *property, const char *choices)
 
 static tw_status add_property(tw_op *op, cJSON *properties, const tw_param *param)
 {
-    static const char *const types[] = {"string",  "integer", "number",
-                                        "boolean", "array",   "object"};
+    static const char *const types[] = {"string", "integer", "number", "boolean",
+                                        "array",  "object",  "array",  "array"};
+    static const char point[] = "{type:'array', items:{type:'number'}, minItems:2, maxItems:2}";
     cJSON *property = tw_json("{type:%s, description:%s}", types[param->type], param->description);
     cJSON *fallback = NULL;
     tw_status rc = tw_json_set(op, properties, param->name, property);
     if (!rc && param->type == TW_PARAM_STRINGS)
         rc = tw_json_set(op, property, "items", tw_json("{type:'string'}"));
+    if (!rc && param->type == TW_PARAM_POINT)
+        rc = tw_json_merge(op, property, tw_json(point));
+    if (!rc && param->type == TW_PARAM_POINTS)
+        rc = tw_json_merge(op, property,
+                           tw_json("{items:%o, minItems:2, maxItems:500}", tw_json(point)));
     if (!rc && param->choices)
         rc = add_choices(op, property, param->choices);
     if (!rc && (param->min != 0 || param->max != 0))
@@ -82,10 +88,13 @@ static tw_status add_table_schema(tw_op *op, cJSON *owned, const char *key, cons
         tw_json("{type:'object', properties:{}, required:[], additionalProperties:false}");
     tw_status rc = tw_json_set(op, owned, key, schema);
     for (const tw_param *param = action->parameters; !rc && param && param->name; param++) {
-        if (param->hidden && !accepted)
+        bool is_pixel =
+            param->role == TW_ROLE_X || param->role == TW_ROLE_Y || param->role == TW_ROLE_PATH;
+        bool has_stand_in = action->offers_pixels && param->role == TW_ROLE_TARGET;
+        if (!accepted && (param->hidden || (is_pixel && !action->offers_pixels)))
             continue;
         rc = add_property(op, tw_json_get(schema, "properties"), param);
-        if (!rc && param->required && !(accepted && action->check))
+        if (!rc && param->required && !has_stand_in && !(accepted && action->check))
             rc = tw_json_push(op, tw_json_get(schema, "required"), tw_json("%s", param->name));
     }
     return rc;

@@ -32,6 +32,9 @@ static tw_status add_form(tw_op *op, const tw_registry_entry *entry, cJSON *form
         return rc;
     if (entry->from_table)
         drop_annotations(params);
+    for (const tw_param *param = entry->action.parameters; param && param->name; param++)
+        if (param->rare)
+            cJSON_DeleteItemFromObjectCaseSensitive(tw_json_get(params, "properties"), param->name);
     return tw_json_push(
         op, forms,
         tw_json("{type:'object', properties:{%s:%o}, required:[%s], additionalProperties:false}",
@@ -61,12 +64,14 @@ tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char 
     return rc;
 }
 
-static void describe_signature(const cJSON *schema, tw_buf *out)
+static void describe_signature(const tw_action *action, const cJSON *schema, tw_buf *out)
 {
     const cJSON *properties = tw_json_get(schema, "properties"), *property;
     tw_buf_putc(out, '(');
     cJSON_ArrayForEach(property, properties) {
         const cJSON *fallback = tw_json_get(property, "default");
+        if (tw_action_role(action, property->string) == TW_ROLE_PLACE)
+            continue;
         tw_buf_printf(out, "%s%s", property == properties->child ? "" : ", ", property->string);
         if (fallback && !cJSON_IsNull(fallback)) {
             tw_buf_putc(out, '=');
@@ -84,12 +89,12 @@ static void describe_entry(const tw_registry_entry *entry, tw_buf *out)
     const char *reference = tw_json_string(action->schema, "$ref", "#");
     const cJSON *schema = tw_schema_resolve(action->schema, reference), *each;
     tw_buf_printf(out, "- %s", action->name);
-    describe_signature(schema, out);
+    describe_signature(action, schema, out);
     tw_buf_puts(out, ": ");
     tw_str_replace(out, action->description, "\n", " ");
     cJSON_ArrayForEach(each, tw_json_get(schema, "properties")) {
         const char *meaning = tw_json_string(each, "description", NULL);
-        if (meaning && entry->from_table)
+        if (meaning && entry->from_table && tw_action_role(action, each->string) != TW_ROLE_PLACE)
             tw_buf_printf(out, " %s: %s%s", each->string, meaning,
                           tw_str_ends(meaning, ".") ? "" : ".");
     }

@@ -62,3 +62,8 @@ const char *tw_action_positional(const tw_action *action, int position)
         return required->valuestring;
     return first && !position ? first->string : NULL;
 }
+
+bool tw_action_takes_pixels(const tw_action *action)
+{
+    return tw_action_param(action, TW_ROLE_X) || tw_action_param(action, TW_ROLE_PATH);
+}

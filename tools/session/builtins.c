@@ -15,10 +15,9 @@ static tw_status add_builtin(tw_op *op, tw_session *session, const tw_action *en
     tw_action action = *entry;
     if (!action.timeout_ms)
         action.timeout_ms = ACTION_TIMEOUT_MS;
-    if (tw_action_param(&action, TW_ROLE_X) && tw_session_has_vision(session) &&
-        (session->traits.clicks_by_coordinates ||
-         tw_str_equal(tw_config_text(session->config, "vision"), "on")))
-        tw_click_offer_coordinates(&action);
+    action.offers_pixels = tw_action_takes_pixels(&action) && tw_session_has_vision(session) &&
+                           (session->traits.clicks_by_coordinates ||
+                            tw_str_equal(tw_config_text(session->config, "vision"), "on"));
     if (action.traits.ends_run && session->output_schema)
         return tw_done_add_typed(op, session->registry, &action, session->output_schema);
     tw_status rc = tw_registry_add(op, session->registry, &action);

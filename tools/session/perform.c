@@ -1,10 +1,16 @@
 #include "tools/session/perform.h"
 
+#include <stdlib.h>
+
+#include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "browser/effect.h"
+#include "browser/reading.h"
+#include "browser/target/tab.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
+#include "tools/workspace.h"
 
 enum { DOWNLOAD_WAIT_MS = 15000, MAX_TEXT_SIZE = 4000, MAX_CONTENT_SIZE = 4 << 20 };
 
@@ -127,6 +133,7 @@ static void add_sentences(tw_outcome *outcome, const tw_buf *sentences)
 {
     if (!sentences->size)
         return;
+    tw_str_trim(sentences->data);
     tw_buf joined = {.failed = outcome->text.failed};
     const char *text = tw_buf_text(&outcome->text);
     if (outcome->ends_with_url)
@@ -139,21 +146,37 @@ static void add_sentences(tw_outcome *outcome, const tw_buf *sentences)
     outcome->text = joined;
 }
 
-/* Closes the page's record of the action, and adds it to the call and, in words, to the text. */
+/* There is no printer, so what the page asks to print becomes a download. */
+static tw_status save_printout(tw_op *op, tw_session *session, const char *html, tw_buf *sentences)
+{
+    tw_buf pdf = {0};
+    char *name = NULL, *path = NULL;
+    tw_status rc = tw_page_printout(op, session->page, html, &pdf);
+    if (!rc)
+        rc = tw_workspace_save(op, session, "downloads/print.pdf", pdf.data, pdf.size, &name);
+    if (!rc && (path = tw_path_join(session->shared->workspace, name)))
+        tw_context_add_notice(session->context, tw_json("{kind:'download', path:%s}", path));
+    tw_buf_printf(sentences, "The page asked to print, %s %s. ",
+                  rc ? "which failed:" : "and the printout is", rc ? op->message : name);
+    free(name);
+    free(path);
+    tw_buf_clear(&pdf);
+    return tw_ends_run(op, rc) ? rc : TW_OK;
+}
+
+/* Closes the page's record of the action, and adds it to the call and, in words, to the sentences.
+ */
 static tw_status add_effect(tw_op *op, tw_page *page, cJSON *call, const cJSON *notices,
-                            tw_outcome *outcome)
+                            tw_buf *sentences)
 {
     const cJSON *target = tw_json_get(call, "target"), *notice;
     cJSON *effect;
-    tw_buf sentences = {0};
     tw_effect_add(page, tw_json("{target:{role:%j, name:%j, row:%j}}", tw_json_get(target, "role"),
                                 tw_json_get(target, "name"), tw_json_get(target, "row")));
     cJSON_ArrayForEach(notice, notices)
         if (tw_json_is(notice, "kind", "download"))
             tw_effect_add(page, tw_json("{page:{downloaded:[%j]}}", tw_json_get(notice, "path")));
-    tw_status rc = tw_effect_close(op, page, &effect, &sentences);
-    add_sentences(outcome, &sentences);
-    tw_buf_clear(&sentences);
+    tw_status rc = tw_effect_close(op, page, &effect, sentences);
     return effect ? tw_json_set(op, call, "effect", effect) : rc;
 }
 
@@ -193,9 +216,22 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
         tw_buf_clear(&outcome.text);
         tw_buf_puts(&outcome.text, limited.message[0] ? limited.message : "it failed");
     }
-    rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS, &notices);
+    tw_buf sentences = {0};
+    char *printout = page ? tw_effect_take_printout(page) : NULL;
+    if (printout)
+        rc = save_printout(op, session, printout, &sentences);
+    free(printout);
+    if (!rc)
+        rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS,
+                                     &notices);
     if (!rc && page)
-        rc = add_effect(op, page, call, notices, &outcome);
+        rc = add_effect(op, page, call, notices, &sentences);
+    if (tw_json_at(call, "effect.held_back")) {
+        tw_buf_clear(&outcome.text);
+        tw_buf_puts(&outcome.text, "It was held back, and the page did not get it");
+    }
+    add_sentences(&outcome, &sentences);
+    tw_buf_clear(&sentences);
     if (!rc && !*status && action.traits.instructs)
         rc = tw_json_set(op, call, "instructs", tw_json("true"));
     if (!rc)

@@ -37,7 +37,7 @@ static tw_status no_such_option(tw_op *op, const tw_page *page, int index, const
 static tw_status press_and_settle(tw_op *op, tw_page *page, int index, tw_buf *note)
 {
     tw_watch watch;
-    tw_status rc = tw_page_press(op, page, index, &watch);
+    tw_status rc = tw_page_press(op, page, index, 1, &watch);
     return rc ? rc : tw_watch_settle(op, &watch, note);
 }
 
@@ -130,8 +130,11 @@ static tw_status choose_custom(tw_op *op, tw_world *world, int index, const cJSO
     tw_page *page = world->page;
     tw_status rc = open_and_search(op, world, index, dropdown, text, &found, note);
     /* A list that is long, or comes from a server, shows an option only once it is typed. */
-    if (!rc && !tw_json_bool(found, "found", false) && tw_json_bool(dropdown, "editable", false) &&
-        !(rc = tw_page_type(op, page, index, &(tw_typing){.text = text, .clear = true}, note)))
+    bool has_own_box = tw_json_bool(found, "searches", false);
+    if (!rc && !tw_json_bool(found, "found", false) &&
+        (has_own_box || tw_json_bool(dropdown, "editable", false)) &&
+        !(rc = tw_page_type(op, page, has_own_box ? 0 : index,
+                            &(tw_typing){.text = text, .clear = true}, note)))
         rc = search(op, world, index, text, &found);
     if (!rc && !tw_json_bool(found, "found", false))
         rc = no_such_option(op, page, index, tw_json_get(found, "options"));

@@ -213,7 +213,13 @@ static const char *editing_command(const chord *pressed)
     return NULL;
 }
 
-static void move_modifiers(tw_input *input, int modifiers, bool down)
+int tw_modifier_named(const char *name)
+{
+    const named_key *key = find_named(name);
+    return key ? key->modifier : 0;
+}
+
+void tw_input_modifiers(tw_input *input, int modifiers, bool down)
 {
     int held = down ? 0 : modifiers;
     for (const named_key *key = named_keys; key < named_keys + TW_COUNT(named_keys); key++) {
@@ -237,14 +243,19 @@ static bool press_chords(const char *keys, tw_input *input)
         if (!pressed.known || (several && !pressed.modifiers && *keys == tw_to_lower(*keys)))
             return false;
         if (input) {
-            move_modifiers(input, pressed.modifiers, true);
+            tw_input_modifiers(input, pressed.modifiers, true);
             tw_input_key(input, pressed.key, pressed.modifiers, editing_command(&pressed));
-            move_modifiers(input, pressed.modifiers, false);
+            tw_input_modifiers(input, pressed.modifiers, false);
         }
         keys += size;
         any = true;
     }
     return any;
+}
+
+bool tw_names_keys(const char *keys)
+{
+    return press_chords(keys, NULL);
 }
 
 static void type_with_enter(tw_input *input, const char *text)
@@ -267,7 +278,9 @@ tw_status tw_page_send_keys(tw_op *op, tw_page *page, const char *keys, tw_buf *
         return tw_op_fail(op, TW_EFAILED,
                           "no such key: write a chord like Control+k or Shift+ArrowDown");
     tw_world *top = NULL;
-    tw_status rc = tw_page_main_world(op, page, &top);
+    tw_status rc = tw_page_await_scripts(op, page);
+    if (!rc)
+        rc = tw_page_main_world(op, page, &top);
     /* Keys that are sent to a blocked page would arrive whenever it wakes. */
     if (rc || (rc = tw_world_run(op, top, "runsScripts", tw_json("[]"), NULL)))
         return rc;

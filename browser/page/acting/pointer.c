@@ -1,11 +1,11 @@
-/* Clicking, hovering and dragging. */
+/* Clicking and hovering. */
 #include <string.h>
 
 #include "browser/page/internal.h"
 
-enum { PRESS_TRIES = 3, ROUTING_TRIES = 8, DRAG_STEPS = 6, DRAG_START_PX = 6 };
+enum { PRESS_TRIES = 3, ROUTING_TRIES = 8 };
 
-static tw_status move_to(tw_op *op, tw_world *world, double x, double y, bool held)
+tw_status tw_pointer_move(tw_op *op, tw_world *world, double x, double y, bool held)
 {
     tw_input input = {.tab = world->tab};
     tw_input_mouse(&input, "mouseMoved", x, y, held);
@@ -17,14 +17,13 @@ static bool is_out_of_process(const tw_world *world)
     return strcmp(world->session, tw_tab_get_state(world->tab).session) != 0;
 }
 
-/* Moves the pointer, and for a frame in another process, until it gets there. */
-static tw_status reach(tw_op *op, const tw_aim *aim)
+tw_status tw_pointer_reach(tw_op *op, const tw_aim *aim)
 {
     tw_status rc = TW_OK;
     bool arrived = false;
     for (int i = 0; !rc && !arrived && i < ROUTING_TRIES; i++) {
         cJSON *answer = NULL;
-        rc = move_to(op, aim->world, aim->x, aim->y, false);
+        rc = tw_pointer_move(op, aim->world, aim->x, aim->y, false);
         if (!rc && is_out_of_process(aim->world))
             rc = tw_world_run(op, aim->world, "pointerArrived", tw_json("[]"), &answer);
         arrived = !cJSON_IsFalse(answer);
@@ -35,74 +34,91 @@ static tw_status reach(tw_op *op, const tw_aim *aim)
     return rc;
 }
 
-static tw_status click_point(tw_op *op, tw_world *world, double x, double y)
+typedef struct {
+    const char *button;
+    int count, modifiers;
+} stroke;
+
+static void add_button(tw_input *input, const tw_aim *aim, stroke how, int number, bool down)
 {
-    tw_input input = {.tab = world->tab};
-    tw_input_mouse(&input, "mouseMoved", x, y, false);
-    tw_input_mouse(&input, "mousePressed", x, y, true);
-    tw_input_mouse(&input, "mouseReleased", x, y, false);
-    return tw_input_flush(op, world->page, &input);
+    int held = tw_str_equal(how.button, "right") ? 2 : tw_str_equal(how.button, "middle") ? 4 : 1;
+    tw_input_add(
+        input, "Input.dispatchMouseEvent",
+        tw_json(
+            "{type:%s, x:%f, y:%f, button:%s, buttons:%d, clickCount:%d, modifiers:%d, force:%f}",
+            down ? "mousePressed" : "mouseReleased", aim->x, aim->y, how.button, down ? held : 0,
+            number, how.modifiers, down ? 0.5 : 0.0));
 }
 
-static tw_status press_aimed(tw_op *op, const tw_aim *aim, bool *missed)
+/* Sends what is queued, and gives the page a frame to change the field that the press has left. */
+static tw_status let_field_go(tw_op *op, const tw_aim *aim, tw_input *input)
 {
+    bool ignored;
+    tw_status rc = tw_input_flush(op, aim->world->page, input);
+    return rc ? rc : tw_world_confirm(op, aim->world, "nextFrame", tw_json("[]"), &ignored);
+}
+
+/* With `guarded`, *missed tells whether the page's guard swallowed the first click. */
+static tw_status click_point(tw_op *op, const tw_aim *aim, stroke how, bool guarded, bool *missed)
+{
+    tw_page *page = aim->world->page;
+    tw_input input = {.tab = aim->world->tab};
+    tw_status rc = is_out_of_process(aim->world) ? tw_pointer_reach(op, aim) : TW_OK;
     *missed = false;
-    tw_status rc = is_out_of_process(aim->world) ? reach(op, aim) : TW_OK;
-    if (rc || (rc = click_point(op, aim->world, aim->x, aim->y)) || aim->world->page->last_end)
+    if (rc)
         return rc;
-    /* A page that cannot be asked has taken the press: a swallowed one sets nothing going. */
-    return tw_world_confirm(op, aim->world, "pressMissed", tw_json("[]"), missed);
+    tw_input_modifiers(&input, how.modifiers, true);
+    tw_input_mouse(&input, "mouseMoved", aim->x, aim->y, false);
+    for (int number = 1; !rc && !*missed && number <= how.count; number++) {
+        add_button(&input, aim, how, number, true);
+        if (number == 1 && tw_json_bool(aim->answer, "leavesField", false))
+            rc = let_field_go(op, aim, &input);
+        add_button(&input, aim, how, number, false);
+        tw_status sent = tw_input_flush(op, page, &input);
+        if ((rc = rc ? rc : sent) || page->last_end)
+            break;
+        /* A page that cannot be asked has taken the press: a swallowed one sets nothing going. */
+        if (guarded && number == 1)
+            rc = tw_world_confirm(op, aim->world, "pressMissed", tw_json("[]"), missed);
+        if (tw_effect_is_held_back(page))
+            break;
+    }
+    tw_input_modifiers(&input, how.modifiers, false);
+    tw_status released = how.modifiers ? tw_input_flush(op, page, &input) : TW_OK;
+    return rc ? rc : released;
 }
 
 /* With `native`, an element that would open a window of the browser's is named there, not pressed.
  */
-static tw_status press(tw_op *op, tw_page *page, int index, tw_watch *watch, char *native)
+static tw_status press(tw_op *op, tw_page *page, tw_spot spot, stroke how, tw_watch *watch,
+                       char *native)
 {
+    tw_aim_options options = {.guard = true, .at = spot.at};
+    options.clicks = native && how.count == 1 && !how.modifiers && tw_str_equal(how.button, "left");
     tw_status rc = TW_OK;
     bool missed = true;
-    for (int i = 0; !rc && missed && i < PRESS_TRIES; i++) {
+    for (int i = 0; !rc && missed && i < PRESS_TRIES; i++, options.steady = true) {
         tw_aim aim;
-        if ((rc = tw_page_aim(op, page, index, (tw_aim_options){.guard = true, .steady = i}, &aim)))
+        if ((rc = tw_page_aim(op, page, spot.index, options, &aim)))
             break;
         *watch = tw_watch_world(aim.world);
         if (native && (*native = *tw_json_string(aim.answer, "native", ""))) {
             missed = false;
             rc = tw_world_run(op, aim.world, "pressMissed", tw_json("[]"), NULL);
         } else {
-            rc = press_aimed(op, &aim, &missed);
+            rc = click_point(op, &aim, how, true, &missed);
         }
         cJSON_Delete(aim.answer);
     }
     if (!rc && missed)
-        return tw_element_fail(op, page, index,
+        return tw_element_fail(op, page, spot.index,
                                "moves away or gets covered when the pointer comes near");
     return rc;
 }
 
-tw_status tw_page_press(tw_op *op, tw_page *page, int index, tw_watch *watch)
+tw_status tw_page_press(tw_op *op, tw_page *page, int index, int count, tw_watch *watch)
 {
-    return press(op, page, index, watch, NULL);
-}
-
-tw_status tw_page_press_twice(tw_op *op, tw_page *page, int index, tw_watch *watch)
-{
-    tw_aim aim;
-    tw_status rc = tw_page_aim(op, page, index, (tw_aim_options){.guard = true}, &aim);
-    if (rc)
-        return rc;
-    cJSON_Delete(aim.answer);
-    bool missed = false;
-    *watch = tw_watch_world(aim.world);
-    if ((rc = press_aimed(op, &aim, &missed)) || page->last_end)
-        return rc;
-    if (missed)
-        return tw_element_fail(op, page, index, "moves away when the pointer comes near");
-    tw_input input = {.tab = aim.world->tab};
-    for (int down = 1; down >= 0; down--)
-        tw_input_add(&input, "Input.dispatchMouseEvent",
-                     tw_json("{type:%s, x:%f, y:%f, button:'left', buttons:%d, clickCount:2}",
-                             down ? "mousePressed" : "mouseReleased", aim.x, aim.y, down));
-    return tw_input_flush(op, page, &input);
+    return press(op, page, (tw_spot){index}, (stroke){"left", count}, watch, NULL);
 }
 
 void tw_world_intercept_choosers(tw_world *world, bool on)
@@ -111,121 +127,77 @@ void tw_world_intercept_choosers(tw_world *world, bool on)
                 tw_json("{enabled:%b}", on));
 }
 
-tw_status tw_page_click(tw_op *op, tw_page *page, int index, tw_buf *note)
+tw_status tw_page_find_spot(tw_op *op, tw_page *page, tw_spot spot, tw_aim_options options,
+                            tw_aim *out)
 {
-    tw_world *world = NULL;
-    tw_status rc = tw_page_world_of(op, page, index, &world);
+    if (spot.index) {
+        options.at = spot.at;
+        tw_status rc = tw_page_aim(op, page, spot.index, options, out);
+        cJSON_Delete(out->answer);
+        out->answer = NULL;
+        return rc;
+    }
+    cJSON *inside = NULL;
+    *out = (tw_aim){.x = spot.x * page->scale_x, .y = spot.y * page->scale_y};
+    tw_status rc = tw_page_main_world(op, page, &out->world);
+    if (!rc)
+        rc = tw_world_run(op, out->world, "isOnScreen", tw_json("[%f, %f]", out->x, out->y),
+                          &inside);
+    if (!rc && !cJSON_IsTrue(inside))
+        rc = tw_op_fail(op, TW_EFAILED, "the point (%d, %d) is outside the viewport", spot.x,
+                        spot.y);
+    cJSON_Delete(inside);
+    return rc;
+}
+
+static tw_status read_stroke(tw_op *op, tw_clicking how, stroke *out)
+{
+    const cJSON *name;
+    *out = (stroke){how.button ? how.button : "left", how.count ? how.count : 1};
+    cJSON_ArrayForEach(name, how.modifiers) {
+        if (!tw_modifier_named(name->valuestring))
+            return tw_op_fail(op, TW_EFAILED,
+                              "the keys that can be held are Shift, Control, Alt and Meta");
+        out->modifiers |= tw_modifier_named(name->valuestring);
+    }
+    return TW_OK;
+}
+
+tw_status tw_page_click(tw_op *op, tw_page *page, tw_spot spot, tw_clicking how, tw_buf *note)
+{
+    tw_aim aim = {0};
+    stroke chosen;
+    tw_status rc = read_stroke(op, how, &chosen);
+    if (!rc)
+        rc = spot.index ? tw_page_world_of(op, page, spot.index, &aim.world)
+                        : tw_page_find_spot(op, page, spot, (tw_aim_options){0}, &aim);
     if (rc)
         return rc;
-    tw_watch watch;
+    tw_watch watch = tw_watch_world(aim.world);
     char native = '\0';
     uint64_t choosers = tw_page_events_count(page, &page->events.choosers);
-    tw_world_intercept_choosers(world, true);
-    rc = press(op, page, index, &watch, &native);
+    tw_world_intercept_choosers(aim.world, true);
+    rc = spot.index ? press(op, page, spot, chosen, &watch, &native)
+                    : click_point(op, &aim, chosen, false, &(bool){false});
     if (!rc && !native)
         rc = tw_watch_settle(op, &watch, note);
-    tw_world_intercept_choosers(world, false);
+    tw_world_intercept_choosers(aim.world, false);
     if (!rc && native == 's') {
         tw_note(note, "Choose one of its options with select_dropdown.\n");
-        rc = tw_page_list_options(op, page, index, note);
+        rc = tw_page_list_options(op, page, spot.index, note);
     } else if (!rc && (native || choosers != tw_page_events_count(page, &page->events.choosers))) {
         tw_note(note, "It asks for a file: give it one with upload_file.");
     }
     return rc ? rc : tw_buf_check(op, note);
 }
 
-tw_status tw_page_click_at(tw_op *op, tw_page *page, int x, int y, tw_buf *note)
-{
-    tw_world *top = NULL;
-    cJSON *inside = NULL;
-    double page_x = x * page->scale_x;
-    double page_y = y * page->scale_y;
-    tw_status rc = tw_page_main_world(op, page, &top);
-    if (!rc)
-        rc = tw_world_run(op, top, "isOnScreen", tw_json("[%f, %f]", page_x, page_y), &inside);
-    if (!rc && !cJSON_IsTrue(inside))
-        rc = tw_op_fail(op, TW_EFAILED, "the point (%d, %d) is outside the viewport", x, y);
-    cJSON_Delete(inside);
-    if (rc)
-        return rc;
-    tw_watch watch = tw_watch_world(top);
-    rc = click_point(op, top, page_x, page_y);
-    return rc ? rc : tw_watch_settle(op, &watch, note);
-}
-
-tw_status tw_page_hover(tw_op *op, tw_page *page, int index, tw_buf *note)
+tw_status tw_page_hover(tw_op *op, tw_page *page, tw_spot spot, tw_buf *note)
 {
     tw_aim aim;
-    tw_status rc = tw_page_aim(op, page, index, (tw_aim_options){.disabled_ok = true}, &aim);
+    tw_status rc = tw_page_find_spot(op, page, spot, (tw_aim_options){.disabled_ok = true}, &aim);
     if (rc)
         return rc;
-    cJSON_Delete(aim.answer);
     tw_watch watch = tw_watch_world(aim.world);
-    rc = reach(op, &aim);
+    rc = tw_pointer_reach(op, &aim);
     return rc ? rc : tw_watch_settle(op, &watch, note);
-}
-
-static tw_status locate(tw_op *op, tw_page *page, int index, tw_aim_options options, tw_aim *aim)
-{
-    tw_status rc = tw_page_aim(op, page, index, options, aim);
-    cJSON_Delete(aim->answer);
-    aim->answer = NULL;
-    return rc;
-}
-
-/* One move a frame, since libraries measure and reorder on each, and look again when at rest. */
-static tw_status carry(tw_op *op, const tw_aim *from, const tw_aim *to)
-{
-    tw_status rc = TW_OK;
-    for (int step = 1; !rc && step <= DRAG_STEPS + 2; step++) {
-        double share = step < DRAG_STEPS ? (double)step / DRAG_STEPS : 1;
-        double nudge = step == DRAG_STEPS + 1 ? 0.25 : 0;
-        rc = move_to(op, from->world, from->x + (to->x - from->x) * share + nudge,
-                     from->y + (to->y - from->y) * share, true);
-        if (!rc)
-            rc = tw_world_run(op, from->world, "nextFrame", tw_json("[]"), NULL);
-    }
-    return rc;
-}
-
-static tw_status set_button(tw_op *op, const tw_aim *at, bool down)
-{
-    tw_input input = {.tab = at->world->tab};
-    tw_input_mouse(&input, down ? "mousePressed" : "mouseReleased", at->x, at->y, down);
-    return tw_input_flush(op, at->world->page, &input);
-}
-
-/* With the button down. The goal is sought now, since it may have to be scrolled into view. */
-static tw_status drag_to(tw_op *op, const tw_aim *from, int to_index, tw_aim *to)
-{
-    tw_aim_options options = {.disabled_ok = true, .covered_ok = true};
-    tw_status rc = TW_OK;
-    for (int step = 1; !rc && step <= 2; step++)
-        rc = move_to(op, from->world, from->x + step * DRAG_START_PX, from->y + step, true);
-    if (!rc)
-        rc = locate(op, from->world->page, to_index, options, to);
-    return rc ? rc : carry(op, from, to);
-}
-
-tw_status tw_page_drag(tw_op *op, tw_page *page, int index, int to_index, tw_buf *note)
-{
-    tw_aim from;
-    tw_aim to;
-    tw_status rc = locate(op, page, to_index, (tw_aim_options){.disabled_ok = true}, &to);
-    if (rc || (rc = locate(op, page, index, (tw_aim_options){0}, &from)) || (rc = reach(op, &from)))
-        return rc;
-    tw_watch watch = tw_watch_world(from.world);
-    if ((rc = tw_element_run(op, from.world, index, "watchDrag", tw_json("[%d]", index), NULL)) ||
-        (rc = set_button(op, &from, true)))
-        return rc;
-    if ((rc = drag_to(op, &from, to_index, &to))) {
-        tw_tab_post(from.world->tab, NULL, "Input.cancelDragging", tw_json("{}"));
-        tw_tab_post(from.world->tab, NULL, "Input.dispatchMouseEvent",
-                    tw_json("{type:'mouseReleased', button:'left', x:-1, y:-1}"));
-        return rc;
-    }
-    bool refused = false;
-    if (!(rc = set_button(op, &to, false)) && !(rc = tw_watch_settle(op, &watch, note)))
-        rc = tw_world_confirm(op, from.world, "dropRefused", tw_json("[false]"), &refused);
-    return !rc && refused ? tw_element_fail(op, page, to_index, "did not accept the drop") : rc;
 }

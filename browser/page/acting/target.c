@@ -84,14 +84,19 @@ tw_status tw_page_aim(tw_op *op, tw_page *page, int index, tw_aim_options option
     int attempts = !rc && out->world->parent ? FRAME_ATTEMPTS : ATTEMPTS;
     for (int attempt = 0; !rc && attempt < attempts; attempt++) {
         cJSON_Delete(answer);
-        rc = tw_element_run(
-            op, out->world, index, "aimAt",
-            tw_json("[%d, {attempt:%d, guard:%b, steady:%b, disabledOk:%b, coveredOk:%b}]", index,
-                    attempt, options.guard, options.steady, options.disabled_ok,
-                    options.covered_ok),
-            &answer);
-        if (!rc && !tw_json_get(answer, "problem"))
+        rc = tw_element_run(op, out->world, index, "aimAt",
+                            tw_json("[%d, {attempt:%d, guard:%b, steady:%b, disabledOk:%b, "
+                                    "coveredOk:%b, clicks:%b, at:%j}]",
+                                    index, attempt, options.guard, options.steady,
+                                    options.disabled_ok, options.covered_ok, options.clicks,
+                                    options.at),
+                            &answer);
+        if (!rc && tw_json_get(answer, "x"))
             rc = lift(op, out->world, answer);
+        /* It shows only while the pointer is over something else. */
+        if (!rc && tw_json_bool(answer, "reveals", false))
+            rc = tw_pointer_move(op, out->world, tw_json_number(answer, "x", 0),
+                                 tw_json_number(answer, "y", 0), false);
         if (!rc && !tw_json_get(answer, "problem")) {
             out->x = tw_json_number(answer, "x", 0);
             out->y = tw_json_number(answer, "y", 0);
@@ -145,6 +150,8 @@ tw_status tw_page_check(tw_op *op, tw_page *page, int index, bool pointer, cJSON
     tw_status rc;
     if (target)
         *target = NULL;
+    if (pointer && (rc = tw_page_await_scripts(op, page)))
+        return rc;
     if (pointer)
         rc = tw_page_aim(op, page, index, (tw_aim_options){0}, &aim);
     else if (!(rc = tw_page_world_of(op, page, index, &aim.world)) &&
@@ -195,4 +202,33 @@ tw_status tw_page_target_at(tw_op *op, tw_page *page, int x, int y, cJSON **targ
 tw_status tw_page_focused_target(tw_op *op, tw_page *page, cJSON **target)
 {
     return find_target(op, page, "focusedTarget", 0, 0, target);
+}
+
+static double middle_of(const cJSON *target, const char *start, const char *size)
+{
+    const cJSON *box = tw_json_get(target, "box");
+    return tw_json_number(box, start, 0) + tw_json_number(box, size, 0) / 2;
+}
+
+tw_status tw_page_target_beside(tw_op *op, tw_page *page, const cJSON *other, int by_x, int by_y,
+                                cJSON **target)
+{
+    return find_target(op, page, "targetAt", middle_of(other, "x", "width") + by_x,
+                       middle_of(other, "y", "height") + by_y, target);
+}
+
+static double share_of(const cJSON *target, const char *start, const char *size, double pixel)
+{
+    const cJSON *box = tw_json_get(target, "box");
+    double whole = tw_json_number(box, size, 0);
+    return whole > 0
+               ? (double)(int64_t)(1e4 * (pixel + 0.5 - tw_json_number(box, start, 0)) / whole) /
+                     1e4
+               : 0.5;
+}
+
+cJSON *tw_page_place_within(const tw_page *page, const cJSON *target, int x, int y)
+{
+    return tw_json("[%f, %f]", share_of(target, "x", "width", x * page->scale_x),
+                   share_of(target, "y", "height", y * page->scale_y));
 }

@@ -74,23 +74,40 @@ static void place_caret(const typing_job *job, tw_input *input, bool over)
         tw_input_key(input, "Backspace", 0, NULL);
 }
 
-/* An editor breaks a line only for a key. Where Enter might send the text, Shift goes with it. */
-static void add_text(const typing_job *job, tw_input *input, const char *text, size_t size,
-                     bool keyed)
+/* Keys would have an editor indent, close brackets, run the code or send the message. */
+static bool goes_in_whole(const typing_job *job)
 {
-    bool is_editor = !tw_json_is(job->field, "lineBreak", "text");
-    int modifiers = tw_json_is(job->field, "lineBreak", "shifted") ? TW_KEY_SHIFT : 0;
-    for (const char *end = text + size; text < end;) {
-        const char *line_end = is_editor ? memchr(text, '\n', (size_t)(end - text)) : NULL;
-        size_t length = (size_t)((line_end ? line_end : end) - text);
-        if (keyed)
-            tw_input_text(input, text, length);
-        else if (length)
-            tw_input_insert(input, text, length);
-        if (line_end)
-            tw_input_key(input, "Enter", modifiers, NULL);
-        text += length + (line_end != NULL);
-    }
+    return !job->typing->secret_origin && job->text.size &&
+           (tw_json_bool(job->field, "code", false) || strchr(job->text.data, '\n'));
+}
+
+static tw_status put_in_whole(tw_op *op, const typing_job *job)
+{
+    tw_input input = {.tab = job->world->tab};
+    bool taken = false;
+    place_caret(job, &input, false);
+    tw_status rc = tw_input_flush(op, job->world->page, &input);
+    if (rc || (rc = tw_world_confirm(op, job->world, "offerPaste", tw_json("[%s]", job->text.data),
+                                     &taken)))
+        return rc;
+    if (!taken)
+        tw_input_insert(&input, job->text.data, job->text.size);
+    /* Some pages read a field only as a key comes up. */
+    tw_input_key(&input, "Shift", 0, NULL);
+    return tw_input_flush(op, job->world->page, &input);
+}
+
+/* A code editor draws only the lines in view, and gives all of them only to be copied. */
+static tw_status copy_code(tw_op *op, const typing_job *job)
+{
+    tw_input input = {.tab = job->world->tab};
+    bool copied = false;
+    tw_input_key(&input, "a", TW_KEY_CONTROL, "selectAll");
+    tw_status rc = tw_input_flush(op, job->world->page, &input);
+    if (rc || (rc = tw_world_confirm(op, job->world, "copyFromEditor", tw_json("[]"), &copied)))
+        return rc;
+    tw_input_key(&input, "End", TW_KEY_CONTROL, "moveToEndOfDocument");
+    return tw_input_flush(op, job->world->page, &input);
 }
 
 /* A page that listens to no key cannot tell typing from one insertion, which is much faster. */
@@ -102,8 +119,9 @@ static tw_status type_at_once(tw_op *op, const typing_job *job)
     if (tw_json_bool(job->field, "heard", true))
         inserted = inserted > MAX_KEYED_SIZE ? tw_utf8_fit(text, inserted - KEYED_TAIL) : 0;
     place_caret(job, &input, false);
-    add_text(job, &input, text, inserted, false);
-    add_text(job, &input, text + inserted, job->text.size - inserted, true);
+    if (inserted)
+        tw_input_insert(&input, text, inserted);
+    tw_input_text(&input, text + inserted, job->text.size - inserted);
     return tw_input_flush(op, job->world->page, &input);
 }
 
@@ -143,7 +161,7 @@ static tw_status type_character(tw_op *op, const typing_job *job, const char *at
     if (rc || by_script)
         return rc;
     tw_input input = {.tab = job->world->tab};
-    add_text(job, &input, at, size, true);
+    tw_input_text(&input, at, size);
     return tw_input_flush(op, job->world->page, &input);
 }
 
@@ -182,6 +200,7 @@ static tw_status report_reading(tw_op *op, const typing_job *job, const cJSON *r
                                 tw_buf *note)
 {
     int fields = tw_json_int(reading, "fields", 1);
+    tw_effect_add(job->world->page, tw_json("{target:{value:%j}}", tw_json_get(reading, "value")));
     if (tw_json_is(reading, "verdict", "strayed"))
         return tw_element_fail(op, job->world->page, job->index,
                                "lost the focus, and part of the text went into another field");
@@ -193,6 +212,9 @@ static tw_status report_reading(tw_op *op, const typing_job *job, const cJSON *r
         tw_note(note, "The page changed before the text could be read back.");
         return tw_buf_check(op, note);
     }
+    if (tw_json_get(reading, "line"))
+        return tw_element_fail(op, job->world->page, job->index,
+                               tw_json_string(reading, "line", ""));
     tw_buf held = {0};
     const char *value = tw_json_string(reading, "value", NULL);
     tw_buf_puts(&held, fields > 1 ? "the fields together hold" : "the field holds");
@@ -218,7 +240,7 @@ static bool may_have_been_outrun(const typing_job *job, const cJSON *reading)
 {
     return tw_json_is(reading, "verdict", "refused") && job->typing->clear &&
            tw_json_bool(job->field, "heard", true) && tw_json_bool(reading, "garbled", false) &&
-           job->text.size <= MAX_KEYED_SIZE;
+           job->text.size <= MAX_KEYED_SIZE && !goes_in_whole(job);
 }
 
 static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool slowly,
@@ -227,15 +249,18 @@ static tw_status type_and_read(tw_op *op, typing_job *job, tw_watch *watch, bool
     bool heard = tw_json_bool(job->field, "heard", true);
     bool boxed = tw_json_bool(job->field, "boxed", false);
     bool secret = job->typing->secret_origin != NULL;
-    tw_status rc = slowly || (heard && (boxed || secret)) ? type_stepwise(op, job, slowly)
-                   : secret                               ? insert_in_frame(op, job)
-                                                          : type_at_once(op, job);
+    tw_status rc = goes_in_whole(job)                       ? put_in_whole(op, job)
+                   : slowly || (heard && (boxed || secret)) ? type_stepwise(op, job, slowly)
+                   : secret                                 ? insert_in_frame(op, job)
+                                                            : type_at_once(op, job);
     watch->skips_frame = !heard;
     /* Once now, since a page that moves on by itself takes the field away. */
     if (!rc && heard)
         rc = read_back(op, job, false, reading);
     if (!rc)
         rc = tw_watch_settle(op, watch, note);
+    if (!rc && !secret && tw_json_bool(job->field, "drawsItself", false) && !job->world->gone)
+        rc = copy_code(op, job);
     return rc ? rc : read_back(op, job, true, reading);
 }
 
@@ -246,10 +271,8 @@ static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_
     bool press = twice || tw_json_is(plan, "method", "press");
     cJSON *reading = NULL;
     tw_status rc = TW_OK;
-    if (twice)
-        rc = tw_page_press_twice(op, job->world->page, job->index, &watch);
-    else if (press)
-        rc = tw_page_press(op, job->world->page, job->index, &watch);
+    if (press)
+        rc = tw_page_press(op, job->world->page, job->index, 1 + twice, &watch);
     else if (tw_json_is(plan, "method", "focus"))
         rc = tw_page_check(op, job->world->page, job->index, true, NULL);
     if (!rc && !job->field)
@@ -259,6 +282,9 @@ static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_
     if (!rc && may_have_been_outrun(job, reading) && !(rc = begin(op, job, false)) &&
         !(rc = fit_text(op, job, NULL)))
         rc = type_and_read(op, job, &watch, true, &reading, note);
+    /* A part of a secret would get past the mask. */
+    if (!rc && job->typing->secret_origin && tw_json_is(reading, "verdict", "refused"))
+        rc = tw_world_confirm(op, job->world, "takeSecretBack", tw_json("[]"), &(bool){false});
     if (!rc)
         rc = report_reading(op, job, reading, note);
     cJSON_Delete(reading);

@@ -36,7 +36,7 @@ static const char *media_type(const char *path)
     return "";
 }
 
-static tw_status attach_bytes(tw_op *op, tw_world *world, const char *path)
+static tw_status attach_bytes(tw_op *op, tw_world *world, const char *path, bool is_last)
 {
     tw_buf bytes = {0};
     tw_buf encoded = {0};
@@ -50,15 +50,15 @@ static tw_status attach_bytes(tw_op *op, tw_world *world, const char *path)
         tw_base64_encode(&encoded, bytes.data, bytes.size);
     tw_buf_clear(&bytes);
     if (!rc && !(rc = tw_buf_check(op, &encoded)))
-        rc = tw_world_run(
-            op, world, "attachFile",
-            tw_json("[%s, %s, %s]", tw_path_name(path), media_type(path), tw_buf_text(&encoded)),
-            NULL);
+        rc = tw_world_run(op, world, "attachFile",
+                          tw_json("[%s, %s, %s, %b]", tw_path_name(path), media_type(path),
+                                  tw_buf_text(&encoded), is_last),
+                          NULL);
     tw_buf_clear(&encoded);
     return rc == TW_EIO ? TW_EFAILED : rc;
 }
 
-static tw_status attach_path(tw_op *op, tw_world *world, const char *path)
+static tw_status attach_paths(tw_op *op, tw_world *world, const cJSON *paths)
 {
     cJSON *input = NULL;
     tw_status rc = tw_world_command(
@@ -67,7 +67,7 @@ static tw_status attach_path(tw_op *op, tw_world *world, const char *path)
     const char *id = tw_json_string(tw_json_get(input, "result"), "objectId", "");
     if (!rc) {
         rc = tw_world_command(op, world, "DOM.setFileInputFiles",
-                              tw_json("{objectId:%s, files:[%s]}", id, path), NULL);
+                              tw_json("{objectId:%s, files:%j}", id, paths), NULL);
         tw_tab_post(world->tab, world->session, "Runtime.releaseObject",
                     tw_json("{objectId:%s}", id));
     }
@@ -76,20 +76,29 @@ static tw_status attach_path(tw_op *op, tw_world *world, const char *path)
 }
 
 /* Even on a loopback address a browser may be in a container, or at the end of a tunnel. */
-static bool carries_bytes(const tw_page *page, const char *path)
+static bool carries_bytes(const tw_page *page, const cJSON *paths)
 {
     struct stat file;
-    return tw_context_is_remote(page->context) ||
-           (page->attached && stat(path, &file) == 0 && file.st_size <= MAX_CARRIED_SIZE);
+    bool are_small = true;
+    for (const cJSON *path = paths->child; path; path = path->next)
+        are_small &= stat(path->valuestring, &file) == 0 && file.st_size <= MAX_CARRIED_SIZE;
+    return tw_context_is_remote(page->context) || (page->attached && are_small);
 }
 
 /* To the input that the world's script has found or been given. */
-static tw_status attach(tw_op *op, tw_world *world, const char *path, tw_buf *note)
+static tw_status attach(tw_op *op, tw_world *world, int index, const cJSON *paths, tw_buf *note)
 {
     tw_page *page = world->page;
     tw_watch watch = tw_watch_world(world);
-    tw_status rc =
-        carries_bytes(page, path) ? attach_bytes(op, world, path) : attach_path(op, world, path);
+    bool carries = carries_bytes(page, paths);
+    tw_status rc = tw_element_run(op, world, index, "expectFiles",
+                                  tw_json("[%d]", cJSON_GetArraySize(paths)), NULL);
+    if (rc)
+        return rc;
+    if (!carries)
+        rc = attach_paths(op, world, paths);
+    for (const cJSON *path = paths->child; carries && path && !rc; path = path->next)
+        rc = attach_bytes(op, world, path->valuestring, !path->next);
     if (rc == TW_EFAILED &&
         (page->last_end == TW_END_DIALOG || page->last_end == TW_END_NAVIGATION))
         rc = TW_OK;
@@ -105,7 +114,7 @@ static tw_status press_for_chooser(tw_op *op, tw_world *world, int index, bool *
     tw_watch watch;
     uint64_t before = tw_page_events_count(page, &events->choosers);
     tw_world_intercept_choosers(world, true);
-    tw_status rc = tw_page_press(op, page, index, &watch);
+    tw_status rc = tw_page_press(op, page, index, 1, &watch);
     if (!rc && !(rc = tw_watch_settle(op, &watch, note)))
         rc = tw_page_events_await(op, world->tab, &events->choosers, before, CHOOSER_MS);
     tw_world_intercept_choosers(world, false);
@@ -121,7 +130,7 @@ static tw_status press_for_chooser(tw_op *op, tw_world *world, int index, bool *
     return tw_world_pass_node(op, world, "adoptUploadInput", node);
 }
 
-static tw_status drop(tw_op *op, tw_page *page, int index, const char *path, tw_buf *note)
+static tw_status drop(tw_op *op, tw_page *page, int index, const cJSON *paths, tw_buf *note)
 {
     static const char *const phases[] = {"dragEnter", "dragOver", "drop"};
     if (tw_context_is_remote(page->context))
@@ -137,9 +146,9 @@ static tw_status drop(tw_op *op, tw_page *page, int index, const char *path, tw_
     for (size_t i = 0; i < TW_COUNT(phases) && !rc; i++) {
         tw_input input = {.tab = aim.world->tab};
         tw_input_add(&input, "Input.dispatchDragEvent",
-                     tw_json("{type:%s, x:%f, y:%f, data:{items:[], files:[%s],"
+                     tw_json("{type:%s, x:%f, y:%f, data:{items:[], files:%j,"
                              " dragOperationsMask:1}}",
-                             phases[i], aim.x, aim.y, path));
+                             phases[i], aim.x, aim.y, paths));
         rc = tw_input_flush(op, page, &input);
     }
     bool refused = false;
@@ -155,10 +164,12 @@ static tw_status find_input(tw_op *op, tw_world *world, int index, bool nearby, 
                           search);
 }
 
-tw_status tw_page_upload(tw_op *op, tw_page *page, int index, const char *path, tw_buf *note)
+tw_status tw_page_upload(tw_op *op, tw_page *page, int index, const cJSON *paths, tw_buf *note)
 {
-    if (!tw_file_exists(path) || tw_is_folder(path))
-        return tw_op_fail(op, TW_EFAILED, "there is no file %s", tw_path_name(path));
+    for (const cJSON *path = paths->child; path; path = path->next)
+        if (!tw_file_exists(path->valuestring) || tw_is_folder(path->valuestring))
+            return tw_op_fail(op, TW_EFAILED, "there is no file %s",
+                              tw_path_name(path->valuestring));
     tw_world *world = NULL;
     cJSON *search = NULL;
     tw_status rc = tw_page_world_of(op, page, index, &world);
@@ -174,7 +185,7 @@ tw_status tw_page_upload(tw_op *op, tw_page *page, int index, const char *path, 
     if (rc)
         return rc;
     if (found)
-        return attach(op, world, path, note);
-    return drops ? drop(op, page, index, path, note)
+        return attach(op, world, index, paths, note);
+    return drops ? drop(op, page, index, paths, note)
                  : tw_element_fail(op, page, index, "takes no file, and opens no file chooser");
 }

@@ -1,6 +1,7 @@
 // The line to the hook (hook/hook.js), which runs in the page's own world.
 
 import { parentNodeOf } from "./dom.js";
+import { connectFacts } from "./facts.js";
 
 /** @import { Look } from "./visibility.js" */
 
@@ -13,6 +14,7 @@ let hookAnswer = null;
 export function connectHook(channel) {
   if (hookChannel) return;
   hookChannel = channel;
+  connectFacts(`_${channel}`);
   performance.addEventListener(
     `${channel}:answer`,
     (event) => (hookAnswer = /** @type {CustomEvent<string>} */ (event).detail),

@@ -1,6 +1,6 @@
 // The indexes that elements go by, and the one door through which the engine calls our scripts.
 
-import { tagOf } from "./dom.js";
+import { attributeOf, tagOf } from "./dom.js";
 import { findRow, readName, roleOf, textIn } from "./meaning.js";
 import { forgetLooks } from "./visibility.js";
 
@@ -11,6 +11,7 @@ import { forgetLooks } from "./visibility.js";
  * @property {string} role
  * @property {string} name
  * @property {string[]} row
+ * @property {string} marks What the page itself calls it.
  * @property {number} time
  */
 
@@ -25,12 +26,15 @@ let lastIssued = 0;
  * @param {Element} element
  * @returns {Meaning}
  */
-function meaningOf(element) {
+export function meaningOf(element) {
   return {
     tag: tagOf(element),
     role: roleOf(element),
     name: readName(element, textIn),
     row: findRow(element)?.texts ?? [],
+    marks: ["id", "name", "href", "data-testid", "data-id", "data-key"]
+      .map((name) => attributeOf(element, name))
+      .join(),
     time: Date.now(),
   };
 }
@@ -45,6 +49,28 @@ export function register(element) {
   indexes.set(element, index);
   registry.set(index, { element: new WeakRef(element), meaning: meaningOf(element) });
   return index;
+}
+
+/** @type {(meaning: Meaning) => string} */
+export const identityOf = ({ tag, role, name, row, marks }) => JSON.stringify([tag, role, name, row, marks]);
+
+/**
+ * Hands the indexes of elements that were drawn anew to their twins, where each is the only one of its kind.
+ * @param {Element[]} before
+ * @param {Element[]} now
+ * @returns {Element[]} The twins.
+ */
+export function carryIndexesOver(before, now) {
+  const gone = before.flatMap((element) => (element.isConnected ? [] : (indexes.get(element) ?? [])));
+  if (!gone.length) return [];
+  const entries = Map.groupBy(gone, (index) => identityOf(registry.get(index)?.meaning ?? meaningOf(before[0])));
+  const fresh = now.filter((element) => !indexes.has(element));
+  return [...Map.groupBy(fresh, (element) => identityOf(meaningOf(element)))].flatMap(([identity, twins]) => {
+    const [index, another] = entries.get(identity) ?? [];
+    if (!index || another || twins.length > 1 || elementAt(index)?.isConnected) return [];
+    indexes.set(twins[0], index);
+    return twins;
+  });
 }
 
 /** @type {(element: Element) => number | undefined} Indexes start at 1. */

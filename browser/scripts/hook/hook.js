@@ -2,11 +2,14 @@
 // pending work descends from what, and answers the isolated world's questions (core/link.js).
 // The page may replace any built-in later, so every one that is used here is taken first.
 
+import { replaceFilePickers, reportCopiesAndPrints, reportRequests } from "./reports.js";
+
 /**
  * Where a piece of work comes from.
  * @typedef {object} Cause
  * @property {number} origin When the first task of its chain ran.
  * @property {number} rounds How many timers and frames the chain has been through.
+ * @property {string} [loop] The source of the slow interval whose turn this is.
  */
 
 /**
@@ -25,7 +28,9 @@ export function installHook(channel, listenersOf) {
   const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } = window;
   const { queueMicrotask } = window;
   const { now } = Date;
-  const { parse } = JSON;
+  const { parse, stringify } = JSON;
+  const binding = /** @type {any} */ (window)[`_${channel}`];
+  delete (/** @type {any} */ (window)[`_${channel}`]);
   /** @type {(method: any) => (self: unknown, ...args: unknown[]) => any} */
   const unbind =
     (method) =>
@@ -63,6 +68,8 @@ export function installHook(channel, listenersOf) {
   /** A loop that has gone round this often, and changed nothing for this long, is idling. */
   const IDLE_ROUNDS = 20;
   const IDLE_MS = 1200;
+  /** An interval as slow as this, which only restyles something, is a blink. */
+  const BLINK_MS = 300;
   /** @type {Cause} */
   const AMBIENT = { origin: 0, rounds: 0 };
 
@@ -156,7 +163,7 @@ export function installHook(channel, listenersOf) {
       }
       if (typeof callback !== "function") return apply(original, self, args);
       args[0] = function (/** @type {unknown[]} */ ...values) {
-        enter({ origin: job.origin, rounds: job.rounds });
+        enter({ origin: job.origin, rounds: job.rounds, loop: job.loop });
         if (repeats) {
           job.rounds++;
         } else {
@@ -167,6 +174,7 @@ export function installHook(channel, listenersOf) {
       };
       const handle = apply(original, self, args);
       const job = (byHandle[handle] = begin(repeats ? "interval" : "timer", 1, delayOf(args)));
+      if (repeats && job.delay >= BLINK_MS) job.loop = sourceOf(callback);
       return handle;
     });
     wrap(window, cancels, (original, self, args) => {
@@ -326,7 +334,20 @@ export function installHook(channel, listenersOf) {
 
   let closedRoots = 0;
 
+  /** @param {object} facts */
+  function tell(facts) {
+    try {
+      binding(stringify(facts));
+    } catch {
+      // The page has broken a built-in, or the engine has left.
+    }
+  }
+
   function wrapBuiltIns() {
+    const tools = { wrap, tell, origin: () => currentCause().origin };
+    reportRequests(tools);
+    reportCopiesAndPrints(tools);
+    replaceFilePickers(tools);
     const timers = table();
     /** @type {(args: any[]) => number} */
     const delayOf = (args) => (typeof args[1] === "number" || typeof args[1] === "string" ? +args[1] || 0 : 0);
@@ -344,7 +365,7 @@ export function installHook(channel, listenersOf) {
       ["digest", "deriveBits", "deriveKey", "generateKey", "importKey", "encrypt", "decrypt", "sign", "verify"],
       trackPromise("task"),
     );
-    wrap(window.Clipboard?.prototype, ["writeText"], trackPromise("task"));
+    wrap(window.Clipboard?.prototype, ["writeText", "write"], trackPromise("task"));
     wrap(HTMLImageElement.prototype, ["src"], trackPreload, "set");
     trackConnections("WebSocket");
     trackConnections("EventSource");
@@ -380,8 +401,13 @@ export function installHook(channel, listenersOf) {
 
   let watchedSince = 0;
   let lastChange = 0;
-  const changes = new MutationObserver(() => {
-    if (currentCause().origin >= watchedSince) lastChange = now();
+  /** @type {Record<string, boolean>} Whether a slow interval has done nothing but restyle, by its source. */
+  const blinks = table();
+  const changes = new MutationObserver((records) => {
+    const { origin, loop } = currentCause();
+    if (origin >= watchedSince) lastChange = now();
+    for (let i = 0; loop && i < records.length; i++)
+      blinks[loop] = blinks[loop] !== false && records[i].type === "attributes";
   });
 
   /**
@@ -404,10 +430,23 @@ export function installHook(channel, listenersOf) {
       const job = jobs[id];
       if (job.expires < time) end(job);
       else if (job.origin < since || job.delay > longestDelay || job.rounds > rounds) continue;
-      else if (job.kind === "interval" && !intervals) continue;
+      else if (job.kind === "interval" && (!intervals || (job.loop && blinks[job.loop]))) continue;
       else if (job.rounds < IDLE_ROUNDS || time - lastChange < IDLE_MS) return job.kind;
     }
     return "";
+  }
+
+  /**
+   * The delay of the shortest timer that was set since a time and has not run, or "".
+   * @param {{timerSince: number}} rule
+   */
+  function pendingTimer({ timerSince }) {
+    let shortest = Infinity;
+    for (const id in jobs) {
+      const { kind, origin, delay } = jobs[id];
+      if (kind === "timer" && origin >= timerSince && delay && delay < shortest) shortest = delay;
+    }
+    return shortest < Infinity ? `${shortest}` : "";
   }
 
   /**
@@ -478,6 +517,7 @@ export function installHook(channel, listenersOf) {
   /** @param {string} question */
   function answerTo(question) {
     if (question === "closed-roots") return `${closedRoots}`;
+    if (startsWith(question, '{"timerSince"')) return pendingTimer(parse(question));
     if (question !== "rest") return pendingWork(parse(question));
     watchedSince = 0;
     disconnect(changes);

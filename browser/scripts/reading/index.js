@@ -1,6 +1,6 @@
 // What the engine calls.
 
-export { shownPdfPiece } from "./pdf.js";
+export { shownPdfPiece, stagePrintout } from "./pdf.js";
 
 export { queryElements } from "./query.js";
 

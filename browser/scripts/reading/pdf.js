@@ -1,4 +1,4 @@
-// The bytes of the PDF that a frame shows.
+// The bytes of the PDF that a frame shows, and what a frame has asked to print.
 
 /** @type {Promise<Blob> | null} */
 let shownPdf = null;
@@ -35,4 +35,25 @@ export async function shownPdfPiece(offset, limit) {
   reader.readAsDataURL(blob.slice(offset, offset + 1_000_000));
   await new Promise((resolve) => (reader.onloadend = resolve));
   return String(reader.result).split(",")[1] ?? "";
+}
+
+/** @type {Element[]} */
+let staged = [];
+
+/**
+ * Makes this document print as another one, which has no scripts. "" undoes that.
+ * @param {string} html
+ */
+export async function stagePrintout(html) {
+  for (const element of staged) element.remove();
+  if (!html) return;
+  const frame = document.createElement("iframe");
+  const style = document.createElement("style");
+  style.textContent = "@media print { :root > body { display: none !important } }";
+  frame.setAttribute("sandbox", "allow-same-origin");
+  frame.style.cssText = "width: 100%; border: 0";
+  frame.srcdoc = html;
+  document.documentElement.append(...(staged = [style, frame]));
+  await new Promise((resolve) => (frame.onload = resolve) && setTimeout(resolve, 3000));
+  frame.style.height = `${frame.contentDocument?.documentElement.scrollHeight ?? 1000}px`;
 }

@@ -210,7 +210,8 @@ static void labels_are_drawn_where_the_page_cannot_see_them(void **state)
     assert_int_equal(f->canvas.height, 850);
     assert_true(brightness(f, 700, 500) < 150);
 
-    assert_ok(f->op, tw_page_click_at(f->op, f->page, 875, 510, fresh(f)));
+    assert_ok(f->op, tw_page_click(f->op, f->page, (tw_spot){.x = 875, .y = 510}, (tw_clicking){0},
+                                   fresh(f)));
     assert_string_equal(test_site_take_events(f->site), "800,432");
 }
 

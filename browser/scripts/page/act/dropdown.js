@@ -3,7 +3,9 @@
 import {
   attributeOf,
   boxOf,
+  deepActiveElement,
   flatClosest,
+  flatContains,
   flatElements,
   flatParent,
   matchesSelector,
@@ -25,6 +27,8 @@ const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem)
 
 /** @type {WeakSet<Element>} What could be seen before a dropdown was opened. */
 let shownBeforeOpening = new WeakSet();
+/** @type {Element | null} */
+let focusedBeforeOpening = null;
 
 /** @param {Element} element */
 function nativeSelectOf(element) {
@@ -117,7 +121,9 @@ function optionsOf(control, opened) {
     ["aria-controls", "aria-owns", "list"].flatMap((name) => referencedBy(owner, name)),
   );
   const own = [...new Set([control, ...lists].flatMap(within))];
-  if (own.length || !opened) return own;
+  // A list of no size is only for screen readers, and the options that are drawn are elsewhere.
+  const isDrawn = own.some((option) => isShown(option) || option instanceof HTMLOptionElement);
+  if (!opened || isDrawn) return own;
   const appeared = flatElements().filter(
     (element) => !shownBeforeOpening.has(element) && isOptionLike(element) && isShown(element),
   );
@@ -132,7 +138,8 @@ function optionsOf(control, opened) {
 /** @type {(element: Element) => boolean} */
 const isOptionLike = (element) =>
   OPTION_ROLES.test(roleOf(element)) ||
-  matchesSelector(element, 'li, a, [data-value], [class*="option"], [class*="item"]');
+  (roleOf(element) !== "alert" &&
+    matchesSelector(element, 'li, a, [data-value], [class*="option"], [class*="item"], [title], [style*="pointer"]'));
 
 /**
  * What kind of dropdown an element is, and the options that can be read without opening it.
@@ -160,13 +167,14 @@ export function inspectDropdown(index) {
   const standsIn = [element, flatParent(element)].some(
     (at) => at?.previousElementSibling instanceof HTMLSelectElement && !isFieldDrawn(at.previousElementSibling),
   );
-  if (!options.length && !declared && !likely && !standsIn && !element.querySelector('[role="combobox"]'))
+  if (!options.length && !declared && !likely && !standsIn && !editable && !element.querySelector('[role="combobox"]'))
     throw new Error("is not a dropdown: click it instead");
   // A closed one may show what has been chosen as an option.
   const expanded = attributeOf(element, "aria-expanded");
   const open =
     expanded === "true" || options.some((option) => isShown(option) && !(expanded && choiceOf(option).selected));
   shownBeforeOpening = new WeakSet(open ? [] : flatElements().filter((other) => isOptionLike(other) && isShown(other)));
+  focusedBeforeOpening = open ? null : deepActiveElement();
   return { kind: "custom", open, editable, options: options.map(choiceOf) };
 }
 
@@ -234,7 +242,10 @@ export async function searchDropdown(index, text) {
     await nextFrame();
     forgetLooks();
   }
-  return { found: !!sought, options: [...seen.values()] };
+  const focused = deepActiveElement();
+  const searches =
+    isTextField(focused) && !focused.readOnly && (focused !== focusedBeforeOpening || flatContains(control, focused));
+  return { found: !!sought, options: [...seen.values()], searches };
 }
 
 /** @type {Element | null} */

@@ -73,6 +73,8 @@ export function setPicker(index, text, secret) {
   const before = field.value;
   field.value = trial.value;
   announceChange(field);
+  const key = field.type === "range" ? "ArrowRight" : "Unidentified";
+  field.dispatchEvent(new KeyboardEvent("keyup", { key, bubbles: true, composed: true }));
   return field.value === trial.value
     ? { verdict: "exact", heard: noteSetValue(field, before) }
     : { verdict: "refused", value: secret ? undefined : field.value };

@@ -1,5 +1,6 @@
 // Where to put the pointer so that an element gets it.
 
+import { parseColor } from "../../core/contrast.js";
 import { frameMatrix, framePlace, frameWithId } from "../../core/discovery.js";
 import {
   boxOf,
@@ -12,7 +13,7 @@ import {
   shadowOf,
 } from "../../core/dom.js";
 import { listenedEvents } from "../../core/link.js";
-import { isDisabled, labelElementsOf, roleOf } from "../../core/meaning.js";
+import { isDisabled, labelElementsOf, nameOf, roleOf } from "../../core/meaning.js";
 import { indexOf } from "../../core/registry.js";
 import {
   FAINTEST_OPACITY,
@@ -24,16 +25,18 @@ import {
   textRange,
   viewportArea,
 } from "../../core/visibility.js";
+import { leavesEditedField } from "../effect/fields.js";
 import {
   CONTROL_ROLES,
   isFieldDrawn,
   isFileInput,
-  isThumb,
+  isStandIn,
   isToggle,
   PRESS_EVENTS,
   surfaceOf,
   toggleBehind,
 } from "../observe/controls.js";
+import { hoverHostOf } from "../observe/hints.js";
 import { guardPress } from "./press.js";
 import { scrollsDown } from "./scrolling.js";
 import { animationsInPlay, nextFrame } from "./settle.js";
@@ -57,16 +60,31 @@ export function visibleAreaOf(look) {
 }
 
 /**
+ * Whether an element lets the pointer through, to an unpainted layer of its own widget that acts for it.
+ * @param {Element} element
+ * @param {Element} hit
+ */
+function isServedBy(element, hit) {
+  if (lookOf(element)?.style.pointerEvents !== "none" || hit.childElementCount || /\S/.test(hit.textContent))
+    return false;
+  const [widget, look] = [flatParent(hit), lookOf(hit)];
+  if (!widget || !look || widget === document.body || !flatContains(widget, element)) return false;
+  const painted = parseColor(look.style.backgroundColor)[3] > 0 || look.style.backgroundImage !== "none";
+  return !painted && look.position === "absolute" && PRESS_EVENTS.test(listenedEvents(hit));
+}
+
+/**
  * Whether a press on `hit` works an element.
  * @param {Element} element
  * @param {Element | null} hit
  */
 export function takesHit(element, hit) {
   if (!hit) return false;
-  if (flatContains(isThumb(element) ? surfaceOf(element) : element, hit)) return true;
+  if (flatContains(isStandIn(element) ? surfaceOf(element) : element, hit)) return true;
   const control = flatClosest(hit, (at) => CONTROL_ROLES.test(roleOf(at)));
   // Text that is slotted into an element counts as a hit on the shadow host.
   if (shadowOf(hit) && flatContains(hit, element) && element.querySelector("slot")) return true;
+  if (isServedBy(element, hit)) return true;
   if (control && !flatContains(control, element)) return false;
   if (labelElementsOf(element).some((label) => flatContains(label, hit))) return true;
   if (toggleBehind(hit) === element)
@@ -156,6 +174,32 @@ export function findPoint(element, skip = 0) {
 }
 
 /**
+ * @param {Element} element
+ * @param {number[]} shares Of its width and its height.
+ * @returns {{point?: Point, cover?: Element | null}}
+ */
+function pointWithin(element, [across, down]) {
+  const { x, y, width, height } = boxOf(surfaceOf(element));
+  const point = { x: x + across * width, y: y + down * height };
+  const hit = deepElementFromPoint(point.x, point.y);
+  return takesHit(element, hit) ? { point } : { cover: hit };
+}
+
+const DISMISSES = /^(close|dismiss|cancel|ok|got it|accept|reject|decline|no,? thanks|skip|[x\u00d7\u2715]$)/i;
+
+/**
+ * What a person would do about a layer. Its buttons may lie in a sibling, as a backdrop's do.
+ * @param {Element} layer
+ */
+function wayPast(layer) {
+  const scope = layer.childElementCount || layer.parentElement === document.body ? layer : layer.parentElement;
+  const button = flatElements(scope).find((at) => indexOf(at) && isShown(at) && DISMISSES.test(nameOf(at)));
+  return button
+    ? `; deal with that first, perhaps by ${briefly(button)} (element ${indexOf(button)})`
+    : "; deal with that first, or press Escape";
+}
+
+/**
  * @param {Element | null | undefined} cover
  * @param {Element} element
  */
@@ -164,7 +208,7 @@ function describeCover(cover, element) {
   const layer = flatClosest(cover, (at) => /^(fixed|absolute|sticky)$/.test(lookOf(at)?.position ?? ""));
   return flatContains(cover, element)
     ? "does not take the pointer: it may be disabled"
-    : `is covered by ${briefly(layer ?? cover)}`;
+    : `is covered by ${briefly(layer ?? cover).replace(/^(.{80}).{4,}"$/, '$1..."')}${wayPast(layer ?? cover)}`;
 }
 
 /**
@@ -214,9 +258,9 @@ function scrollPastBar(element) {
 /**
  * Finds the point to press for an index, and makes sure that the next press goes nowhere else.
  * @param {number} index
- * @param {{attempt: number, guard: boolean, disabledOk: boolean, steady: boolean, coveredOk: boolean}} how
+ * @param {{attempt: number, guard: boolean, disabledOk: boolean, steady: boolean, coveredOk: boolean, clicks?: boolean, at?: number[]}} how
  */
-export async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk }) {
+export async function aimAt(index, { attempt, guard, disabledOk, steady, coveredOk, clicks = false, at }) {
   let element = resolveIndex(index);
   const surface = surfaceOf(element);
   if (!disabledOk && isDisabled(element)) throw new Error("is disabled");
@@ -234,19 +278,27 @@ export async function aimAt(index, { attempt, guard, disabledOk, steady, covered
     await stillness(surface);
     element = resolveIndex(index);
   }
+  const host = attempt < ALIGNMENTS.length && !isShown(surfaceOf(element)) && hoverHostOf(element);
+  if (host) {
+    host.scrollIntoView({ block: "nearest", behavior: "instant" });
+    forgetLooks();
+    const point = findPoint(host).point ?? pointsOn(host).next().value;
+    return { ...point, reveals: !!point, problem: "is hidden now" };
+  }
   const look = lookOf(surfaceOf(element));
   if (!look || (look.style.visibility !== "visible" && !isShown(element))) throw new Error("is hidden now");
   if (!disabledOk && look.opacity < FAINTEST_OPACITY && !isFieldDrawn(look.element) && !isInTransit(look.element))
     throw new Error("is hidden now");
-  const found = findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
+  const found = at ? pointWithin(element, at) : findPoint(element, Math.max(0, attempt - ALIGNMENTS.length));
   const point = found.point ?? (coveredOk ? pointsOn(surfaceOf(element)).next().value : undefined);
   if (!point) return { problem: describeCover(found.cover, element) };
-  if (guard) guardPress(element, point);
+  if (guard) guardPress(element, point, clicks && !nativeKindOf(element));
   return {
     ...point,
     target: describeTarget(element, index),
     origin: self.origin,
     native: nativeKindOf(element),
+    leavesField: guard && leavesEditedField(),
   };
 }
 

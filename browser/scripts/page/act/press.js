@@ -1,4 +1,4 @@
-// Whether a press, or a drop, reached the element that it was aimed at.
+// Whether a press reached the element that it was aimed at.
 
 import {
   boxOf,
@@ -9,12 +9,15 @@ import {
   matchesSelector,
   shadowOf,
 } from "../../core/dom.js";
+import { noteEffect } from "../../core/facts.js";
 import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
-import { isInputButton } from "../../core/meaning.js";
+import { isInputButton, roleOf } from "../../core/meaning.js";
 import { forgetLooks, isShown, overlaps } from "../../core/visibility.js";
+import { forgetLeftField, reportLeftField, watchFieldsIn } from "../effect/fields.js";
+import { watchPressed } from "../effect/pressed.js";
 import { isToggle, surfaceOf } from "../observe/controls.js";
 import { takesHit } from "./pointer.js";
-import { resolveIndex } from "./target.js";
+import { afterSettling } from "./settle.js";
 import { pageHears, takesText } from "./typing.js";
 
 /** @import { Point } from "./pointer.js" */
@@ -26,7 +29,7 @@ export const DOWN_EVENTS = /\b(pointerdown|mousedown) /;
  * @property {Element} element
  * @property {Point} point
  * @property {ReturnType<typeof habitsOf>} habits
- * @property {"none" | "hit" | "missed"} outcome
+ * @property {"none" | "hit" | "missed" | "held"} outcome
  * @property {AbortController} stop
  */
 
@@ -83,13 +86,29 @@ function losesClick({ element, point, habits }, release) {
 }
 
 /**
+ * Whether the page has changed a field as this press left it. The click would send what nobody has seen.
+ * @param {Element} element
+ */
+function holdsBack(element) {
+  const picks = flatClosest(element, (at) => /^(option|listbox|menu)$/.test(roleOf(at)));
+  const changed = !picks && !takesText(element) && reportLeftField();
+  if (!takesText(element)) forgetLeftField();
+  if (changed) noteEffect({ held_back: true });
+  if (changed) afterSettling(null);
+  return changed;
+}
+
+/**
  * The page may move between the hit test and the press, or under the pressed button. If it has, the
  * rest of the press is swallowed.
  * @param {Element} element
  * @param {Point} point
+ * @param {boolean} clicks Whether it is one plain click.
  */
-export function guardPress(element, point) {
+export function guardPress(element, point, clicks) {
   press?.stop.abort();
+  watchFieldsIn(window);
+  if (clicks) watchPressed(element);
   /** @type {Press} */
   const current = (press = { element, point, habits: habitsOf(element), outcome: "none", stop: new AbortController() });
   /** @param {Event} event */
@@ -97,17 +116,18 @@ export function guardPress(element, point) {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;
     if (current.outcome === "none") {
       current.outcome = takesHit(element, targetOfPress(event)) ? "hit" : "missed";
-    } else if (current.outcome === "hit" && event.type !== "mousedown") {
-      if (event.type === "pointerup" && losesClick(current, event)) current.outcome = "missed";
+    } else if (current.outcome === "hit" && !/^(mousedown|contextmenu)$/.test(event.type)) {
+      if (event.type === "pointerup" && holdsBack(element)) current.outcome = "held";
+      else if (event.type === "pointerup" && losesClick(current, event)) current.outcome = "missed";
       else current.stop.abort();
     }
     if (current.outcome === "hit") return;
     event.stopImmediatePropagation();
     if (event.type !== "pointerdown") event.preventDefault();
-    if (event.type === "click") current.stop.abort();
+    if (/^(aux)?click$/.test(event.type)) current.stop.abort();
   };
   const signal = AbortSignal.any([current.stop.signal, AbortSignal.timeout(10000)]);
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"])
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "contextmenu"])
     addEventListener(type, check, { capture: true, signal });
 }
 
@@ -120,36 +140,4 @@ export function pressMissed() {
   if (outcome !== "none") return outcome === "missed";
   const hit = deepElementFromPoint(point.x, point.y);
   return !!hit && isFrame(hit) && !takesHit(element, hit);
-}
-
-/** @type {{element: Element, before: string, dropped: boolean, cancelled: boolean, stop: AbortController} | null} */
-let dragging = null;
-
-/** @type {(element: Element) => string} */
-const placeAmongSiblings = (element) =>
-  `${[...(element.parentElement?.children ?? [])].indexOf(element)} ${element.parentElement?.textContent}`;
-
-/** @param {number} index What is dragged, or what a file is dropped on. */
-export function watchDrag(index) {
-  dragging?.stop.abort();
-  const element = resolveIndex(index);
-  const before = placeAmongSiblings(element);
-  const stop = new AbortController();
-  const current = { element, before, dropped: false, cancelled: false, stop };
-  dragging = current;
-  const options = { capture: true, signal: stop.signal };
-  addEventListener("drop", () => (current.dropped = true), options);
-  addEventListener("dragend", (event) => (current.cancelled = event.dataTransfer?.dropEffect === "none"), options);
-}
-
-/**
- * Whether the page turned the drop down. A list that reorders itself on the way needs none.
- * @param {boolean} ofFile
- */
-export function dropRefused(ofFile) {
-  if (!dragging) return false;
-  const { element, before, dropped, cancelled, stop } = dragging;
-  stop.abort();
-  dragging = null;
-  return !dropped && (ofFile || (cancelled && placeAmongSiblings(element) === before));
 }

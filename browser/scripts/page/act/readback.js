@@ -2,6 +2,7 @@
 
 import { boxOf } from "../../core/dom.js";
 import { holdsSecret, LONGEST_NAME } from "../../core/meaning.js";
+import { drawnCode, isCodeField } from "./editors.js";
 import { currentTyping, endTyping, isDrawnAround, isTextField, valueOfField } from "./typing.js";
 
 /** @type {(text: string) => string} */
@@ -20,12 +21,23 @@ function amountIn(text) {
   return Number(`${whole}.${cents}`);
 }
 
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+
+/**
+ * The numbers of a date, a time or a telephone number, in an order that no format changes.
+ * @param {string} text
+ */
+function partsOf(text) {
+  const parts = text.toLowerCase().match(/\d+|\p{L}+/gu) ?? [];
+  return parts.map((part) => String(MONTHS.indexOf(part.slice(0, 3)) + 1 || part).replace(/^0+\B/, "")).sort();
+}
+
 /**
  * Whether what a field holds is the wanted text in another format.
  * @param {string} held
  * @param {string} wanted
  */
-function isReformatted(held, wanted) {
+export function isReformatted(held, wanted) {
   const numeric = /^-?\d+(\.\d+)?$/.test(wanted);
   if (numeric && Number(held.replace(/[^\d.-]/g, "") || NaN) === Number(wanted) && !/^0\d/.test(wanted)) return true;
   // Losing a sign or a point makes another number.
@@ -34,7 +46,9 @@ function isReformatted(held, wanted) {
   const [amount, heldAmount] = [wanted, held].map(amountIn);
   if (Math.abs(amount - heldAmount) > 0 || (/\S@\S/.test(wanted) && !held.includes("@"))) return false;
   if (!essenceOf(wanted)) return wanted.trim() ? held.includes(wanted.trim()) : !essenceOf(held);
-  return essenceOf(held).includes(essenceOf(wanted));
+  if (partsOf(wanted).length > 1 && partsOf(wanted).join() === partsOf(held).join()) return true;
+  // A country's code takes the place of a telephone number's first zero.
+  return essenceOf(held).includes(held.startsWith("+") ? essenceOf(wanted).replace(/^0/, "") : essenceOf(wanted));
 }
 
 /**
@@ -60,10 +74,32 @@ function areEvenBoxes(fields) {
 }
 
 /**
+ * Code is right only with all of its white space.
+ * @param {string} held
+ * @param {string} text
+ * @param {boolean} cleared
+ * @param {boolean} drawn Its words are drawn by an editor that cannot be read whole.
+ * @returns {ReturnType<typeof readBack>}
+ */
+function readCode(held, text, cleared, drawn) {
+  const [has, wanted] = [held, text].map((code) => code.replace(/\n+$/, ""));
+  const value = has.slice(0, LONGEST_NAME);
+  if (cleared ? has === wanted : has.endsWith(wanted)) return { verdict: "exact", value };
+  if (drawn) return { verdict: "moved", value: "" };
+  const [lines, wantedLines] = [has, wanted].map((code) => code.split("\n"));
+  const offset = cleared ? 0 : Math.max(0, lines.length - wantedLines.length);
+  const wrong = wantedLines.findIndex((line, i) => line !== lines[offset + i]);
+  const at = offset + (wrong < 0 ? wantedLines.length : wrong);
+  const indent = lines[at]?.search(/\S|$/);
+  const found = lines[at] === undefined ? "is missing" : `is "${lines[at].trim()}" with an indent of ${indent}`;
+  return { verdict: "refused", line: `does not hold exactly that code: line ${at + 1} ${found}` };
+}
+
+/**
  * @param {string} text
  * @param {boolean} cleared
  * @param {boolean} last
- * @returns {{verdict: "exact" | "reformatted" | "moved" | "strayed" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean}}
+ * @returns {{verdict: "exact" | "reformatted" | "moved" | "strayed" | "refused" | "gone", value?: string, fields?: number, garbled?: boolean, line?: string}}
  */
 export function readBack(text, cleared, last) {
   const typing = currentTyping();
@@ -72,6 +108,13 @@ export function readBack(text, cleared, last) {
   if (last) endTyping();
   const present = [...receivers].filter((receiver) => receiver.isConnected);
   if (!present.length) return { verdict: "gone" };
+  if (!secret && isCodeField(field))
+    return readCode(
+      typing.copied ?? drawnCode(field),
+      text,
+      cleared,
+      !typing.copied && isDrawnAround({ field, around }, text),
+    );
   const value = present.map(valueOfField).join("");
   const wanted = (cleared ? "" : before) + text;
   /** @type {(raw: string) => string} */

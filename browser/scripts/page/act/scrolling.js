@@ -1,27 +1,13 @@
 // Scrolling by screens, and to a text.
 
 import { frameIdOf } from "../../core/discovery.js";
-import {
-  boxOf,
-  deepElementFromPoint,
-  flatChildren,
-  flatClosest,
-  flatParent,
-  isFrame,
-  squeeze,
-  tagOf,
-} from "../../core/dom.js";
-import { elementAt } from "../../core/registry.js";
-import {
-  hearsWheel,
-  intersection,
-  isTextShown,
-  isViewportLocked,
-  lookOf,
-  viewportArea,
-} from "../../core/visibility.js";
+import { boxOf, deepElementFromPoint, flatClosest, flatParent, isFrame } from "../../core/dom.js";
+import { partialLists, sweep } from "../../core/lists.js";
+import { elementAt, register } from "../../core/registry.js";
+import { hearsWheel, intersection, isViewportLocked, lookOf, viewportArea } from "../../core/visibility.js";
 import { hasNoBox } from "../observe/nearby.js";
-import { UNDRAWN } from "../observe/walk.js";
+import { lastShownElements } from "../observe/observe.js";
+import { rangesWith } from "./selection.js";
 import { resolveIndex } from "./target.js";
 
 /** @type {(element: Element) => boolean} */
@@ -59,70 +45,76 @@ function mainScroller() {
   return takesOver ? largest : page;
 }
 
+/** @type {(element: Element) => boolean} */
+const scrollsAcross = (element) =>
+  !!lookOf(element)?.scrolls &&
+  element.scrollWidth > element.clientWidth + 1 &&
+  /auto|scroll/.test(getComputedStyle(element).overflowX);
+
+/** @type {{scroller: Element, size: number} | null} */
+let lastScrolled = null;
+
+/** @type {(scroller: Element) => number} */
+const contentSize = (scroller) => scroller.scrollHeight + scroller.scrollWidth;
+
+export const scrollerHasGrown = () => !!lastScrolled && contentSize(lastScrolled.scroller) > lastScrolled.size;
+
 /**
  * @param {number} index 0 for the page.
  * @param {number} screens
+ * @param {boolean} across
  */
-export function scrollByScreens(index, screens) {
+export function scrollByScreens(index, screens, across) {
   const page = document.scrollingElement ?? document.documentElement;
-  const element = index ? elementAt(index) : null;
-  const scroller = index
-    ? (flatClosest(element?.isConnected ? element : resolveIndex(index), (at) => lookOf(at)?.scrolls) ?? page)
-    : mainScroller();
+  const known = index ? elementAt(index) : null;
+  const element = index && !known?.isConnected ? resolveIndex(index) : known;
+  const wide =
+    across && !element && page.scrollWidth <= page.clientWidth + 1 && lastShownElements().find(scrollsAcross);
+  const scroller = element
+    ? (flatClosest(element, (at) => (across ? scrollsAcross(at) : lookOf(at)?.scrolls)) ?? page)
+    : wide || (across ? page : mainScroller());
   if (isFrame(scroller)) return { frame: frameIdOf(scroller) };
-  const sideways = scroller !== page && !scrollsDown(scroller);
+  const sideways = across || (scroller !== page && !scrollsDown(scroller));
   const position = () => (sideways ? scroller.scrollLeft : scroller.scrollTop);
   const size = sideways ? scroller.clientWidth : Math.min(scroller.clientHeight, innerHeight);
   const before = position();
+  lastScrolled = { scroller, size: contentSize(scroller) };
   scroller.scrollBy({ [sideways ? "left" : "top"]: screens * size, behavior: "instant" });
   const moved = Math.abs(position() - before);
-  if (!moved && !index && window === top && page.scrollHeight <= page.clientHeight + 1 && scroller === page) {
-    const [x, y] = [innerWidth / 2, innerHeight / 2];
+  const rigid = sideways ? page.scrollWidth <= page.clientWidth + 1 : page.scrollHeight <= page.clientHeight + 1;
+  if (!moved && window === top && scroller === page && rigid) {
+    const { left, top, right, bottom } = element ? intersection(boxOf(element), viewportArea()) : viewportArea();
+    const [x, y] = [(left + right) / 2, (top + bottom) / 2];
     if ([window, document].some(hearsWheel) || flatClosest(deepElementFromPoint(x, y), hearsWheel))
-      return { wheel: { x, y, distance: screens * size } };
+      return { wheel: { x, y, across: sideways ? screens * size : 0, down: sideways ? 0 : screens * size } };
   }
-  return { moved, short: moved < Math.abs(screens * size) - 2, screens: moved / (size || 1) };
+  const edge = sideways ? (screens < 0 ? "left end" : "right end") : screens < 0 ? "top" : "bottom";
+  return { moved, screens: moved / (size || 1), edge: moved < Math.abs(screens * size) - 2 ? edge : undefined };
+}
+
+/** Gives an index to a list that draws only the rows in view, if there is one. */
+export function registerPartialList() {
+  const [list] = partialLists();
+  return list && register(list);
 }
 
 /**
  * Scrolls to a text that a person can see; if one is in view already, to the next.
  * @param {string} text
  */
-export function scrollToText(text) {
-  const pattern = new RegExp(
-    squeeze(text)
-      .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
-      .replaceAll(" ", "\\s*"),
-    "giu",
-  );
-  /** @type {{node: Text, start: number}[]} */
-  const pieces = [];
-  let whole = "";
-  /** @type {Node[]} */
-  const stack = document.body ? [document.body] : [];
-  for (let node; (node = stack.pop());) {
-    if (node instanceof Text) {
-      pieces.push({ node, start: whole.length });
-      whole += node.data;
-    } else if (node instanceof Element && !UNDRAWN.test(tagOf(node))) {
-      for (const child of flatChildren(node).reverse()) stack.push(child);
-    }
-  }
-  const ranges = [];
-  let at = 0;
-  for (const { index } of whole.matchAll(pattern)) {
-    while (pieces[at + 1]?.start <= index) at++;
-    const { node, start } = pieces[at];
-    if (!isTextShown(node)) continue;
-    const range = new Range();
-    range.setStart(node, index - start);
-    range.setEnd(node, index - start + 1);
-    if (ranges.push(range) === 500) break;
+export async function scrollToText(text) {
+  let ranges = rangesWith(text, document.body);
+  const deadline = Date.now() + 4000;
+  for (const list of ranges.length ? [] : partialLists()) {
+    const finished = await sweep(list, deadline, () => (ranges = rangesWith(text, list)).length > 0);
+    if (ranges.length) break;
+    if (!finished) throw new Error("that text is not in the part of a long list that was searched; ask again to go on");
   }
   if (!ranges.length) return { count: 0 };
   const previous = lastFound?.text === text ? lastFound.position : -1;
   const position = (previous + 1) % ranges.length;
   lastFound = { text, position };
+  ranges[position].collapse(true);
   revealRange(ranges[position]);
   return { count: ranges.length, position: position + 1 };
 }
@@ -131,7 +123,7 @@ export function scrollToText(text) {
 let lastFound = null;
 
 /** @param {Range} range */
-function revealRange(range) {
+export function revealRange(range) {
   const parent = flatClosest(flatParent(range.startContainer), (at) => !hasNoBox(boxOf(at)));
   parent?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   // In an element that is taller than the screen, its middle may be far from the text.

@@ -1,6 +1,11 @@
 // Waits for the work that an action caused. The hook knows what is pending and where it came from.
 
+import { boxOf } from "../../core/dom.js";
+import { noteEffect } from "../../core/facts.js";
 import { askHook, listenedEvents } from "../../core/link.js";
+import { forgetLooks } from "../../core/visibility.js";
+import { forgetLeftField, reportLeftField, watchFieldsIn } from "../effect/fields.js";
+import { isCaughtMessage, readMessages } from "../effect/messages.js";
 import { SMALL_PAGE } from "../observe/nearby.js";
 import { lastShownElements } from "../observe/observe.js";
 
@@ -56,6 +61,19 @@ export function animationsInPlay() {
   });
 }
 
+/**
+ * Whether an animation has nothing to reveal: a ripple, or the coming and going of a message that has been read.
+ * @param {Animation} animation
+ */
+function isDecoration(animation) {
+  const { target, pseudoElement } = /** @type {KeyframeEffect} */ (animation.effect);
+  if (!target || isCaughtMessage(target)) return true;
+  if (!pseudoElement && (target.firstElementChild || target.shadowRoot || /\S/.test(target.textContent))) return false;
+  if (getComputedStyle(target, pseudoElement).pointerEvents === "none") return true;
+  const { width, height } = boxOf(target);
+  return width * height < (innerWidth * innerHeight) / 4 && !/(transition|animation)end/.test(listenedEvents(target));
+}
+
 /** Whether the page shows nothing yet, or says that it is loading. */
 function awaitsContent() {
   const { body } = document;
@@ -67,6 +85,14 @@ function awaitsContent() {
   )
     return true;
   return !/\S/.test(text) && !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video");
+}
+
+/** Whether it awaits content, and has something under way that may bring it. */
+export function isBeingBuilt() {
+  if (document.readyState === "loading") return true;
+  const work = askHook(JSON.stringify({ since: 1, longestDelay: 5000, rounds: 1e9, intervals: false }));
+  askHook("rest");
+  return (!!work || document.readyState !== "complete") && awaitsContent();
 }
 
 /** What an action set going in this frame, as far as it can be told. */
@@ -82,6 +108,7 @@ class Activity {
   /** @param {number} since */
   constructor(since) {
     this.since = since;
+    watchFieldsIn(window);
     const options = { capture: true, passive: true, signal: this.stop.signal };
     addEventListener("message", (event) => (this.stirred ||= event.source === window), options);
     addEventListener("scroll", () => (this.scrolled = true), options);
@@ -103,7 +130,10 @@ class Activity {
   pending(rule) {
     const work = askHook(JSON.stringify({ since: this.since, ...rule }));
     this.adoptAnimations();
-    const animating = [...this.animations].some((animation) => animation.playState === "running");
+    readMessages();
+    const animating = [...this.animations].some(
+      (animation) => animation.playState === "running" && !isDecoration(animation),
+    );
     const kind = work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
     this.scrolled = this.stirred = false;
     return kind;
@@ -151,6 +181,24 @@ async function quiet(activity, pending, deadline, draws) {
   }
 }
 
+/** @type {(() => void) | null} */
+let outcomeCheck = null;
+
+/** @param {(() => void) | null} check Runs once the action under way has settled. */
+export function afterSettling(check) {
+  outcomeCheck = check;
+}
+
+/**
+ * Waits for the timer with which a page tells a drag from a press.
+ * @param {number} since
+ */
+export async function awaitHold(since) {
+  const rule = JSON.stringify({ since, longestDelay: 1000, rounds: 1, intervals: false });
+  for (const deadline = Date.now() + 1500; askHook(rule) === "timer" && Date.now() < deadline;) await nextFrame();
+  askHook("rest");
+}
+
 /**
  * @param {number} since When the action began, by the browser's clock.
  * @param {number} limit In milliseconds.
@@ -161,6 +209,14 @@ export async function settleAction(since, limit, draws) {
   const activity = new Activity(since);
   const rule = { longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 1e9, intervals: true };
   const outcome = await quiet(activity, () => activity.pending(rule), Date.now() + limit, draws);
+  const check = outcomeCheck;
+  outcomeCheck = null;
+  forgetLooks();
+  if (!outcome.busy) check?.();
+  reportLeftField();
+  forgetLeftField();
+  const timer = Number(askHook(JSON.stringify({ timerSince: since })));
+  if (timer > LONGEST_AWAITED_TIMER_MS) noteEffect({ timer });
   return { ...outcome, download: lastDownloadRequest >= since };
 }
 

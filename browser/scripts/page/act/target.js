@@ -32,12 +32,16 @@ import {
   shownTextIn,
   textIn,
 } from "../../core/meaning.js";
-import { elementAt, indexOf, register, registry, transferIndex } from "../../core/registry.js";
+import { elementAt, identityOf, indexOf, meaningOf, register, registry, transferIndex } from "../../core/registry.js";
 import { isShown, lookOf } from "../../core/visibility.js";
 import { CAPTCHA_FRAME, CONTROL_ROLES, isCaptcha, surfaceOf } from "../observe/controls.js";
+import { hoverHostOf } from "../observe/hints.js";
+import { takesText } from "./typing.js";
 
 /** @import { Meaning } from "../../core/registry.js" */
 
+/** What a page keeps up to date beside a field as it is typed into. */
+const COUNTER = /^([\d?]+ ?(of|\/) ?\d+|(\d+|no) (results?|match(es)?|characters?|words?)( \w+)?|ln \d+, col \d+)$/i;
 const STEPPER = /^[-+\u2212\u2013]$|^(in|de)cre(ase|ment)\b/i;
 
 /**
@@ -71,6 +75,7 @@ function isSameRow(before, element) {
   )
     return true;
   for (const [i, text] of before.entries()) {
+    if (COUNTER.test(text) && COUNTER.test(found.texts[i] ?? "") && takesText(element)) continue;
     if (text !== found.texts[i]) return false;
     if (/\p{L}/u.test(text) && text !== neighbour[i]) return true;
   }
@@ -102,6 +107,9 @@ function stillMeans({ role, name, row, time }, element) {
   return (now === name || hasCountedDown(name, now, (Date.now() - time) / 1000)) && isSameRow(row, element);
 }
 
+/** @type {(element: Element) => boolean} */
+const isOnOffer = (element) => isShown(surfaceOf(element)) || !!hoverHostOf(element);
+
 /**
  * The element of an index, or its twin if it has been drawn anew. Throws the reason if there is none.
  * @param {number} index
@@ -116,9 +124,14 @@ export function resolveIndex(index) {
     const row = isSameRow(meaning.row, element) ? "" : ` in the row "${rowOf(element)}"`;
     throw new Error(`has changed since it was observed: it is now ${briefly(element)}${row}`);
   }
-  const twins = flatElements().filter(
-    (other) => tagOf(other) === meaning.tag && stillMeans(meaning, other) && isShown(surfaceOf(other)),
+  const alike = flatElements().filter(
+    (other) => tagOf(other) === meaning.tag && stillMeans(meaning, other) && isOnOffer(other),
   );
+  const sameRow = alike.filter((other) => `${meaningOf(other).row}` === `${meaning.row}`);
+  const closer = alike.length > 1 ? sameRow : alike;
+  // A page may number its ids by position, so they decide only among those that read the same.
+  const twins =
+    closer.length > 1 ? closer.filter((other) => identityOf(meaningOf(other)) === identityOf(meaning)) : closer;
   // An element that the model saw beside this one is another one, however much it looks alike.
   if (twins.length !== 1 || indexOf(twins[0])) throw new Error("is gone from the page");
   entry.element = new WeakRef(twins[0]);
@@ -190,7 +203,10 @@ function describeFound(found, point) {
     found,
     (at) =>
       at !== document.documentElement &&
-      ((indexOf(at) && !lookOf(at)?.scrolls) || CONTROL_ROLES.test(roleOf(at)) || at instanceof HTMLLabelElement),
+      ((indexOf(at) && !lookOf(at)?.scrolls) ||
+        isEditor(at) ||
+        CONTROL_ROLES.test(roleOf(at)) ||
+        at instanceof HTMLLabelElement),
   );
   const element = (control instanceof HTMLLabelElement && control.control) || control || found;
   if (element === document.body && !isEditor(element)) return {};

@@ -2,6 +2,7 @@
 
 import {
   attributeOf,
+  boxOf,
   deepActiveElement,
   flatContains,
   flatElements,
@@ -13,8 +14,10 @@ import { listenedEvents } from "../../core/link.js";
 import { editContextOf, isDisabled, isEditor, roleOf, secretFields } from "../../core/meaning.js";
 import { elementAt } from "../../core/registry.js";
 import { forgetLooks, isShown, lookOf } from "../../core/visibility.js";
+import { watchFieldsIn } from "../effect/fields.js";
 import { INPUT_FORMATS } from "../observe/attributes.js";
-import { isFileInput } from "../observe/controls.js";
+import { isFileInput, isStandIn } from "../observe/controls.js";
+import { isCodeField } from "./editors.js";
 import { aimAt } from "./pointer.js";
 import { nextFrame, nextTask } from "./settle.js";
 import { resolveIndex } from "./target.js";
@@ -78,13 +81,14 @@ function planTyping(index) {
 
 /**
  * What is being typed, and the fields that have received some of it.
- * @type {{field: Element, before: string, around: string, secret: boolean, touched: boolean, receivers: Set<Element>, stop: AbortController} | null}
+ * @type {{field: Element, before: string, around: string, secret: boolean, touched: boolean, receivers: Set<Element>, copied?: string, stop: AbortController} | null}
  */
 let typing = null;
 
 export const currentTyping = () => typing;
 
 export function endTyping() {
+  secretReceivers = typing?.secret ? [...typing.receivers] : [];
   typing?.stop.abort();
   typing = null;
 }
@@ -107,7 +111,7 @@ export function pageHears(field, events) {
  * field, and draws what was typed there.
  * @param {Element} field
  */
-function textAround(field) {
+export function textAround(field) {
   let widget = field;
   for (let level = 0; level < 3; level++) {
     const parent = flatParent(widget);
@@ -144,6 +148,29 @@ export function isDrawnAround({ field, around }, text) {
   /** @type {(word: string) => boolean} */
   const isNew = (word) => now.split(word).length > around.split(word).length;
   return words.every((word) => drawn.includes(word)) && words.some(isNew);
+}
+
+/** @type {(field: Element) => boolean} A part of a date is typed over, and selecting all would take the whole date. */
+const isSection = (field) => !isTextField(field) && roleOf(field) === "spinbutton";
+
+/**
+ * Whether a field is in a row of small ones that a code is spread over.
+ * @param {Element} field
+ */
+function isOneOfBoxes(field) {
+  const own = boxOf(field);
+  const near = own.width < 80 ? (field.parentElement?.parentElement?.querySelectorAll("input") ?? []) : [];
+  return [...near].map(boxOf).filter((box) => box.top === own.top && Math.abs(box.width - own.width) < 2).length > 2;
+}
+
+/** @type {Element[]} */
+let secretReceivers = [];
+
+export function takeSecretBack() {
+  for (const field of secretReceivers.filter(isTextField)) {
+    field.value = "";
+    field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  }
 }
 
 /**
@@ -199,13 +226,17 @@ export async function beginTyping(index, secret, pressed, clear) {
     selected,
     // A field that cannot be seen only passes keys on, and says nothing of what its editor holds.
     empty:
-      isShown(field) &&
-      !current.before.trim() &&
-      (!isTextField(field) || (!current.before && !field.validity.badInput)),
+      isSection(field) ||
+      (isShown(field) &&
+        !isStandIn(field) &&
+        !editContextOf(field) &&
+        !current.before.trim() &&
+        (!isTextField(field) || (!current.before && !field.validity.badInput))),
     heard,
-    lineBreak: isTextField(field) ? "text" : pageHears(field, /\bkey/) ? "shifted" : "enter",
+    code: isCodeField(field),
+    drawsItself: isCodeField(field) && pageHears(field, /\bcopy /),
     oneLine: field instanceof HTMLInputElement,
-    boxed: isTextField(field) && field.maxLength > 0 && field.maxLength <= 4,
+    boxed: isTextField(field) && ((field.maxLength > 0 && field.maxLength <= 4) || isOneOfBoxes(field)),
   };
 }
 
@@ -220,6 +251,7 @@ let focusBeforePress = null;
  */
 export async function prepareTyping(index, secret, clear) {
   focusBeforePress = deepActiveElement();
+  watchFieldsIn(window);
   let method = planTyping(index);
   const how = { attempt: 0, guard: false, disabledOk: false, steady: false, coveredOk: false };
   if (method === "focus" && window === top && !(await aimAt(index, how)).problem) method = "keys";

@@ -1,6 +1,6 @@
 // Finding the input that takes a file.
 
-import { attributeOf, flatClosest, flatElements, flatParent } from "../../core/dom.js";
+import { attributeOf, boxOf, deepElementFromPoint, flatClosest, flatElements, flatParent } from "../../core/dom.js";
 import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
 import { isDisabled, roleOf } from "../../core/meaning.js";
 import { elementAt } from "../../core/registry.js";
@@ -20,7 +20,9 @@ export function findUploadInput(index, nearby) {
   const element = nearby ? elementAt(index) : resolveIndex(index);
   if (!element) throw new Error("is gone from the page");
   const labelled = element.closest("label")?.control ?? null;
-  uploadInput = isFileInput(labelled) ? labelled : null;
+  const { x, y, width, height } = boxOf(element);
+  const above = deepElementFromPoint(x + width / 2, y + height / 2);
+  uploadInput = isFileInput(labelled) ? labelled : isFileInput(above) && !isFileInput(element) ? above : null;
   let /** @type {Element | null} */ scope = element;
   for (let level = 0; scope && !uploadInput && level <= (nearby ? 3 : 0); level++, scope = flatParent(scope)) {
     const inputs = flatElements(scope).filter(isFileInput);
@@ -55,19 +57,28 @@ export function adoptUploadInput(input) {
   uploadInput = input;
 }
 
+let transfer = new DataTransfer();
+
+/** @param {number} count */
+export function expectFiles(count) {
+  if (count > 1 && !uploadInput?.multiple) throw new Error("takes one file at a time");
+  transfer = new DataTransfer();
+}
+
 /**
  * Gives the input a file by its bytes, for a browser that cannot read our disk.
  * @param {string} name
  * @param {string} type
  * @param {string} base64
+ * @param {boolean} last
  */
-export function attachFile(name, type, base64) {
+export function attachFile(name, type, base64, last) {
   if (!uploadInput) throw new Error("has no file input");
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const transfer = new DataTransfer();
   transfer.items.add(new File([bytes], name, { type }));
+  if (!last) return;
   uploadInput.files = transfer.files;
   announceChange(uploadInput);
 }

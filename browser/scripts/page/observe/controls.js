@@ -2,7 +2,7 @@
 
 import { attributeOf, childElementsOf, flatChildren, flatParent, matchesSelector, tagOf } from "../../core/dom.js";
 import { askAbout, isFrameworkRoot, listenedEvents, listenedEventsAt } from "../../core/link.js";
-import { labelElementsOf, labelOf, nameOf, roleOf } from "../../core/meaning.js";
+import { editContextOf, labelElementsOf, labelOf, nameOf, roleOf } from "../../core/meaning.js";
 import { FAINTEST_OPACITY, intersection, isShown, lookOf, looksShown, overlaps } from "../../core/visibility.js";
 import { DOWN_EVENTS } from "../act/press.js";
 
@@ -82,20 +82,39 @@ export function isInnerButton({ element, box }) {
 export function surfaceOf(element) {
   if (element instanceof HTMLAreaElement)
     return [...document.images].find((image) => areasOf(image).includes(element)) ?? element;
-  if (isThumb(element)) return flatParent(element) ?? element;
+  const widget = widgetOf(element);
+  if (widget) return widget;
   const labels = labelElementsOf(element);
   return labels.length && !isFieldDrawn(element) ? (labels.find(isShown) ?? element) : element;
 }
 
 /**
- * Whether an element is a range input that is kept for the keyboard, in a thumb that the page draws.
+ * The thumb, dropdown or editor that a page draws for a field which it keeps out of sight, for the keyboard.
  * @param {Element} element
  */
-export function isThumb(element) {
-  if (!(element instanceof HTMLInputElement) || element.type !== "range") return false;
+function widgetOf(element) {
+  const isEditorInput = element instanceof HTMLTextAreaElement || !!editContextOf(element);
+  if (!isEditorInput && !(element instanceof HTMLInputElement && /^(slider|combobox)$/.test(roleOf(element))))
+    return null;
   const look = lookOf(element);
-  return !!look?.parent && !isFieldDrawn(element) && looksShown(look.parent) && look.parent.box.height < 60;
+  if (!look?.parent || look.style.visibility !== "visible") return null;
+  if (roleOf(element) === "slider")
+    return !isFieldDrawn(element) && looksShown(look.parent) && look.parent.box.height < 60
+      ? look.parent.element
+      : null;
+  const seen = intersection(look.box, look.bounds);
+  if (seen.right - seen.left > 12 && seen.bottom - seen.top > 4 && (!isEditorInput || look.opacity >= FAINTEST_OPACITY))
+    return null;
+  if (isEditorInput ? !/\b(paste|keydown) /.test(listenedEvents(element)) : looksShown(look)) return null;
+  let /** @type {Look | null} */ widget = look.parent;
+  for (let level = 0; widget && level < 3 && (widget.box.width < 40 || widget.box.height < 12); level++)
+    widget = widget.parent;
+  const fits = widget && widget.element !== document.body && (isEditorInput || widget.box.height < 80);
+  return widget && fits && looksShown(widget) ? widget.element : null;
 }
+
+/** @type {(element: Element) => boolean} */
+export const isStandIn = (element) => !!widgetOf(element);
 
 /**
  * Whether the label of a hidden control is a button to a person. A toggle's first label stands for

@@ -1,6 +1,8 @@
 // Elements that have no sign of their own, but that a listener above them or a style sheet points to.
 
+import { closestMatch, matchesSelector } from "../../core/dom.js";
 import { askAbout } from "../../core/link.js";
+import { isShown } from "../../core/visibility.js";
 import { readStyleFacts } from "./nearby.js";
 
 /** Attributes by which libraries that listen at the top of the document know their elements. */
@@ -71,19 +73,43 @@ export function delegatedSelector(delegations) {
   return selector;
 }
 
+/** @typedef {{host: string, revealed: string}} HoverRule `revealed` is "" for a rule that only shows a hand. */
+
 /**
- * The selectors for what a rule makes worth hovering: it reveals something, or shows a hand.
+ * What a rule makes worth hovering, and what that then shows.
  * @param {string} selector
  * @param {CSSStyleDeclaration} style
+ * @returns {HoverRule[]}
  */
-export function hoverSubjects(selector, style) {
-  const reveals = style.display || style.visibility || style.maxHeight || style.opacity === "1";
-  return selectorParts(selector).flatMap(
-    (part) =>
-      (style.cursor === "pointer" && /^(.*\S):hover$/.exec(part)?.[1]) ||
-      (reveals && (/:where\(([^()]+)\):hover \*/.exec(part) ?? /^(.*\S):hover[ >+~]+[^ ]/.exec(part))?.[1]) ||
-      [],
-  );
+export function hoverRules(selector, style) {
+  const reveals =
+    (style.display && style.display !== "none") ||
+    style.visibility === "visible" ||
+    style.maxHeight ||
+    Number(style.opacity) > 0.2;
+  return selectorParts(selector).flatMap((part) => {
+    const pointed = style.cursor === "pointer" && /^(.*\S):hover$/.exec(part)?.[1];
+    const host = reveals && (/:where\(([^()]+)\):hover \*/.exec(part) ?? /^(.*\S):hover[ >+~]+[^ ]/.exec(part))?.[1];
+    if (host) return { host, revealed: part.replace(/(?<!\\):hover/g, "") };
+    return pointed ? { host: pointed, revealed: "" } : [];
+  });
+}
+
+/**
+ * What a person points at to see a hidden element, if a style sheet says so.
+ * @param {Element} element
+ */
+export function hoverHostOf(element) {
+  const { revealed, reveals } = readStyleFacts();
+  if (!revealed || !closestMatch(element, revealed)) return null;
+  for (const rule of reveals) {
+    const hidden = closestMatch(element, rule.revealed);
+    if (!hidden || isShown(hidden)) continue;
+    const host = [hidden.parentElement && closestMatch(hidden.parentElement, rule.host), hidden.previousElementSibling];
+    const found = host.find((at) => at && matchesSelector(at, rule.host) && isShown(at));
+    if (found) return found;
+  }
+  return null;
 }
 
 export function hintSelector() {

@@ -13,9 +13,10 @@ import {
   shadowOf,
 } from "../../core/dom.js";
 import { overlaps, textRange, viewportArea } from "../../core/visibility.js";
-import { hoverSubjects, selectorList } from "./hints.js";
+import { hoverRules, selectorList } from "./hints.js";
 
 /** @import { Area } from "../../core/visibility.js" */
+/** @import { HoverRule } from "./hints.js" */
 
 /** Up to this many elements, all are measured. */
 export const SMALL_PAGE = 2500;
@@ -62,22 +63,29 @@ function visitStyleRules(visit) {
   }
 }
 
-/** @type {{version: string, fixed: string, hover: string}} */
-let styleFacts = { version: "", fixed: "", hover: "" };
+/** @type {{version: string, fixed: string, hover: string, revealed: string, reveals: HoverRule[]}} */
+let styleFacts = { version: "", fixed: "", hover: "", revealed: "", reveals: [] };
 
 /** Selectors for what the style sheets fix in place, and for what reveals something on hover. */
 export function readStyleFacts() {
   const version = [...document.styleSheets].map((sheet) => sheet.href ?? sheet.cssRules.length).join();
   if (version === styleFacts.version) return styleFacts;
-  /** @type {string[]} */
+  /** @type {HoverRule[]} */
   const hover = [];
   /** @type {string[]} */
   const fixed = [];
   visitStyleRules((selector, style) => {
-    if (selector.includes(":hover")) hover.push(...hoverSubjects(selector, style));
+    if (selector.includes(":hover")) hover.push(...hoverRules(selector, style));
     if (style.position === "fixed") fixed.push(selector);
   });
-  return (styleFacts = { version, fixed: selectorList(fixed), hover: selectorList(hover) });
+  const reveals = hover.filter(({ host, revealed }) => selectorList([host]) && selectorList([revealed]));
+  return (styleFacts = {
+    version,
+    fixed: selectorList(fixed),
+    hover: selectorList(hover.map(({ host }) => host)),
+    revealed: selectorList(reveals.map(({ revealed }) => revealed)),
+    reveals,
+  });
 }
 
 /** @returns {Strays} */

@@ -15,6 +15,7 @@ import { labelOf, nameOf, roleOf } from "../../core/meaning.js";
 import { indexOf, register, registry } from "../../core/registry.js";
 import { intersection, limitLooks, lookOf, overlaps, viewportArea } from "../../core/visibility.js";
 import { findPoint, takesHit, visibleAreaOf } from "../act/pointer.js";
+import { isBeingBuilt } from "../act/settle.js";
 import { attributesToShow, scrollExtent } from "./attributes.js";
 import { CAPTCHA_TEXT, isCaptchaSolved } from "./controls.js";
 import { isDialog, union, Walk } from "./walk.js";
@@ -206,6 +207,7 @@ export function observeFrame(limit, again) {
     title: document.title,
     url: location.href,
     height: innerHeight,
+    loading: !limit && isBeingBuilt(),
     unexamined: unexaminedElements().length,
     ...extent,
     index: limit && extent.above + extent.below > 0 ? register(root) : undefined,

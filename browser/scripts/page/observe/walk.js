@@ -26,12 +26,15 @@ import {
   FAINTEST_OPACITY,
   intersection,
   lookInside,
+  lookOf,
   looks,
   looksShown,
   overlaps,
   shownTextBox,
   viewportArea,
 } from "../../core/visibility.js";
+import { watchFieldsIn } from "../effect/fields.js";
+import { watchMessagesIn } from "../effect/messages.js";
 import {
   areasOf,
   CONTROL_ROLES,
@@ -43,7 +46,7 @@ import {
   isFileInput,
   isInnerButton,
   isSortableList,
-  isThumb,
+  isStandIn,
   isToggle,
   kindOf,
   PRESS_EVENTS,
@@ -178,6 +181,7 @@ export class Walk {
     const start = this.lines.length;
     const root = shadowOf(look.element);
     if (root && !setting.sealed) this.noteRootListener(root);
+    if (root) watchRoot(root);
     for (const node of childrenNear(look.element, look.inner, this.strays)) {
       if (node instanceof Text) this.visitText(node, look, setting);
       else if (node instanceof Element) this.visit(node, look, setting);
@@ -213,7 +217,7 @@ export class Walk {
     if (isFileInput(element) && looksShown(parent) && !element.labels?.length)
       this.addLeaf(element, look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent), setting);
     if (!look) return;
-    if (parent && isThumb(element)) this.addLeaf(element, parent, setting);
+    if (isStandIn(element)) return this.addLeaf(element, lookOf(surfaceOf(element)) ?? look, setting);
     considerForDiscovery(element);
     if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
     const inline = look.display === "inline" || look.display === "contents";
@@ -469,4 +473,15 @@ function settingInside(look, kind, outer) {
   const sealed =
     outer.sealed || (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
   return { depth: outer.depth + 1, holder: look, sealed, muted: false };
+}
+
+/** @type {WeakSet<ShadowRoot>} */
+const watchedRoots = new WeakSet();
+
+/** @param {ShadowRoot} root What happens in it is not heard outside. */
+function watchRoot(root) {
+  if (watchedRoots.has(root)) return;
+  watchedRoots.add(root);
+  watchMessagesIn(root);
+  watchFieldsIn(root);
 }
