@@ -4,7 +4,8 @@
 #include "base/option.h"
 
 bool tw_config_flag(const tw_config *config, const char *name);
-/* Text, paths and choices. NULL if it is unset or empty and has no default. */
+/* Text, paths and choices. NULL if it is unset or empty and has no default. "config" is the file
+ * that options were loaded from. */
 const char *tw_config_text(const tw_config *config, const char *name);
 /* Integers, and durations in milliseconds. 0 if unset with no default. */
 int64_t tw_config_integer(const tw_config *config, const char *name);

@@ -19,6 +19,7 @@ typedef struct {
     char *title;
     uint64_t hash; /* equal for a page that has not changed; ignores indexes and stars */
     bool captcha;
+    bool is_drawn; /* much of what it shows is only drawn, as on a canvas */
 } tw_observation;
 
 /* A frozen page or an open dialog is TW_OK, and the text says so. */
@@ -94,6 +95,9 @@ tw_status tw_page_select_text(tw_op *op, tw_page *page, int index, const char *t
 /* Index 0 is the page. Negative pages go up, or to the left. */
 tw_status tw_page_scroll(tw_op *op, tw_page *page, int index, double pages, bool sideways,
                          tw_buf *note);
+/* [{index, tag, text}], masked: the first elements of the main frame that show one of these texts.
+ */
+tw_status tw_page_places_of(tw_op *op, tw_page *page, const cJSON *texts, int limit, cJSON **out);
 /* Appends a sentence if a list draws only a part of what it holds. */
 tw_status tw_page_note_partial_list(tw_op *op, tw_page *page, tw_buf *note);
 tw_status tw_page_scroll_to_text(tw_op *op, tw_page *page, const char *text, tw_buf *note);

@@ -139,7 +139,7 @@ static bool is_allowed(const tw_session *session, const char *path)
 static bool holds_credentials(const tw_session *session, const char *path)
 {
     static const char *const options[] = {"secrets", "storage-state", "save-storage-state",
-                                          "profile", "mcp-config"};
+                                          "profile", "mcp-config",    "config"};
     char real[PATH_MAX];
     for (size_t i = 0; i < TW_COUNT(options); i++) {
         const char *given = tw_config_text(session->config, options[i]);

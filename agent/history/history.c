@@ -16,7 +16,6 @@ enum {
     MAX_PARAMS = 240,
     MAX_KEPT_RESULT = 2000,
     MAX_KEPT_SKILL = 16000,
-    EXCERPT = 400,
     MAX_UNREAD_SIZE = 200000,
     MAX_UNREAD_COUNT = 16,
     MAX_NOTICES = 30,
@@ -239,7 +238,8 @@ static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *ev
     tw_buf_printf(&lines, " %s%s", tw_json_string(event, "status", "skipped"), *text ? ": " : "");
     tw_message_escape_line(&lines, text, MAX_LINE);
     tw_buf_putc(&lines, '\n');
-    tw_message_block(&lines, "result", content, once ? EXCERPT : MAX_KEPT_SKILL);
+    if (!once)
+        tw_message_block(&lines, "result", content, MAX_KEPT_SKILL);
     return append(op, history, &lines);
 }
 

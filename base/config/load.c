@@ -1,4 +1,5 @@
 /* Options from TABWRIGHT_* variables and from the config file. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,12 +45,15 @@ static tw_status store_entry(tw_op *op, const cJSON *entry, const char *file, cJ
 {
     const tw_option *option;
     tw_status rc = tw_option_require(op, entry->string, &option);
-    if (rc || cJSON_IsNull(entry))
+    if (rc)
         return rc;
     /* It reads as "no site", and would mean every site. */
-    if (tw_str_equal(option->name, "allow-domain") && cJSON_IsArray(entry) && !entry->child)
+    if (tw_str_equal(option->name, "allow-domain") &&
+        (cJSON_IsNull(entry) || (cJSON_IsArray(entry) && !entry->child)))
         return tw_op_fail(op, TW_EUSAGE,
                           "\"allow-domain\" is empty; to allow every site, leave it out");
+    if (cJSON_IsNull(entry))
+        return TW_OK;
     bool is_pairs = cJSON_IsObject(entry) && option->type == TW_OPTION_PAIR;
     if (!option->repeats || !(cJSON_IsArray(entry) || is_pairs))
         return store_scalar(op, option, entry, false, file, values);
@@ -58,8 +62,10 @@ static tw_status store_entry(tw_op *op, const cJSON *entry, const char *file, cJ
     return rc;
 }
 
-static tw_status load_file(tw_op *op, const char *path, cJSON *values)
+static tw_status load_file(tw_config *config, const char *path, cJSON *values)
 {
+    tw_op *op = &config->last_error;
+    char real[PATH_MAX];
     char *text;
     cJSON *document = NULL;
     tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, NULL, &text);
@@ -71,23 +77,25 @@ static tw_status load_file(tw_op *op, const char *path, cJSON *values)
     for (const cJSON *entry = rc ? NULL : document->child; entry && !rc; entry = entry->next)
         if ((rc = store_entry(op, entry, path, values)))
             tw_op_prefix_message(op, "%s:%d", path, tw_yaml_line(entry));
+    if (!rc && realpath(path, real))
+        rc = tw_json_set(op, config->layers[TW_LAYER_DEFAULTS], "config", tw_json("%s", real));
     cJSON_Delete(document);
     free(text);
     return rc == TW_EIO || rc == TW_ELIMIT ? TW_EUSAGE : rc;
 }
 
-static tw_status load_users_file(tw_op *op, cJSON *values)
+static tw_status load_users_file(tw_config *config, cJSON *values)
 {
     const char *named = getenv("TABWRIGHT_CONFIG"), *xdg = getenv("XDG_CONFIG_HOME");
     if (!tw_str_blank(named))
-        return load_file(op, named, values);
+        return load_file(config, named, values);
     bool has_xdg = tw_str_starts(xdg, "/");
     const char *root = has_xdg ? xdg : getenv("HOME");
     if (tw_str_blank(root))
         return TW_OK;
     char *path = tw_format("%s%s/tabwright/config.yaml", root, has_xdg ? "" : "/.config");
-    tw_status rc = !path                  ? tw_op_nomem(op)
-                   : tw_file_exists(path) ? load_file(op, path, values)
+    tw_status rc = !path                  ? tw_op_nomem(&config->last_error)
+                   : tw_file_exists(path) ? load_file(config, path, values)
                                           : TW_OK;
     free(path);
     return rc;
@@ -126,8 +134,8 @@ tw_status tw_config_load(tw_config *config, const char *path)
     tw_op *op = &config->last_error;
     cJSON *values = cJSON_CreateObject();
     tw_status rc = !values ? tw_op_nomem(op)
-                   : path  ? load_file(op, path, values)
-                           : load_users_file(op, values);
+                   : path  ? load_file(config, path, values)
+                           : load_users_file(config, values);
     for (const tw_option_group *const *group = tw_option_groups; *group; group++)
         for (const tw_option *option = (*group)->options; option->name && !rc; option++)
             rc = load_variable(op, option, values);

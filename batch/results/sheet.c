@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/system/file.h"
+#include "base/text/cells.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "batch/rows/csv.h"
@@ -28,7 +29,7 @@ static tw_status add_cell(tw_op *op, cJSON *line, const char *prefix, const char
                           const cJSON *value)
 {
     tw_buf column = {0}, text = {0};
-    tw_csv_defuse(&column, tw_str_blank(name) ? "value" : name);
+    tw_cell_defuse(&column, tw_str_blank(name) ? "value" : name);
     char *taken = column.failed ? NULL : tw_format("%s.%s", prefix, tw_str_trim(column.data));
     write_value(&text, value);
     tw_status rc = taken ? tw_buf_check(op, &text) : tw_op_nomem(op);

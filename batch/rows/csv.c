@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/cells.h"
 #include "base/text/str.h"
 
 enum { LINES_SEARCHED = 100, NO_SEPARATOR = 1, MAX_COLUMNS = 1000 };
@@ -252,21 +253,11 @@ tw_status tw_csv_read(tw_op *op, const char *path, const char *text, const cJSON
 
 /* ---- Writing ---- */
 
-void tw_csv_defuse(tw_buf *out, const char *text)
-{
-    double number;
-    const char *start = text + strspn(text, " \t\r\n");
-    bool is_negative_number = *text == '-' && tw_str_number(text, &number);
-    if (*start && strchr("=+-@", *start) && !is_negative_number)
-        tw_buf_putc(out, '\'');
-    tw_buf_puts(out, text);
-}
-
 /* A spreadsheet in another locale splits at semicolons, which could start a formula too. */
 static void write_cell(tw_buf *out, const char *text)
 {
     tw_buf safe = {0};
-    tw_csv_defuse(&safe, text);
+    tw_cell_defuse(&safe, text);
     const char *quote = strpbrk(text, ",;\t|\"\r\n") ? "\"" : "";
     tw_buf_puts(out, quote);
     tw_str_replace(out, tw_buf_text(&safe), "\"", "\"\"");

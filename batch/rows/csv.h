@@ -9,9 +9,6 @@
 tw_status tw_csv_read(tw_op *op, const char *path, const char *text, const cJSON *expected,
                       bool may_be_torn, cJSON **header, cJSON **records);
 
-/* Appends text so that a spreadsheet does not take it for a formula. */
-void tw_csv_defuse(tw_buf *out, const char *text);
-
 /* Appends a line with the cells of these columns, or with NULL the columns' names. */
 void tw_csv_write_line(tw_buf *out, const cJSON *columns, const cJSON *cells);
 

@@ -19,7 +19,7 @@ static bool is_unseen(uint32_t code)
            code == 0xFEFF || (code >= 0xE0000 && code <= 0xE01EF);
 }
 
-static void flatten(const char *text, tw_buf *out)
+static void flatten(const char *text, bool keeps_lines, tw_buf *out)
 {
     bool spaced = false;
     for (size_t left = strlen(text); left;) {
@@ -29,7 +29,9 @@ static void flatten(const char *text, tw_buf *out)
             code = TW_REPLACEMENT_CHARACTER;
             size = 1;
         }
-        if (is_blank(code)) {
+        if (keeps_lines && (code == '\n' || code == '\t' || code == ' ')) {
+            tw_buf_putc(out, (char)code);
+        } else if (is_blank(code)) {
             spaced = out->size > 0;
         } else if (!is_unseen(code)) {
             if (spaced)
@@ -67,13 +69,14 @@ static void escape(const char *text, bool has_placeholders, tw_buf *out)
     }
 }
 
-void tw_page_quote(const tw_page *page, const char *text, size_t limit, tw_buf *out)
+static void quote(const tw_page *page, const char *text, bool keeps_lines, size_t limit,
+                  tw_buf *out)
 {
     tw_buf masked = {0};
     tw_buf flat = {0};
     /* Masked before and after: flattening may break up a secret, or bring its parts together. */
     bool changed = tw_page_mask_text(page, text, &masked);
-    flatten(tw_buf_text(&masked), &flat);
+    flatten(tw_buf_text(&masked), keeps_lines, &flat);
     tw_buf_truncate(&masked, 0);
     changed |= tw_page_mask_text(page, tw_buf_text(&flat), &masked);
     tw_buf_truncate(&flat, 0);
@@ -84,6 +87,16 @@ void tw_page_quote(const tw_page *page, const char *text, size_t limit, tw_buf *
     out->failed |= masked.failed || flat.failed;
     tw_buf_clear(&masked);
     tw_buf_clear(&flat);
+}
+
+void tw_page_quote(const tw_page *page, const char *text, size_t limit, tw_buf *out)
+{
+    quote(page, text, false, limit, out);
+}
+
+void tw_page_quote_lines(const tw_page *page, const char *text, size_t limit, tw_buf *out)
+{
+    quote(page, text, true, limit, out);
 }
 
 bool tw_mimics_state_line(const char *line)

@@ -252,6 +252,8 @@ void tw_world_intercept_choosers(tw_world *world, bool on);
 /* Appends a page's text, masked, on one line, cut to `limit` characters (0 for no limit), and
  * unable to pass for a tag, an element or a terminal's command. */
 void tw_page_quote(const tw_page *page, const char *text, size_t limit, tw_buf *out);
+/* The same with its line breaks and indents, for a caller that escapes them. */
+void tw_page_quote_lines(const tw_page *page, const char *text, size_t limit, tw_buf *out);
 /* Whether a line of page text would read as one of ours. */
 bool tw_mimics_state_line(const char *line);
 

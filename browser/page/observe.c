@@ -22,7 +22,7 @@ typedef struct {
     cJSON *top; /* what the main frame answered */
     int frames;
     int64_t frames_deadline_ms;
-    bool captcha;
+    bool captcha, is_drawn;
 } page_survey;
 
 /* Observes again for as long as that brings closed shadow roots to light. */
@@ -86,9 +86,8 @@ static tw_status list_child(tw_op *op, page_survey *survey, const tw_placed_worl
         rc = look_at(op, child.world, tw_json_get(place, "limit"), &view, &frames);
     if (!rc && tw_json_get(view, "index"))
         rc = add_own_line(op, survey,
-                          tw_json("{tag:'html', index:%j, scroll:{above:%j, below:%j}}",
-                                  tw_json_get(view, "index"), tw_json_get(view, "above"),
-                                  tw_json_get(view, "below")),
+                          tw_json("{tag:'html', index:%j, scroll:%j}", tw_json_get(view, "index"),
+                                  tw_json_get(view, "extent")),
                           line, depth, parent);
     if (!rc)
         rc = list_view(op, survey, &child, view, frames, depth);
@@ -104,6 +103,7 @@ static tw_status list_view(tw_op *op, page_survey *survey, const tw_placed_world
                            const cJSON *view, const cJSON *frames, int depth)
 {
     survey->captcha |= tw_json_bool(view, "captcha", false);
+    survey->is_drawn |= tw_json_bool(view, "drawn", false);
     const cJSON *line;
     cJSON_ArrayForEach(line, tw_json_get(view, "lines")) {
         tw_listing_add(&survey->listing, line, depth, frame);
@@ -128,7 +128,7 @@ static void restart(page_survey *survey)
     cJSON_Delete(survey->top);
     survey->top = NULL;
     survey->frames = 0;
-    survey->captcha = false;
+    survey->captcha = survey->is_drawn = false;
 }
 
 /* Leaves survey->top NULL for a PDF. */
@@ -207,8 +207,10 @@ static void write_survey(const page_survey *survey, tw_buf *out)
     if (tw_json_bool(survey->top, "loading", false))
         tw_buf_puts(out,
                     "Notice: the page is still being built. Wait for what you expect on it.\n");
+    if (tw_json_bool(survey->top, "modal", false))
+        tw_buf_puts(out, "Notice: a dialog is open, and the page behind it is left out.\n");
     tw_buf_puts(out, "Page: ");
-    tw_write_extent(out, survey->top);
+    tw_write_extent(out, tw_json_get(survey->top, "extent"));
     tw_buf_puts(out, survey->listing.lines.size ? "\n" : "; it shows nothing here\n");
     tw_listing_write(&survey->listing, out);
 }
@@ -274,7 +276,7 @@ static tw_status hash_content(tw_op *op, const page_survey *survey, tw_observati
     tw_buf_add(&plain, out->page_text, (size_t)(clock - out->page_text));
     tw_buf_puts(&plain, clock + clock_size(clock));
     tw_buf_puts(&plain, tw_context_position(survey->listing.page->context).tab_id);
-    tw_write_extent(&plain, survey->top);
+    tw_write_extent(&plain, tw_json_get(survey->top, "extent"));
     out->hash = tw_hash(tw_buf_text(&plain), plain.size) + survey->listing.shape;
     tw_status rc = tw_buf_check(op, &plain);
     tw_buf_clear(&plain);
@@ -317,6 +319,7 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
         !(rc = tw_buf_finish(op, &quoted, &out->page_text)))
         rc = hash_content(op, &survey, out);
     out->captcha = survey.captcha;
+    out->is_drawn = survey.is_drawn;
     if (rc)
         tw_observation_clear(out);
     tw_listing_clear(&survey.listing);

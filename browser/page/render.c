@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text/encoding.h"
+#include "base/text/str.h"
 #include "browser/page/internal.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
     MAX_TEXT = 8000,
     MAX_ATTRIBUTE = 100,
     MAX_VALUE = 400,
+    MAX_LINES_VALUE = 2000,
     MAX_INDENT = 8
 };
 
@@ -24,6 +26,13 @@ void tw_write_extent(tw_buf *out, const cJSON *extent)
     tw_buf_puts(out, " pages above, ");
     tw_buf_number(out, tw_json_number(extent, "below", 0), -1);
     tw_buf_puts(out, " below");
+    if (!tw_json_number(extent, "left", 0) && !tw_json_number(extent, "right", 0))
+        return;
+    tw_buf_puts(out, ", ");
+    tw_buf_number(out, tw_json_number(extent, "left", 0), -1);
+    tw_buf_puts(out, " left, ");
+    tw_buf_number(out, tw_json_number(extent, "right", 0), -1);
+    tw_buf_puts(out, " right");
 }
 
 /* Values go without quotes, unless they could be taken for more attributes. */
@@ -31,9 +40,14 @@ static void write_attribute(const tw_page *page, const char *name, const char *v
 {
     tw_buf safe = {0};
     bool long_one = strcmp(name, "value") == 0 || strcmp(name, "options") == 0;
-    tw_page_quote(page, value, long_one ? MAX_VALUE : MAX_ATTRIBUTE, &safe);
+    bool has_lines = long_one && strchr(value, '\n');
+    if (has_lines)
+        tw_page_quote_lines(page, value, MAX_LINES_VALUE, &safe);
+    else
+        tw_page_quote(page, value, long_one ? MAX_VALUE : MAX_ATTRIBUTE, &safe);
     tw_buf_printf(out, " %s=", name);
-    if (strchr(tw_buf_text(&safe), '='))
+    if (strpbrk(tw_buf_text(&safe), "=\n") || *tw_buf_text(&safe) == '"' || !safe.size ||
+        tw_str_ends(safe.data, " /"))
         tw_json_write_string(out, tw_buf_text(&safe));
     else
         tw_buf_puts(out, tw_buf_text(&safe));
@@ -68,10 +82,15 @@ static void write_line(const tw_page *page, const cJSON *line, tw_buf *out)
         tw_buf_printf(out, "|SHADOW(%s)|", tw_json_is(line, "shadow", "open") ? "open" : "closed");
     if (tw_json_get(line, "frame"))
         tw_buf_puts(out, "|IFRAME|");
+    if (tw_json_get(line, "folded"))
+        tw_buf_printf(out, "[Left out: %d more like these. find_elements lists them.]",
+                      tw_json_int(line, "folded", 0));
     if (scroll)
         tw_buf_puts(out, "|SCROLL|");
     if (is_element)
         write_element(page, line, out);
+    for (int i = 0; i < tw_json_int(line, "indent", 0) && i < MAX_ATTRIBUTE; i++)
+        tw_buf_putc(out, ' ');
     tw_buf text = {0};
     tw_page_quote(page, tw_json_string(line, "text", ""), MAX_TEXT, &text);
     if (!is_element && tw_mimics_state_line(tw_buf_text(&text)))

@@ -169,20 +169,49 @@ static bool touches_any(tw_area spot, const tw_marked_area *marks, size_t count)
     return false;
 }
 
-/* A tag must not hide its element's text. It goes inside a large element, and beside a small one
- * or, if a neighbour is there, above it. */
-static tw_area tag_spot(const tw_canvas *canvas, tw_area area, int width, int height,
-                        const tw_marked_area *marks, size_t count)
+static bool is_small(tw_area area, int tag_height)
+{
+    return area.right - area.left < 3 * tag_height && area.bottom - area.top < 3 * tag_height;
+}
+
+/* Whether a tag would lie on a small target, beyond its outline. */
+static bool hides_small(tw_area tag, const tw_marked_area *marks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        tw_area other = marks[i].area;
+        if (is_small(other, tag.bottom - tag.top) && other.left + 1 < tag.right &&
+            other.right - 1 > tag.left && other.top + 1 < tag.bottom && other.bottom - 1 > tag.top)
+            return true;
+    }
+    return false;
+}
+
+/* A tag must not hide its element's text. It goes inside a large element, and beside another or,
+ * if a neighbour is there, above it. Where every place hides a small target, there is no tag. */
+static bool find_tag_spot(const tw_canvas *canvas, tw_area area, int width, int height,
+                          const tw_marked_area *marks, size_t count, tw_area *tag)
 {
     bool large = area.right - area.left > 300 || area.bottom - area.top > 4 * height;
-    tw_area beside = {area.right + 1, area.top - 1, area.right + 1 + width, area.top - 1 + height};
     bool tiny = area.right - area.left < 2 * height; /* a checkbox's text is beside it */
-    if (!large && !tiny && beside.top >= 0 && beside.right <= canvas->width &&
-        !touches_any(beside, marks, count))
-        return beside;
-    int left = larger(0, smaller(area.right + 1, canvas->width) - width);
-    int top = larger(0, smaller(area.top - (large ? 0 : height - 3), canvas->height - height));
-    return (tw_area){left, top, left + width, top + height};
+    *tag = (tw_area){area.right + 1, area.top - 1, area.right + 1 + width, area.top - 1 + height};
+    if (!large && !tiny && tag->top >= 0 && tag->right <= canvas->width &&
+        !touches_any(*tag, marks, count))
+        return true;
+    const struct {
+        int left, top;
+    } places[] = {{area.right + 1 - width, area.top - (large ? 0 : height - 3)},
+                  {area.right + 1 - width, area.top - height},
+                  {area.left - width, area.top},
+                  {area.right + 1 - width, area.bottom},
+                  {area.right + 1, area.top}};
+    for (size_t i = 0; i < TW_COUNT(places); i++) {
+        int left = larger(0, smaller(places[i].left, canvas->width - width));
+        int top = larger(0, smaller(places[i].top, canvas->height - height));
+        *tag = (tw_area){left, top, left + width, top + height};
+        if (!hides_small(*tag, marks, count))
+            return true;
+    }
+    return false;
 }
 
 void tw_canvas_label(tw_canvas *canvas, const tw_marked_area *marks, size_t count)
@@ -192,8 +221,10 @@ void tw_canvas_label(tw_canvas *canvas, const tw_marked_area *marks, size_t coun
     for (size_t i = 0; i < count; i++) {
         char digits[16];
         int length = snprintf(digits, sizeof digits, "%u", (unsigned)marks[i].index);
-        tw_area tag = tag_spot(canvas, marks[i].area, length * DIGIT_ADVANCE + TAG_PADDING,
-                               DIGIT_HEIGHT + 2 * TAG_PADDING, marks, count);
+        tw_area tag;
+        if (!find_tag_spot(canvas, marks[i].area, length * DIGIT_ADVANCE + TAG_PADDING,
+                           DIGIT_HEIGHT + 2 * TAG_PADDING, marks, count, &tag))
+            continue;
         tw_canvas_fill(canvas, tag, colour_of(marks[i].index));
         for (int d = 0; d < length; d++)
             draw_digit(canvas, tag.left + TAG_PADDING + d * DIGIT_ADVANCE, tag.top + TAG_PADDING,

@@ -6,37 +6,20 @@
 #include "base/text/encoding.h"
 #include "base/text/regex.h"
 #include "base/text/str.h"
+#include "base/text/utf8.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
 
-enum { EVALUATE_TIMEOUT_MS = 30000 };
+enum { EVALUATE_TIMEOUT_MS = 30000, MAX_PLACES = 10, MAX_PLACE_TEXT = 60 };
 
-static TW_HANDLER(search_page)
-{
-    const char *scope = tw_json_string(args, "css_scope", NULL);
-    tw_grep grep = {
-        .pattern = tw_json_string(args, "pattern", ""),
-        .flags = (tw_json_bool(args, "regex", false) ? 0 : TW_REGEX_LITERAL) |
-                 (tw_json_bool(args, "case_sensitive", false) ? 0 : TW_REGEX_NOCASE),
-        .context = (size_t)tw_json_int(args, "context_chars", 0),
-        .max_shown = tw_json_int(args, "max_results", 0),
-    };
-    tw_buf text = {0}, masked = {0};
-    tw_status rc = tw_page_text(op, session->page, tw_str_blank(scope) ? NULL : scope, &text);
-    tw_session_mask(session, tw_buf_text(&text), &masked);
-    if (!rc && !(rc = tw_buf_check(op, &masked)))
-        rc = tw_grep_text(op, &grep, tw_buf_text(&masked), outcome);
-    tw_buf_clear(&text);
-    tw_buf_clear(&masked);
-    return rc;
-}
-
-/* Not in the shape of an indexed element, since it has no index. */
 static void describe_found(const cJSON *element, tw_buf *out)
 {
     const char *text = tw_json_string(element, "text", "");
     const cJSON *attribute;
-    tw_buf_printf(out, "- %s", tw_json_string(element, "tag", ""));
+    tw_buf_puts(out, "- ");
+    if (tw_json_get(element, "index"))
+        tw_buf_printf(out, "[%d] ", tw_json_int(element, "index", 0));
+    tw_buf_puts(out, tw_json_string(element, "tag", ""));
     cJSON_ArrayForEach(attribute, tw_json_get(element, "attributes")) {
         if (cJSON_IsNull(attribute))
             continue;
@@ -48,6 +31,62 @@ static void describe_found(const cJSON *element, tw_buf *out)
         tw_str_replace(out, text, "\n", " ");
     }
     tw_buf_putc(out, '\n');
+}
+
+/* The page looked at text that was not masked, so a match counts only if it is still there. */
+static bool shows_any(const cJSON *place, const cJSON *texts)
+{
+    const cJSON *text;
+    cJSON_ArrayForEach(text, texts)
+        if (strstr(tw_json_string(place, "text", ""), text->valuestring))
+            return true;
+    return false;
+}
+
+static tw_status list_places(tw_op *op, tw_page *page, const cJSON *texts, tw_buf *out)
+{
+    cJSON *places = NULL, *place;
+    tw_buf text = {0};
+    tw_status rc = texts->child ? tw_page_places_of(op, page, texts, MAX_PLACES, &places) : TW_OK;
+    cJSON_ArrayForEach(place, places) {
+        if (rc || !shows_any(place, texts))
+            continue;
+        tw_buf_truncate(&text, 0);
+        tw_utf8_shorten(&text, tw_json_string(place, "text", ""), MAX_PLACE_TEXT);
+        if (!(rc = tw_json_set(op, place, "text", tw_json("%s", tw_buf_text(&text)))))
+            describe_found(place, out);
+    }
+    tw_buf_clear(&text);
+    cJSON_Delete(places);
+    return rc;
+}
+
+static TW_HANDLER(search_page)
+{
+    const char *scope = tw_json_string(args, "css_scope", NULL);
+    tw_grep grep = {
+        .pattern = tw_json_string(args, "pattern", ""),
+        .flags = (tw_json_bool(args, "regex", false) ? 0 : TW_REGEX_LITERAL) |
+                 (tw_json_bool(args, "case_sensitive", false) ? 0 : TW_REGEX_NOCASE),
+        .context = (size_t)tw_json_int(args, "context_chars", 0),
+        .max_shown = tw_json_int(args, "max_results", 0),
+        .matched = tw_json("[]"),
+    };
+    tw_buf text = {0}, masked = {0}, note = {0};
+    tw_status rc = !grep.matched
+                       ? tw_op_nomem(op)
+                       : tw_page_text(op, session->page, tw_str_blank(scope) ? NULL : scope, &text);
+    tw_session_mask(session, tw_buf_text(&text), &masked);
+    if (!rc && !(rc = tw_buf_check(op, &masked)))
+        rc = tw_grep_text(op, &grep, tw_buf_text(&masked), outcome);
+    if (!rc && tw_str_blank(scope))
+        rc = list_places(op, session->page, grep.matched, &outcome->content);
+    if (!rc)
+        rc = tw_page_note_partial_list(op, session->page, &note);
+    cJSON_Delete(grep.matched);
+    tw_buf_clear(&text);
+    tw_buf_clear(&masked);
+    return tw_say_note(outcome, &note, rc);
 }
 
 static TW_HANDLER(find_elements)

@@ -40,6 +40,7 @@ typedef struct {
     int max_shown;
     bool by_line;        /* one match for each line, within that line and after its number */
     size_t lines_before; /* of the file, when the text is a part of it */
+    cJSON *matched;      /* NULL, or an array that gets the first few different texts that match */
 } tw_grep;
 
 /* The matches go to outcome's content, a line each, and their count to its text. */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/system/file.h"
+#include "base/text/cells.h"
 #include "base/text/str.h"
 #include "tools/actions/shared.h"
 #include "tools/session/internal.h"
@@ -13,6 +14,7 @@ typedef struct {
     const char *path;
     tw_decoding *decoding;
     tw_buf bytes; /* the file's, which an editor changes */
+    int defused;  /* cells that looked like formulas */
 } open_file;
 
 /* Says what it did in outcome. Bytes that the edit does not concern stay as they are. */
@@ -44,6 +46,34 @@ static tw_status read_bytes(tw_op *op, open_file *file, const char **encoding)
     return rc;
 }
 
+static bool is_sheet(const char *name)
+{
+    return tw_str_ends_nocase(name, ".csv") || tw_str_ends_nocase(name, ".tsv");
+}
+
+static int count_formulas(const char *name, const char *text)
+{
+    tw_buf unused = {0};
+    int count = is_sheet(name) ? tw_cells_defuse(&unused, text) : 0;
+    tw_buf_clear(&unused);
+    return count;
+}
+
+/* Adds text to the file's bytes. What came from a page must not run in a spreadsheet. */
+static tw_status add_text(tw_op *op, open_file *file, const char *text, const char *encoding)
+{
+    const char *name = tw_path_name(file->path);
+    if (!is_sheet(name))
+        return tw_text_encode(op, text, name, encoding, &file->bytes);
+    tw_buf safe = {0};
+    file->defused = tw_cells_defuse(&safe, text);
+    tw_status rc = tw_buf_check(op, &safe);
+    if (!rc)
+        rc = tw_text_encode(op, tw_buf_text(&safe), name, encoding, &file->bytes);
+    tw_buf_clear(&safe);
+    return rc;
+}
+
 static tw_status compose(tw_op *op, open_file *file, const cJSON *args, tw_outcome *outcome)
 {
     const char *content = tw_json_string(args, "content", ""), *encoding = "UTF-8";
@@ -54,7 +84,7 @@ static tw_status compose(tw_op *op, open_file *file, const cJSON *args, tw_outco
                            content, ends_line ? "\n" : "");
     tw_status rc = !text ? tw_op_nomem(op) : appends ? read_bytes(op, file, &encoding) : TW_OK;
     if (!rc)
-        rc = tw_text_encode(op, text, tw_path_name(file->path), encoding, &file->bytes);
+        rc = add_text(op, file, text, encoding);
     tw_buf_puts(&outcome->text, appends ? "Added to " : "Wrote ");
     free(text);
     return rc;
@@ -108,6 +138,11 @@ static tw_status substitute(tw_op *op, open_file *file, const cJSON *args, tw_ou
         !(rc = replace_text(op, tw_buf_text(&old), args, &text, &count)) && !count)
         rc = tw_op_fail(op, TW_EFAILED, "old_str is not in %s, so nothing was replaced", name);
     tw_buf_clear(&file->bytes);
+    /* The user's own formulas stay as they are. */
+    if (!rc && count_formulas(name, tw_buf_text(&text)) > count_formulas(name, tw_buf_text(&old)))
+        rc = tw_op_fail(op, TW_EFAILED,
+                        "new_str would start a cell with =, +, - or @, which a spreadsheet runs as "
+                        "a formula; put an apostrophe before it");
     if (!rc)
         rc = tw_text_encode(op, tw_buf_text(&text), name, encoding, &file->bytes);
     tw_buf_printf(&outcome->text, "Replaced %zu occurrence%s in ", count, count == 1 ? "" : "s");
@@ -116,17 +151,17 @@ static tw_status substitute(tw_op *op, open_file *file, const cJSON *args, tw_ou
     return rc;
 }
 
-static tw_status rewrite(tw_op *op, open_file file, const cJSON *args, editor edit,
+static tw_status rewrite(tw_op *op, open_file *file, const cJSON *args, editor edit,
                          tw_outcome *outcome)
 {
     struct stat old;
-    tw_status rc = edit(op, &file, args, outcome);
-    if (!rc && file.bytes.size > TW_FILE_MAX_SIZE)
+    tw_status rc = edit(op, file, args, outcome);
+    if (!rc && file->bytes.size > TW_FILE_MAX_SIZE)
         rc = tw_op_fail(op, TW_ELIMIT, "a file may hold at most %d MiB", TW_FILE_MAX_SIZE >> 20);
     if (!rc)
-        rc = tw_file_write(op, file.path, tw_buf_text(&file.bytes), file.bytes.size,
-                           stat(file.path, &old) ? 0644 : old.st_mode & 0777);
-    tw_buf_clear(&file.bytes);
+        rc = tw_file_write(op, file->path, tw_buf_text(&file->bytes), file->bytes.size,
+                           stat(file->path, &old) ? 0644 : old.st_mode & 0777);
+    tw_buf_clear(&file->bytes);
     return rc;
 }
 
@@ -143,10 +178,13 @@ static tw_status edit_file(tw_op *op, tw_session *session, const cJSON *args, ed
     if (!rc)
         rc = tw_workspace_resolve(op, session, name, TW_ACCESS_WRITE, &path);
     if (!rc) {
+        open_file file = {.path = path, .decoding = &session->decoding};
         pthread_mutex_lock(&session->shared->file_lock);
-        rc = rewrite(op, (open_file){path, &session->decoding}, masked, edit, outcome);
+        rc = rewrite(op, &file, masked, edit, outcome);
         pthread_mutex_unlock(&session->shared->file_lock);
         tw_buf_puts(&outcome->text, tw_workspace_name_of(session, path));
+        if (file.defused)
+            tw_buf_puts(&outcome->text, ". A cell that looked like a formula got an apostrophe");
     }
     cJSON_Delete(masked);
     free(path);

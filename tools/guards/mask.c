@@ -140,6 +140,9 @@ static void read_character(readings *set, const char *at, const char *bytes, siz
         note(set, at + size);
     if (tw_is_space(*bytes) && (*at == '+' || tw_is_space(*at)))
         note(set, at + 1);
+    /* A file's name has an underscore or a hyphen for each sign that it may not hold. */
+    if (any_case && (*at == '_' || *at == '-') && size == 1 && strchr("/\\:*?\"<>|~%", *bytes))
+        note(set, at + 1);
     if (*at == '%')
         read_url_escape(set, at, code, bytes, size);
     if (*at == '&')
@@ -237,7 +240,7 @@ static const tw_mask_rule *longest_at(const tw_mask_rule *rules, const char *tex
 bool tw_mask_filter(void *mask, const char *text, tw_buf *out)
 {
     const tw_mask_rule *rules = atomic_load(&((tw_mask *)mask)->rules);
-    bool may_start[256] = {['%'] = true, ['&'] = true, ['\\'] = true};
+    bool may_start[256] = {['%'] = true, ['&'] = true, ['\\'] = true, ['_'] = true};
     const char *copied = text;
     if (!rules)
         return false;

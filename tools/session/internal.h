@@ -66,6 +66,7 @@ struct tw_session {
     tw_position captcha_at;  /* the last captcha that was reported */
 
     bool step_image_wanted;
+    bool page_is_drawn; /* at the last observation */
     tw_buf image;
     const char *image_type;
 };

@@ -27,6 +27,7 @@ static tw_status look(tw_op *op, tw_session *session, tw_observation *out)
         return rc;
     session->observed_at = tw_context_position(session->context);
     session->has_observation = true;
+    session->page_is_drawn = out->is_drawn;
     return TW_OK;
 }
 
@@ -95,7 +96,7 @@ static bool is_image_due(tw_session *session)
 {
     bool always = tw_str_equal(tw_config_text(session->config, "vision"), "on");
     if (!session->page || !tw_session_has_vision(session) ||
-        !(always || session->step_image_wanted))
+        !(always || session->page_is_drawn || session->step_image_wanted))
         return false;
     if (session->step_image_wanted)
         return true;

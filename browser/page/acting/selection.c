@@ -38,3 +38,13 @@ tw_status tw_page_select_text(tw_op *op, tw_page *page, int index, const char *t
                               count)
                  : tw_op_fail(op, TW_EFAILED, "that text was not found");
 }
+
+tw_status tw_page_places_of(tw_op *op, tw_page *page, const cJSON *texts, int limit, cJSON **out)
+{
+    tw_world *top = NULL;
+    *out = NULL;
+    tw_status rc = tw_page_main_world(op, page, &top);
+    if (!rc)
+        rc = tw_world_run(op, top, "registerPlacesOf", tw_json("[%j, %d]", texts, limit), out);
+    return rc == TW_EFAILED ? TW_OK : rc ? rc : tw_page_mask(op, page, *out);
+}

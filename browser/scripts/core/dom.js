@@ -1,5 +1,8 @@
 // The flat tree: the DOM as it is drawn, with shadow roots and slots resolved.
 
+/** How deep to recurse: far deeper than any real page, and well within the stack. */
+export const DEEPEST_NESTING = 400;
+
 // A form's fields hide its own members (<input name="children">), so these go by the prototypes.
 
 /**

@@ -227,6 +227,18 @@ export function pictureNameOf(element) {
 }
 
 /**
+ * The words of a tooltip that is on an element, or on a wrapper that holds nothing else.
+ * @param {Element} element
+ */
+export function tooltipOf(element) {
+  const parent = flatParent(element);
+  const wraps = parent && childElementsOf(parent).length === 1 && roleOf(parent) === "generic";
+  const names = ["aria-label", "title", "data-tooltip", "data-tooltip-content", "data-tip", "data-bs-original-title"];
+  const holders = wraps && parent !== document.body ? [element, parent] : [element];
+  return squeeze(holders.flatMap((holder) => names.map((name) => attributeOf(holder, name))).find(Boolean));
+}
+
+/**
  * The text that a style sheet puts before and after an element's content, but for an icon font's.
  * @param {Element} element
  */
@@ -275,7 +287,7 @@ export function readName(element, read) {
         .map((name) => attributeOf(element, name))
         .find(Boolean),
     ) ||
-    (holdsValue ? "" : drawnTextOf(element))
+    (holdsValue ? "" : tooltipOf(element) || drawnTextOf(element))
   );
 }
 

@@ -1,7 +1,7 @@
 // What a person can see, or could by scrolling.
 
 import { isLegible } from "./contrast.js";
-import { boxOf, firstChildOf, flatChildren, flatParent, matchesSelector, tagOf } from "./dom.js";
+import { boxOf, childElementsOf, firstChildOf, flatChildren, flatParent, matchesSelector, tagOf } from "./dom.js";
 import { isFrameworkRoot, listenedEvents } from "./link.js";
 
 /** @import { Color } from "./contrast.js" */
@@ -21,6 +21,8 @@ import { isFrameworkRoot, listenedEvents } from "./link.js";
  * @property {Area} absolute The same for absolutely positioned descendants.
  * @property {Area} pinned The same for fixed descendants.
  * @property {boolean} scrolls A person can scroll it, and it has content to scroll to.
+ * @property {boolean} across It scrolls sideways.
+ * @property {boolean} down It scrolls up and down.
  * @property {boolean} fixed It stays in place when the page scrolls.
  * @property {boolean} reversed Its children are seen from behind, as in a card that is turned over.
  * @property {Look | null} parent
@@ -135,6 +137,25 @@ export function hearsWheel(target) {
   return !isFrameworkRoot(events) && events.includes("wheel ");
 }
 
+const FOCUSABLE = "a[href], button, input, [role=button], [role=option], [role=tab], [onclick], [tabindex]";
+
+/**
+ * Whether an element cuts off a list of like controls, which the Tab key would scroll through. A
+ * carousel that moves its own track is left to its buttons.
+ * @param {Element} element
+ * @param {DOMRect} box
+ */
+function clipsControls(element, box) {
+  const track = childElementsOf(element).length === 1 ? childElementsOf(element)[0] : element;
+  const items = [...childElementsOf(track)].filter((item) => tagOf(item) !== "script");
+  const last = items.at(-1);
+  if (!last || items.length < 4 || items.some((item) => tagOf(item) !== tagOf(last))) return false;
+  if (track !== element && getComputedStyle(track).transform !== "none") return false;
+  const reachable = [items[0], last].every((item) => matchesSelector(item, FOCUSABLE) || item.querySelector(FOCUSABLE));
+  const ends = [items[0], last].map(boxOf);
+  return reachable && ends.every(({ height }) => height) && ends.some((end) => !overlaps(end, box));
+}
+
 /**
  * Narrows where an element's content can be seen, by its overflow.
  * @param {Look} look
@@ -150,14 +171,18 @@ function applyOverflow(look) {
     top: overflowY === "visible" ? -Infinity : box.top,
     bottom: overflowY === "visible" ? Infinity : box.bottom,
   });
-  const across = /auto|scroll/.test(overflowX) && element.scrollWidth > element.clientWidth + 1;
+  const across =
+    element.scrollWidth > element.clientWidth + 1 &&
+    (/auto|scroll/.test(overflowX) || (overflowX === "hidden" && box.height > 20 && clipsControls(element, box)));
   // A library that draws its own scroll bar hides the overflow, and listens to the wheel.
   const byScript = overflowY === "hidden" && box.height > 60;
   const down =
     (byScript || /auto|scroll/.test(overflowY)) &&
     element.scrollHeight > element.clientHeight + 1 &&
-    (!byScript || hearsWheel(element));
+    (!byScript || hearsWheel(element) || clipsControls(element, box));
   look.scrolls = (across || down) && overlaps(shown, shown, SMALLEST_TEXT_PX);
+  look.across = look.scrolls && across;
+  look.down = look.scrolls && down;
   look.inner = look.scrolls ? reachableArea(element, shown, across, down) : shown;
 }
 
@@ -252,6 +277,8 @@ export function lookInside(element, parent, box = boxOf(element)) {
     absolute,
     pinned,
     scrolls: false,
+    across: false,
+    down: false,
     reversed: !!parent?.reversed,
     legible: undefined,
     folded: undefined,

@@ -14,7 +14,7 @@ export { readBack } from "./act/readback.js";
 
 export { registerPartialList, scrollByScreens, scrollerHasGrown, scrollToText } from "./act/scrolling.js";
 
-export { selectText } from "./act/selection.js";
+export { registerPlacesOf, selectText } from "./act/selection.js";
 
 export { awaitHold, nextChange, nextFrame, runsScripts, settleAction, settleLoad } from "./act/settle.js";
 

@@ -2,6 +2,7 @@
 
 import { attributeOf, flatClosest, flatElements, matchesSelector, squeeze, tagOf } from "../core/dom.js";
 import { holdsSecret, shownTextIn } from "../core/meaning.js";
+import { register } from "../core/registry.js";
 import { isShown } from "../core/visibility.js";
 
 /**
@@ -69,6 +70,7 @@ export function queryElements(selector, names, limit, withText) {
     fields.flatMap((field) => [/** @type {HTMLInputElement} */ (field).value, attributeOf(field, "value") ?? ""]),
   );
   const elements = matches.slice(0, limit).map((element) => ({
+    index: isShown(element) ? register(element) : undefined,
     tag: tagOf(element),
     text: withText ? textToTell(element) : undefined,
     attributes: Object.fromEntries(names.map((name) => [name, attributeToTell(element, name, passwords) ?? undefined])),

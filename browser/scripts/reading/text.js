@@ -1,8 +1,17 @@
 // A document as Markdown or plain text, in blocks.
 
 import { frameIdOf } from "../core/discovery.js";
-import { attributeOf, flatChildren, flatContains, flatElements, isFrame, squeeze, tagOf } from "../core/dom.js";
-import { holdsSecret, markBetweenDigits, roleOf } from "../core/meaning.js";
+import {
+  attributeOf,
+  DEEPEST_NESTING,
+  flatChildren,
+  flatContains,
+  flatElements,
+  isFrame,
+  squeeze,
+  tagOf,
+} from "../core/dom.js";
+import { holdsSecret, markBetweenDigits, roleOf, shownTextIn } from "../core/meaning.js";
 import { isShown, lookInside, lookOf, looksShown, shownTextBox, SMALLEST_TEXT_PX } from "../core/visibility.js";
 import { elementsMatching } from "./query.js";
 import { readTable, readTablePart } from "./tables.js";
@@ -22,6 +31,7 @@ const READING_LIMIT_MS = 12_000;
  * @property {boolean} images
  * @property {number} length Of the text so far.
  * @property {number} deadline
+ * @property {number} nesting
  * @property {Text} [lastText]
  * @property {boolean} [cut] It has stopped at one of the limits.
  * @property {{frame: string, whole: boolean}[]} frames Met, and not yet placed among the blocks.
@@ -70,7 +80,9 @@ export function readChildren(look, passage) {
     if ((reading.cut ||= reading.length > READING_LIMIT || Date.now() > reading.deadline)) return;
     if (node instanceof Element) {
       const inner = lookInside(node, look);
-      if (inner) readElement(inner, passage);
+      if (inner && reading.nesting++ < DEEPEST_NESTING) readElement(inner, passage);
+      else if (inner) addText(passage, ` ${shownTextIn(node)} `);
+      if (inner) reading.nesting--;
     } else if (node instanceof Text && (!/\S/.test(node.data) || shownTextBox(node, look))) {
       const keepsLines = node.data.includes("\n") && /^(pre|break)/.test(look.style.whiteSpace);
       const mark = passage.line && markBetweenDigits(reading.lastText, node);
@@ -256,7 +268,7 @@ function readElement(look, passage) {
 export function readDocument({ scope, ...options }) {
   if (document.contentType === "application/pdf") return { pdf: !scope, parts: [], matches: 0 };
   /** @type {Reading} */
-  const reading = { ...options, length: 0, deadline: Date.now() + READING_LIMIT_MS, frames: [] };
+  const reading = { ...options, length: 0, nesting: 0, deadline: Date.now() + READING_LIMIT_MS, frames: [] };
   /** @type {(string | Reading["frames"][number])[]} */
   const parts = [];
   /** @type {Passage} */

@@ -82,6 +82,12 @@ static inline tw_status end_action(tw_status status)
     return status;
 }
 
+/* The plain forms of the gestures. */
+#define tw_page_press(op, page, element, note)                                                     \
+    tw_page_click(op, page, (tw_spot){.index = (element)}, (tw_clicking){0}, note)
+#define tw_page_press_at(op, page, left, top, note)                                                \
+    tw_page_click(op, page, (tw_spot){.x = (left), .y = (top)}, (tw_clicking){0}, note)
+
 #define ACT(action, ...)                                                                           \
     (next_action(), end_action(tw_page_##action(the.op, the.page, __VA_ARGS__, &the.note)))
 #define assert_acts(...)                                                                           \

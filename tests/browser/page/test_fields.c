@@ -137,7 +137,7 @@ TEST(keys_are_named_chorded_or_typed)
 {
     visit("<input title=Name id=n value=old><script>onkeydown = e => "
           "{ if (e.key.length > 1) report([e.key, e.shiftKey]) }</script>");
-    assert_acts(click, at("Name"));
+    assert_acts(press, at("Name"));
     assert_acts(send_keys, "ctrl+a");
     assert_acts(send_keys, "a+b end");
     assert_acts(send_keys, "Shift+ArrowLeft Backspace");
@@ -155,7 +155,7 @@ TEST(native_selects_choose_exactly)
     assert_acts(select, at("Size"), "large");
     assert_refused("\"Extra large\", \"Large\" (selected)", select, at("Size"), "Huge");
     assert_refused("disabled", select, at("Size"), "Tiny");
-    assert_acts(click, at("Size"));
+    assert_acts(press, at("Size"));
     assert_noted("\"Tiny\" (disabled)");
     assert_acts(select, at("Tops"), "Ham");
     assert_acts(select, at("Tops"), "Kale, Egg");

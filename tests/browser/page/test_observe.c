@@ -83,7 +83,7 @@ TEST(a_secret_is_masked_before_it_is_cut_or_escaped)
 TEST(a_password_stays_hidden_once_revealed)
 {
     visit("<input id=p type=password value=sesame><button onclick='p.type=`text`'>Show</button>");
-    assert_acts(click, at("Show"));
+    assert_acts(press, at("Show"));
     assert_contains(look(), "filled=true");
     assert_lacks(the.seen.text, "sesame");
 }
@@ -120,9 +120,9 @@ TEST(closed_roots_are_read_however_they_were_made)
           "r.firstChild.attachShadow({mode:'closed'}).innerHTML = '<i onclick=report(2)>Inner</i>';"
           "b.onclick = () => late.attachShadow({mode:'closed'}).innerHTML = 'Later'</script>");
     assert_contains(the.seen.text, "|SHADOW(closed)|");
-    assert_acts(click, at("Declared"));
-    assert_acts(click, at("Inner"));
-    assert_acts(click, at("Attach"));
+    assert_acts(press, at("Declared"));
+    assert_acts(press, at("Inner"));
+    assert_acts(press, at("Attach"));
     assert_events("1|2");
     assert_contains(look(), "Later");
 }
@@ -134,10 +134,10 @@ TEST(elements_that_only_have_a_handler_get_an_index)
           "<script>a.onclick = () => report('a'); b.addEventListener('pointerdown', () => "
           "report('b')); c.__reactProps$x = {onClick() {}}; u.onclick = e => report(e.target."
           "innerText); t.onclick = e => report(e.target.closest('tr').rowIndex)</script>");
-    assert_acts(click, at("Property"));
-    assert_acts(click, at("Pointer"));
-    assert_acts(click, at("Lima"));
-    assert_acts(click, at("Bob"));
+    assert_acts(press, at("Property"));
+    assert_acts(press, at("Pointer"));
+    assert_acts(press, at("Lima"));
+    assert_acts(press, at("Bob"));
     assert_events("a|b|Lima|1");
     assert_contains(the.seen.text, "/>React\nProse");
 }
@@ -211,7 +211,7 @@ TEST(a_frame_that_runs_no_script_is_read_and_clicked)
 {
     visit(
         "<iframe sandbox srcdoc='<details><summary>Terms</summary>Clause one</details>'></iframe>");
-    assert_acts(click, at("Terms"));
+    assert_acts(press, at("Terms"));
     assert_no_note();
     assert_contains(look(), "Clause one");
 }
@@ -264,9 +264,9 @@ TEST(controls_that_are_transparent_nested_or_doubled_can_be_used)
     assert_lacks(the.seen.text, "trap");
     assert_acts(type, at("Code"), TYPED("12"));
     assert_acts(type, at("Editor"), TYPED("ab"));
-    assert_acts(click, at("Open"));
-    assert_acts(click, at("Shut"));
-    assert_acts(click, at("/>Hide"));
+    assert_acts(press, at("Open"));
+    assert_acts(press, at("Shut"));
+    assert_acts(press, at("/>Hide"));
     assert_events("1|2|3");
 }
 

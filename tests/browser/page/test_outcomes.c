@@ -16,15 +16,15 @@ static void leave_field_for_button(const char *code)
 TEST(a_click_that_is_lost_under_the_pressed_button_is_made_again_or_fails)
 {
     leave_field_for_button("e.hidden = false");
-    assert_acts(click, at("Save"));
+    assert_acts(press, at("Save"));
     assert_events("1");
     leave_field_for_button("d.innerHTML = d.innerHTML");
-    assert_acts(click, at("Save"));
+    assert_acts(press, at("Save"));
     assert_events("1");
     leave_field_for_button("b.disabled = true");
-    assert_refused("disabled", click, at("Save"));
+    assert_refused("disabled", press, at("Save"));
     leave_field_for_button("o.hidden = false");
-    assert_refused("covered", click, at("Save"));
+    assert_refused("covered", press, at("Save"));
     assert_events("");
 }
 
@@ -35,9 +35,9 @@ TEST(what_acts_on_the_way_down_is_pressed_once)
         "r.hidden = false; r.focus()'><input id=r hidden title=Real><button onmousedown='report(2);"
         "o.hidden = false'>Menu</button><div id=o hidden style='position:fixed;inset:0'></div>"
         "<script>onmousedown = e => e.target.href && report(+(u.hidden = true))</script>");
-    assert_acts(click, at("Oslo"));
+    assert_acts(press, at("Oslo"));
     assert_acts(type, at("Find"), TYPED("x"));
-    assert_acts(click, at("Menu"));
+    assert_acts(press, at("Menu"));
     assert_events("1|2");
     assert_contains(look(), "Real value=x");
 }
@@ -48,9 +48,9 @@ TEST(what_removes_or_moves_itself_on_the_way_down_is_pressed_once)
           "= innerHTML'><button>Oslo</button></div><p onmousedown='report(1); innerHTML = ``'><a "
           "href=#>Bern</a></p><p id=r></p><button onmouseup=0 onmousedown='report(2); r.innerHTML "
           "+= `<br><br><br>`'>Add row</button>");
-    assert_acts(click, at("Oslo"));
-    assert_acts(click, at("Bern"));
-    assert_acts(click, at("Add row"));
+    assert_acts(press, at("Oslo"));
+    assert_acts(press, at("Bern"));
+    assert_acts(press, at("Add row"));
     assert_events("Oslo|1|2");
 }
 
@@ -59,7 +59,7 @@ TEST(a_button_with_a_ripple_is_pressed_again_when_a_field_moves_it)
     visit("<input title=Name onchange='e.hidden = false'><p id=e hidden style='height:60px'>Bad</p>"
           "<div><button onmousedown=0 onclick=report(1)>Save</button></div>");
     assert_acts(type, at("Name"), TYPED("x"));
-    assert_acts(click, at("Save"));
+    assert_acts(press, at("Save"));
     assert_events("1");
 }
 
@@ -74,7 +74,7 @@ TEST(a_frame_that_comes_between_takes_no_credit_for_the_click)
 {
     visit("<p style='height:200px'></p><button onmouseover='o.hidden = false' onclick=report(1)>Go"
           "</button><iframe id=o hidden style='position:fixed;inset:0;width:100%;height:100%'>");
-    assert_refused("covered", click, at("Go"));
+    assert_refused("covered", press, at("Go"));
     assert_events("");
 }
 
@@ -134,13 +134,15 @@ TEST(options_that_read_the_same_go_by_their_groups)
 
 TEST(a_drop_that_nothing_takes_is_an_error)
 {
-    const char *path = test_file("cv.txt", "words");
+    cJSON *path = tw_json("[%s]", test_file("cv.txt", "words"));
     visit("<div draggable=true>Card</div><div role=button style='margin-top:99px'>Lane</div><div "
           "ondrop=0 ondragover='event.preventDefault(); event.dataTransfer.dropEffect = `none`'>"
           "Zone</div><input type=file webkitdirectory title=Folder>");
-    assert_refused("did not accept", drag, at("Card"), at("Lane"));
+    assert_refused("did not accept", drag,
+                   &(tw_dragging){.index = at("Card"), .to_index = at("Lane")});
     assert_refused("did not accept", upload, at("Zone"), path);
     assert_refused("folder", upload, at("Folder"), path);
+    cJSON_Delete(path);
 }
 
 TEST(no_key_of_a_secret_reaches_a_frame_that_takes_the_focus)
@@ -154,7 +156,7 @@ TEST(no_key_of_a_secret_reaches_a_frame_that_takes_the_focus)
         .text = "s3cret", .clear = true, .secret_origin = test_site_url(the.site, 'A', "")};
     assert_acts(type, at("Masked"), &secret);
     assert_refused("lost the focus", type, at("Code"), &secret);
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_events("s.3.c.r.e.t.");
 }
 

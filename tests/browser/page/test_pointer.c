@@ -10,7 +10,7 @@ TEST(a_click_reaches_nested_and_transformed_frames)
     visit("<div style='height:900px'></div><iframe title=Pay src={{B}}/middle width=500 height=300 "
           "style='transform:rotate(20deg);margin:90px;border:9px solid'></iframe>");
     assert_acts(type, at("Name"), TYPED("Kim"));
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_events("Kimtrue");
 
     cJSON *target = NULL;
@@ -26,7 +26,7 @@ TEST(a_cover_over_a_frame_stops_the_click)
     serve("/inner", "<button onclick=report(1)>Go</button>");
     visit("<iframe src={{B}}/inner></iframe><div style='position:fixed;inset:0' "
           "onclick=report(0)>Veil</div>");
-    assert_refused("covered by div \"Veil\"", click, at("Go"));
+    assert_refused("covered by div \"Veil\"", press, at("Go"));
     assert_events("");
 }
 
@@ -37,8 +37,8 @@ TEST(a_target_under_a_sticky_bar_is_scrolled_clear)
         "style='position:fixed;"
         "inset:0 0 auto;height:420px;background:#ccc'>Bar</header><div style='height:800px'></div>"
         "<button onclick=report(1)>Go</button><div style='height:2000px'></div>");
-    assert_acts(scroll, 0, 1);
-    assert_acts(click, at("Go"));
+    assert_acts(scroll, 0, 1, false);
+    assert_acts(press, at("Go"));
     assert_events("1");
 }
 
@@ -46,7 +46,7 @@ TEST(a_partly_covered_target_is_hit_where_it_is_free)
 {
     visit("<button style='width:300px' onclick=report(1)>Go</button><div onclick=report(0) "
           "style='position:fixed;top:0;left:0;width:220px;height:99px'></div>");
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_events("1");
 }
 
@@ -57,7 +57,7 @@ TEST(a_click_on_a_card_avoids_the_button_in_its_middle)
           "display:grid;place-items:center' title=Card>Open<button "
           "style='position:absolute;width:99px;"
           "height:50px'>Delete</button></div>");
-    assert_acts(click, at("Card"));
+    assert_acts(press, at("Card"));
     assert_events("div");
 }
 
@@ -68,8 +68,8 @@ TEST(a_moving_target_is_hit)
           "infinite alternate'>Endless</button><p><button id=b>Scripted</button></p><script>"
           "let x = 0; (function f() { b.style.left = (x += 2) % 300 + 'px'; "
           "requestAnimationFrame(f) })()</script>");
-    assert_acts(click, at("Endless"));
-    assert_acts(click, at("Scripted"));
+    assert_acts(press, at("Endless"));
+    assert_acts(press, at("Scripted"));
     assert_events("a|b");
 }
 
@@ -77,7 +77,7 @@ TEST(a_cover_that_appears_under_the_pointer_gets_no_click)
 {
     visit("<p style='height:300px'></p><button onmouseover='o.hidden = false' onclick=report(1)>Go"
           "</button><div id=o hidden onclick=report(0) style='position:fixed;inset:0'>Offer</div>");
-    assert_refused("covered", click, at("Go"));
+    assert_refused("covered", press, at("Go"));
     assert_events("");
 }
 
@@ -87,13 +87,13 @@ TEST(the_top_layer_takes_clicks_and_blocks_the_rest)
           "style='overflow:hidden;height:0;transform:scale(1)'><div popover id=p><button onclick="
           "report(1)>Rename</button></div><dialog id=d><button "
           "onclick=report(2)>Yes</button></dialog>");
-    assert_acts(click, at("Menu"));
+    assert_acts(press, at("Menu"));
     look();
-    assert_acts(click, at("Rename"));
-    assert_acts(click, at("Ask"));
+    assert_acts(press, at("Rename"));
+    assert_acts(press, at("Ask"));
     look();
-    assert_refused("covered", click, at("Menu"));
-    assert_acts(click, at("Yes"));
+    assert_refused("covered", press, at("Menu"));
+    assert_acts(press, at("Yes"));
     assert_events("1|2");
 }
 
@@ -104,9 +104,9 @@ TEST(disguised_checkboxes_are_toggled)
         "absolute;clip:rect(0 0 0 0)'><label for=a>Reader</label><label><input type=checkbox id=b "
         "style='opacity:0'>Clear</label><label><input type=checkbox id=c hidden>I accept the <a "
         "href=/terms>terms and conditions of sale</a></label>");
-    assert_acts(click, at("Reader"));
-    assert_acts(click, at("Clear"));
-    assert_acts(click, at("I accept"));
+    assert_acts(press, at("Reader"));
+    assert_acts(press, at("Clear"));
+    assert_acts(press, at("I accept"));
     assert_events("a|b|c");
 }
 
@@ -121,21 +121,21 @@ static const char list_page[] =
 TEST(a_redrawn_twin_counts_if_it_is_the_only_one)
 {
     visit(list_page);
-    assert_acts(click, at("Redraw"));
-    assert_acts(click, nth(1, "Add"));
+    assert_acts(press, at("Redraw"));
+    assert_acts(press, nth(1, "Add"));
     assert_events("Ann");
-    assert_acts(click, at("Double"));
-    assert_refused("gone", click, nth(1, "Add"));
-    assert_refused("gone", click, nth(2, "Add"));
+    assert_acts(press, at("Double"));
+    assert_refused("gone", press, nth(1, "Add"));
+    assert_refused("gone", press, nth(2, "Add"));
 }
 
 TEST(a_row_may_change_its_count_but_not_its_subject)
 {
     visit(list_page);
-    assert_acts(click, at("Add"));
-    assert_acts(click, at("Add"));
-    assert_acts(click, at("Swap"));
-    assert_refused("in the row \"Bob", click, at("Add"));
+    assert_acts(press, at("Add"));
+    assert_acts(press, at("Add"));
+    assert_acts(press, at("Swap"));
+    assert_refused("in the row \"Bob", press, at("Add"));
     assert_events("Ann|Ann");
 }
 
@@ -144,7 +144,7 @@ TEST(an_index_does_not_outlive_its_page)
     visit("<button onclick=report(1)>Go</button>");
     int old = at("Go");
     visit("<button onclick=report(1)>Go</button>");
-    assert_refused("gone", click, old);
+    assert_refused("gone", press, old);
     assert_events("");
 }
 
@@ -152,9 +152,9 @@ TEST(a_hidden_or_aria_disabled_target_is_refused)
 {
     visit("<button onclick='b.hidden = true'>Hide</button><button id=b>Go</button><div role=button "
           "aria-disabled=true onclick=report(1)>Off</div><fieldset disabled><input title=Set>");
-    assert_acts(click, at("Hide"));
-    assert_refused("hidden", click, at("Go"));
-    assert_refused("disabled", click, at("Off"));
+    assert_acts(press, at("Hide"));
+    assert_refused("hidden", press, at("Go"));
+    assert_refused("disabled", press, at("Off"));
     assert_refused("disabled", type, at("Set"), TYPED("x"));
 }
 
@@ -168,8 +168,8 @@ TEST(both_kinds_of_drag_arrive)
         "`text`))'>Lane</div><script>k.onpointerdown = e => { let moves = 0; k.setPointerCapture("
         "e.pointerId); k.onpointermove = () => moves++; k.onpointerup = e => report([moves > 3, "
         "document.elementFromPoint(e.x, e.y).id]) }</script>");
-    assert_acts(drag, at("Card"), at("Lane"));
-    assert_acts(drag, at("Knob"), at("Lane"));
+    assert_acts(drag, &(tw_dragging){.index = at("Card"), .to_index = at("Lane")});
+    assert_acts(drag, &(tw_dragging){.index = at("Knob"), .to_index = at("Lane")});
     assert_events("html|true,z");
 }
 
@@ -177,7 +177,7 @@ TEST(the_items_of_a_sortable_list_are_dragged)
 {
     visit("<ul onpointerdown='event.target.draggable = true' ondragover=event.preventDefault() "
           "ondrop='report(event.target.innerText)'><li>One<li>Two<li>Three</ul>");
-    assert_acts(drag, at("One"), at("Three"));
+    assert_acts(drag, &(tw_dragging){.index = at("One"), .to_index = at("Three")});
     assert_events("Three");
 }
 
@@ -186,26 +186,26 @@ TEST(what_opens_on_hover_can_be_hovered)
     visit(
         "<style>.m p{display:none}.m:hover p{display:block}</style><div class=m>Tools<p>Styled</p>"
         "</div><div onmouseenter='setTimeout(() => this.append(` Scripted`), 200)'>Help</div>");
-    assert_acts(hover, at("Tools"));
+    assert_acts(hover, (tw_spot){.index = at("Tools")});
     assert_contains(look(), "Styled");
-    assert_acts(hover, at("Help"));
+    assert_acts(hover, (tw_spot){.index = at("Help")});
     assert_contains(look(), "Scripted");
 }
 
 TEST(a_point_is_clicked_in_the_screenshots_pixels)
 {
     visit("<body style=margin:0><canvas title=Map onclick='report([event.x, event.y])'></canvas>");
-    assert_acts(click_at, 40, 30);
-    assert_refused("outside", click_at, 5000, 30);
+    assert_acts(press_at, 40, 30);
+    assert_refused("outside", press_at, 5000, 30);
     assert_events("40,30");
 }
 
 TEST(a_scroll_that_moves_nothing_says_so)
 {
     visit("<div style='height:1000px'>Short</div>");
-    assert_acts(scroll, 0, -1);
+    assert_acts(scroll, 0, -1, false);
     assert_noted("Nothing moved");
-    assert_acts(scroll, 0, 3);
+    assert_acts(scroll, 0, 3, false);
     assert_noted("reached the bottom");
     assert_refused("not found", scroll_to_text, "Absent");
 }
@@ -219,15 +219,15 @@ TEST(a_virtual_list_and_a_frame_are_scrolled)
           "v.innerHTML = `<p style='position:absolute;top:${s.scrollTop}px'>Item "
           "${s.scrollTop}</p>`)()"
           "</script>");
-    assert_acts(scroll, at("List"), 10);
-    assert_acts(scroll, at("<html"), 30);
+    assert_acts(scroll, at("List"), 10, false);
+    assert_acts(scroll, at("<html"), 30, false);
     assert_contains(look(), "Item 2000");
     assert_contains(the.seen.text, "Frame end");
 }
 
 TEST(a_file_reaches_hidden_inputs_choosers_and_drop_zones)
 {
-    const char *path = test_file("cv.txt", "words");
+    cJSON *path = tw_json("[%s]", test_file("cv.txt", "words"));
     serve("/inner", "<button onclick=f.click()>Framed</button><input id=f type=file hidden "
                     "onchange='report(`frame ` + f.files[0].size)'>");
     visit(
@@ -238,10 +238,11 @@ TEST(a_file_reaches_hidden_inputs_choosers_and_drop_zones)
     assert_acts(upload, at("Zone"), path);
     assert_acts(upload, at("Framed"), path);
     assert_events("cv.txt|drop cv.txt|frame 5");
-    assert_acts(click, at("Framed"));
+    assert_acts(press, at("Framed"));
     assert_noted("upload_file");
     visit("<button>Plain</button>");
     assert_refused("takes no file", upload, at("Plain"), path);
+    cJSON_Delete(path);
 }
 
 TEST(what_a_script_scrolls_and_a_pages_own_modal_are_scrolled)
@@ -249,15 +250,15 @@ TEST(what_a_script_scrolls_and_a_pages_own_modal_are_scrolled)
     visit(
         "<div title=Inbox style='height:200px;overflow:hidden' onwheel=0><p style='height:2500px'>"
         "</p>Oldest</div>");
-    assert_acts(scroll, at("Inbox"), 20);
+    assert_acts(scroll, at("Inbox"), 20, false);
     assert_contains(look(), "Oldest");
     visit("<p id=p>One</p><script>addEventListener('wheel', e => p.append(e.deltaY > 0), "
           "{passive: false})</script>");
-    assert_acts(scroll, 0, 1);
+    assert_acts(scroll, 0, 1, false);
     assert_contains(look(), "Onetrue");
     visit("<p style='height:5000px'></p><div style='position:fixed;inset:50px;overflow:auto'><p "
           "style='height:3000px'></p>End of terms</div>");
-    assert_acts(scroll, 0, 10);
+    assert_acts(scroll, 0, 10, false);
     assert_contains(look(), "End of terms");
 }
 
@@ -267,9 +268,9 @@ TEST(the_parts_that_one_listener_tells_apart_are_clicked)
         "<table><thead onclick=report(event.target.innerText)><tr><th>Name<th>Age</table><table "
         "onclick=report(event.target.innerText)><tr><td>1<td>2<td>3<td>4<td>5<td>6<td>7</table>"
         "<div onclick=report(event.target.innerText)><b class=on>Monthly</b> <b>Yearly</b></div>");
-    assert_acts(click, at("/>Name"));
-    assert_acts(click, at("/>6"));
-    assert_acts(click, at("/>Yearly"));
+    assert_acts(press, at("/>Name"));
+    assert_acts(press, at("/>6"));
+    assert_acts(press, at("/>Yearly"));
     assert_events("Name|6|Yearly");
 }
 
@@ -284,12 +285,12 @@ TEST(rings_roots_embeds_and_what_stands_for_a_hidden_control_are_clicked)
           "'click', () => report(2))</script>");
     const char *const names[] = {"Ring", "Root", "Embedded", "Send", "Fast"};
     for (size_t i = 0; i < TW_COUNT(names); i++)
-        assert_acts(click, at(names[i]));
+        assert_acts(press, at(names[i]));
     assert_events("1|2|3|4");
     assert_contains(look(), "checked=true />Fast");
     visit("<p style='position:relative'><input type=checkbox title=Agree style='opacity:0'><i "
           "style='position:absolute;inset:0' onclick=report(5)></i>");
-    assert_acts(click, at("Agree"));
+    assert_acts(press, at("Agree"));
     assert_events("5");
 }
 
@@ -297,9 +298,9 @@ TEST(a_countdown_in_a_name_may_run_but_a_time_may_not_change)
 {
     visit("<button onclick='a.innerText = `Pay in 4:59`; b.innerText = `Book 11:00`'>Tick</button>"
           "<button id=a onclick=report(1)>Pay in 5:00</button><button id=b>Book 10:59</button>");
-    assert_acts(click, at("Tick"));
-    assert_acts(click, at("Pay in"));
-    assert_refused("has changed", click, at("Book"));
+    assert_acts(press, at("Tick"));
+    assert_acts(press, at("Pay in"));
+    assert_refused("has changed", press, at("Book"));
     assert_events("1");
 }
 

@@ -17,7 +17,7 @@ static void assert_awaited(const char *setup, const char *code)
         assert_ok(the.op, tw_page_await_change(the.op, the.page, 1000));
         look();
     }
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_settled();
     assert_contains(look(), "Finished");
 }
@@ -76,7 +76,7 @@ TEST(work_in_another_frame_is_awaited)
         "<iframe src={{B}}/inner></iframe><script>onmessage = () => setTimeout(() => document.body."
         "insertAdjacentHTML('beforeend', '<iframe src={{B}}/late?delay=300></iframe>'), "
         "200)</script>");
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_settled();
     assert_contains(look(), "Framed");
 }
@@ -98,7 +98,7 @@ TEST(work_that_was_going_on_is_not_awaited)
         "100)"
         "</script>");
     assert_settled();
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_settled();
 }
 
@@ -106,16 +106,16 @@ TEST(an_idle_loop_and_a_long_timer_do_not_hold_an_action)
 {
     visit("<button onclick='setInterval(() => 0, 50); setTimeout(() => this.remove(), "
           "4000)'>Go</button>");
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_settled();
 }
 
 TEST(work_that_does_not_end_is_reported)
 {
     visit("<button onclick='fetch(`/_text?delay=60000`)'>Go</button><button>Other</button>");
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_said("still busy");
-    assert_acts(click, at("Other"));
+    assert_acts(press, at("Other"));
     assert_settled();
 }
 
@@ -139,7 +139,7 @@ TEST(a_delayed_navigation_and_its_redirect_are_followed)
     serve("/hop", "<script>setTimeout(() => location.replace('{{B}}/end'), 100)</script>");
     serve("/end", "<p>Arrived</p>");
     visit("<button onclick='setTimeout(() => location = `/hop`, 200)'>Go</button>");
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_settled();
     assert_contains(look(), "Arrived");
 }
@@ -148,14 +148,14 @@ TEST(going_back_restores_a_page_that_can_be_used)
 {
     serve("/two", "<p>Second</p>");
     visit("<a href=/two>Next</a><a href=#part>Part</a><button onclick=report(1)>Go</button>");
-    assert_acts(click, at("Part"));
-    assert_acts(click, at("Next"));
+    assert_acts(press, at("Part"));
+    assert_acts(press, at("Next"));
     for (int i = 0; i < 2; i++) {
         next_action();
         assert_ok(the.op, tw_page_go_back(the.op, the.page, &the.note));
     }
     assert_lacks(look(), "#part");
-    assert_acts(click, at("Go"));
+    assert_acts(press, at("Go"));
     assert_events("1");
 }
 
@@ -172,9 +172,9 @@ TEST(a_prompt_blocks_actions_until_it_is_answered)
     visit("<button onclick='const a = prompt(`Name?`); setTimeout(() => this.append(a), "
           "200)'>Go</button>");
     int button = at("Go");
-    assert_acts(click, button);
+    assert_acts(press, button);
     assert_contains(look(), "Name?");
-    assert_refused("dialog", click, button);
+    assert_refused("dialog", press, button);
     assert_refused("dialog", send_keys, "Enter");
     assert_acts(answer_dialog, true, "Kim");
     assert_contains(look(), "GoKim");

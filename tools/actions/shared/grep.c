@@ -1,9 +1,10 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text/regex.h"
 #include "tools/actions/shared.h"
 
-enum { MAX_COUNTED = 10000, MAX_MATCH_LENGTH = 1000 };
+enum { MAX_COUNTED = 10000, MAX_MATCH_LENGTH = 1000, MAX_MATCHED = 5 };
 
 static bool continues_character(char byte)
 {
@@ -39,6 +40,19 @@ static size_t show(const tw_grep *grep, const char *text, const tw_match *match,
     return to;
 }
 
+static tw_status note_match(tw_op *op, cJSON *matched, const char *text, const tw_match *match)
+{
+    if (!matched || cJSON_GetArraySize(matched) == MAX_MATCHED)
+        return TW_OK;
+    char *part = strndup(text + match->start, match->end - match->start);
+    tw_status rc = !part ? tw_op_nomem(op)
+                   : tw_json_contains(matched, part)
+                       ? TW_OK
+                       : tw_json_push(op, matched, tw_json("%s", part));
+    free(part);
+    return rc;
+}
+
 static tw_status find_all(tw_op *op, const tw_grep *grep, const tw_regex *regex, const char *text,
                           tw_buf *out, int *count)
 {
@@ -55,6 +69,8 @@ static tw_status find_all(tw_op *op, const tw_grep *grep, const tw_regex *regex,
             continue;
         if (grep->by_line) /* what is shown with this match is not matched again */
             from = step_on(text, from, grep->context, true);
+        if ((rc = note_match(op, grep->matched, text, &match)))
+            return rc;
         if (++*count > grep->max_shown || (!grep->by_line && match.end <= shown_to))
             continue;
         for (; counted_to < match.start; counted_to++)

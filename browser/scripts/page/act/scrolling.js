@@ -11,7 +11,7 @@ import { rangesWith } from "./selection.js";
 import { resolveIndex } from "./target.js";
 
 /** @type {(element: Element) => boolean} */
-export const scrollsDown = (element) => !!lookOf(element)?.scrolls && element.scrollHeight > element.clientHeight + 1;
+export const scrollsDown = (element) => !!lookOf(element)?.down;
 
 /** What the wheel would move: an open dialog's list, the page, or else its largest scroller. */
 function mainScroller() {
@@ -46,10 +46,7 @@ function mainScroller() {
 }
 
 /** @type {(element: Element) => boolean} */
-const scrollsAcross = (element) =>
-  !!lookOf(element)?.scrolls &&
-  element.scrollWidth > element.clientWidth + 1 &&
-  /auto|scroll/.test(getComputedStyle(element).overflowX);
+const scrollsAcross = (element) => !!lookOf(element)?.across;
 
 /** @type {{scroller: Element, size: number} | null} */
 let lastScrolled = null;

@@ -9,8 +9,10 @@ import {
   squeeze,
   tagOf,
 } from "../../core/dom.js";
-import { holdsSecret, isEditor } from "../../core/meaning.js";
+import { holdsSecret, isEditor, roleOf, shownTextIn } from "../../core/meaning.js";
+import { register } from "../../core/registry.js";
 import { isShown, isTextShown } from "../../core/visibility.js";
+import { CONTROL_ROLES } from "../observe/controls.js";
 import { UNDRAWN } from "../observe/walk.js";
 import { revealRange } from "./scrolling.js";
 import { resolveIndex } from "./target.js";
@@ -95,4 +97,22 @@ export function selectText(index, text) {
   const places = [...inFields, ...chosen.map((range) => () => selectRange(range))];
   if (places.length === 1) places[0]();
   return places.length;
+}
+
+/**
+ * Gives indexes to what can be acted on where some texts are: a control, or else the element that holds the text.
+ * @param {string[]} texts
+ * @param {number} limit
+ */
+export function registerPlacesOf(texts, limit) {
+  const holders = texts
+    .flatMap((text) => rangesWith(text, document.body, true).slice(0, limit))
+    .flatMap((range) => {
+      const holder = range.commonAncestorContainer;
+      const element = holder instanceof Element ? holder : flatParent(holder);
+      return flatClosest(element, (at) => CONTROL_ROLES.test(roleOf(at))) ?? element ?? [];
+    });
+  return [...new Set(holders)]
+    .slice(0, limit)
+    .map((element) => ({ index: register(element), tag: tagOf(element), text: shownTextIn(element) }));
 }

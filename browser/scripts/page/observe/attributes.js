@@ -20,8 +20,12 @@ import {
   pictureNameOf,
   roleOf,
   textIn,
+  tooltipOf,
 } from "../../core/meaning.js";
-import { isToggle, toggleBehind } from "./controls.js";
+import { isViewportLocked, lookOf } from "../../core/visibility.js";
+import { isGridCell, isToggle, takesDrops, toggleBehind } from "./controls.js";
+import { oddClassesOf, oddColorOf } from "./likes.js";
+import { selectionIn } from "./markup.js";
 
 /** @typedef {[name: string, value: string | null | undefined | false][]} Attributes */
 
@@ -97,7 +101,28 @@ function stateClassOf(element) {
     return null;
   const parent = flatParent(element);
   const item = parent && tagOf(parent) === "li" ? attributeOf(parent, "class") : "";
-  return /(?:^|\s|\bis-|--)(active|selected|current)(?:\s|$)/.exec(`${attributeOf(element, "class")} ${item}`)?.[1];
+  const word = /(?:^|\s|\bis-|--)(active|selected|current)(?:\s|$)/.exec(`${attributeOf(element, "class")} ${item}`);
+  return word?.[1] ?? (oddClassesOf(element) || (item && parent && oddClassesOf(parent)));
+}
+
+/** @type {(element: Element) => boolean} A read-only field may look so, and still open its picker. */
+const looksDisabled = (element) =>
+  !(element instanceof HTMLInputElement) &&
+  (lookOf(element)?.style.cursor === "not-allowed" ||
+    /(^|\s)([a-z]+-+)*(?<!not-)disabled(\s|$)/i.test(attributeOf(element, "class") ?? ""));
+
+/**
+ * Whether a page has built an element to be a dropdown or a slider, and says so only by its classes.
+ * @param {Element} element
+ */
+function widgetKindOf(element) {
+  if (roleOf(element) !== "generic") return null;
+  const classes = attributeOf(element, "class") ?? "";
+  if (/(slider|range)[-_]*(handle|thumb|knob)/i.test(classes)) return "slider";
+  const hidesSelect = matchesSelector(element, ":has(> select), select + *");
+  return hidesSelect || /(^|[\s_-])(dropdown|select|combobox)(-toggle|-trigger)?(\s|$)/i.test(classes)
+    ? "dropdown"
+    : null;
 }
 
 /**
@@ -128,9 +153,11 @@ function stateAttributes(element) {
     ["required", (attributeOf(element, "required") !== null || aria("required") === "true") && "true"],
     ["invalid", refused || unlessFalse("invalid")],
     ["readonly", unlessFalse("readonly")],
-    ["disabled", isDisabled(element) && "true"],
+    ["disabled", (isDisabled(element) || looksDisabled(element)) && "true"],
     ["draggable", attributeOf(element, "draggable") === "true" && "true"],
+    ["dropzone", takesDrops(element) && "true"],
     ["contenteditable", isEditor(element) && "true"],
+    ["selection", selectionIn(element)],
   ];
 }
 
@@ -153,8 +180,9 @@ function cluesAbout(element) {
       "label",
       /^(input|select|textarea)$/.test(tagOf(element))
         ? ""
-        : pictureNameOf(element) || squeeze(inner.map(drawnTextOf).join("")),
+        : pictureNameOf(element) || tooltipOf(element) || squeeze(inner.map(drawnTextOf).join("")),
     ],
+    ["date", attributeOf(element, "data-date") ?? attributeOf(element, "data-time")],
     ["name", attributeOf(element, "name")],
     ["id", attributeOf(element, "id")],
     ["icon", icon.find(Boolean)],
@@ -168,7 +196,22 @@ function cluesAbout(element) {
         .join(" "),
     ],
   ];
-  return clues.filter(([, value]) => value).slice(0, 1);
+  return [...clues.filter(([, value]) => value).slice(0, 1), ["color", inner.length === 1 && oddColorOf(element)]];
+}
+
+/**
+ * The title of the column that a grid's cell is in, which is the one drawn above it.
+ * @param {Element} cell
+ */
+function columnOf(cell) {
+  const box = isGridCell(cell) && lookOf(cell)?.box;
+  if (!box) return "";
+  const headers = closestMatch(cell, "[role=grid], [role=treegrid]")?.querySelectorAll("[role=columnheader], thead th");
+  const above = [...(headers ?? [])].findLast((header) => {
+    const other = lookOf(header)?.box;
+    return other && Math.abs(other.left - box.left) < 4 && other.width;
+  });
+  return above ? textIn(above) : "";
 }
 
 /**
@@ -197,10 +240,13 @@ export function attributesToShow(element, text, hasContent) {
     ([, value], i) => value && squeeze(value) !== text && names.findIndex((other) => other[1] === value) === i,
   );
   const role = attributeOf(element, "role");
+  const column = columnOf(element);
   /** @type {Attributes} */
   const all = [
     ["type", element instanceof HTMLInputElement && element.type !== "text" && element.type],
-    ["role", role !== tagOf(element) && role !== "presentation" && role !== "none" && role],
+    ["role", column ? null : role !== tagOf(element) && role !== "presentation" && role !== "none" && role],
+    ["widget", widgetKindOf(element)],
+    ["column", column],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
     ...(isField ? fieldAttributes(element) : element instanceof HTMLSelectElement ? selectAttributes(element) : []),
     ...stateAttributes(element),
@@ -215,11 +261,21 @@ export function attributesToShow(element, text, hasContent) {
  * @param {Element} scroller
  */
 export function scrollExtent(scroller) {
-  const { scrollTop, scrollHeight, clientHeight } = scroller;
-  const spare = Math.max(0, scrollHeight - clientHeight);
-  const above =
-    scrollTop < 0 || getComputedStyle(scroller).flexDirection === "column-reverse" ? spare + scrollTop : scrollTop;
-  /** @type {(pixels: number) => number} */
-  const screens = (pixels) => (pixels < 2 ? 0 : Math.max(0.1, Math.round((pixels / (clientHeight || 1)) * 10) / 10));
-  return { above: screens(above), below: screens(spare - above) };
+  const { scrollTop, scrollLeft, clientHeight, clientWidth } = scroller;
+  const style = getComputedStyle(scroller);
+  const isPage = scroller === (document.scrollingElement ?? document.documentElement);
+  const { across, down } = isPage ? { across: !isViewportLocked("overflowX"), down: true } : (lookOf(scroller) ?? {});
+  const spareY = down ? Math.max(0, scroller.scrollHeight - clientHeight) : 0;
+  const spareX = across ? Math.max(0, scroller.scrollWidth - clientWidth) : 0;
+  const above = scrollTop < 0 || style.flexDirection === "column-reverse" ? spareY + scrollTop : scrollTop;
+  const left = scrollLeft < 0 || style.direction === "rtl" ? spareX + scrollLeft : scrollLeft;
+  /** @type {(pixels: number, size: number, least: number) => number} */
+  const screens = (pixels, size, least) =>
+    pixels < least ? 0 : Math.max(0.1, Math.round((pixels / (size || 1)) * 10) / 10);
+  return {
+    above: screens(above, clientHeight, 2),
+    below: screens(spareY - above, clientHeight, 2),
+    left: screens(left, clientWidth, 20),
+    right: screens(spareX - left, clientWidth, 20),
+  };
 }

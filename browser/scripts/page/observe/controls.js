@@ -1,6 +1,15 @@
 // Which elements a person can act on.
 
-import { attributeOf, childElementsOf, flatChildren, flatParent, matchesSelector, tagOf } from "../../core/dom.js";
+import {
+  attributeOf,
+  childElementsOf,
+  closestMatch,
+  flatChildren,
+  flatClosest,
+  flatParent,
+  matchesSelector,
+  tagOf,
+} from "../../core/dom.js";
 import { askAbout, isFrameworkRoot, listenedEvents, listenedEventsAt } from "../../core/link.js";
 import { editContextOf, labelElementsOf, labelOf, nameOf, roleOf } from "../../core/meaning.js";
 import { FAINTEST_OPACITY, intersection, isShown, lookOf, looksShown, overlaps } from "../../core/visibility.js";
@@ -98,10 +107,10 @@ function widgetOf(element) {
     return null;
   const look = lookOf(element);
   if (!look?.parent || look.style.visibility !== "visible") return null;
-  if (roleOf(element) === "slider")
-    return !isFieldDrawn(element) && looksShown(look.parent) && look.parent.box.height < 60
-      ? look.parent.element
-      : null;
+  if (roleOf(element) === "slider") {
+    const thumb = [look.parent, look.parent.parent].find(looksShown);
+    return thumb && !isFieldDrawn(element) && thumb.box.height < 60 ? thumb.element : null;
+  }
   const seen = intersection(look.box, look.bounds);
   if (seen.right - seen.left > 12 && seen.bottom - seen.top > 4 && (!isEditorInput || look.opacity >= FAINTEST_OPACITY))
     return null;
@@ -152,10 +161,41 @@ export function isCaption(element) {
   return isShown(control) && labelOf(control).length <= 100;
 }
 
-/** @type {(cell: Element) => boolean} */
-export const isEditableCell = (cell) =>
-  attributeOf(cell, "aria-readonly") === "false" ||
-  /(?<!(non|not)[-_]?|un)editable/i.test(attributeOf(cell, "class") ?? "");
+/** @type {(element: Element) => boolean} */
+export const isGridCell = (element) =>
+  attributeOf(element, "role") === "gridcell" ||
+  (tagOf(element) === "td" &&
+    !attributeOf(element, "role") &&
+    !!closestMatch(element, "table")?.matches("[role=grid]"));
+
+/**
+ * Whether a grid's cell can be pressed by itself: it takes the focus, or something up to its grid listens.
+ * @param {Element} cell
+ */
+export function isLiveCell(cell) {
+  if (!isGridCell(cell)) return false;
+  if (attributeOf(cell, "tabindex") !== null || attributeOf(cell, "aria-readonly") === "false") return true;
+  const grid = closestMatch(cell, "[role=grid], [role=treegrid]");
+  if (!grid) return false;
+  if (!liveGrids.has(grid) && flatClosest(flatParent(closestMatch(cell, "tr, [role=row]") ?? cell), hearsPresses))
+    liveGrids.add(grid);
+  return liveGrids.has(grid);
+}
+
+/** @type {WeakSet<Element>} */
+const liveGrids = new WeakSet();
+
+/** @type {(element: Element) => string} Those of a framework's root are not its own. */
+function ownEvents(element) {
+  const events = element === document.body || element === document.documentElement ? "" : listenedEvents(element);
+  return isFrameworkRoot(events) ? "" : events;
+}
+
+/** @type {(element: Element) => boolean} */
+const hearsPresses = (element) => PRESS_EVENTS.test(ownEvents(element));
+
+/** @type {(element: Element) => boolean} */
+export const takesDrops = (element) => roleOf(element) !== "textbox" && /\bdrop /.test(ownEvents(element));
 
 /**
  * The like items of a list whose container listens for them all; none if it is no such list.
@@ -207,7 +247,7 @@ export function kindOf(look, hinted) {
   const own = isFrameworkRoot(events) ? "" : events;
   if (attributeOf(element, "draggable") === "true" || DROP_EVENTS.test(own)) return "area";
   const { cursor } = style;
-  if (cursor.endsWith("-resize") && !nameOf(element)) return null;
+  if (cursor.endsWith("-resize") && !nameOf(element) && roleOf(element) !== "separator") return null;
   if (/^(pointer|grab|move)$/.test(cursor) && cursor !== parent?.style.cursor) return "clickable";
   if (PRESS_EVENTS.test(own))
     return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";

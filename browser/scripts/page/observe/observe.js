@@ -12,12 +12,14 @@ import {
   tagOf,
 } from "../../core/dom.js";
 import { labelOf, nameOf, roleOf } from "../../core/meaning.js";
-import { indexOf, register, registry } from "../../core/registry.js";
+import { carryIndexesOver, indexOf, register, registry } from "../../core/registry.js";
 import { intersection, limitLooks, lookOf, overlaps, viewportArea } from "../../core/visibility.js";
 import { findPoint, takesHit, visibleAreaOf } from "../act/pointer.js";
 import { isBeingBuilt } from "../act/settle.js";
 import { attributesToShow, scrollExtent } from "./attributes.js";
 import { CAPTCHA_TEXT, isCaptchaSolved } from "./controls.js";
+import { oddClassesOf } from "./likes.js";
+import { foldLikeLines, linesOfModal } from "./trim.js";
 import { isDialog, union, Walk } from "./walk.js";
 
 /** @import { Area, Look } from "../../core/visibility.js" */
@@ -139,9 +141,17 @@ function frameToObserve({ element, box, bounds }) {
  * @param {Set<Element>} fresh
  */
 function reportLine(line, fresh) {
-  const { element, other, look, box, depth, shadow, cells } = line;
+  const { element, other, look, box, depth, shadow, cells, indent, folded } = line;
   const text = cells ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |` : squeeze(line.text);
-  const common = { depth, text, shadow, top: Math.round(box.top), bottom: Math.round(box.bottom) };
+  const common = {
+    depth,
+    text,
+    shadow,
+    indent: indent || undefined,
+    folded,
+    top: Math.round(box.top),
+    bottom: Math.round(box.bottom),
+  };
   if (other && isFrame(other))
     return { ...common, frame: frameToObserve(look), text: squeeze(attributeOf(other, "title")) };
   if (other && isDialog(other)) {
@@ -159,9 +169,11 @@ function reportLine(line, fresh) {
       attributes: [...(nameOf(other) ? ["alt", nameOf(other)] : []), ...value],
     };
   }
-  if (!element) return common;
+  const odd = cells && !element && oddClassesOf(look.element);
+  if (!element) return odd ? { ...common, text: `${text} class=${odd}` } : common;
   const attributes = attributesToShow(element, text, !!line.hasContent);
   if (line.covered) attributes.push("covered", "true");
+  if (line.onHover) attributes.push("on-hover", "true");
   const seen = intersection(box, visibleAreaOf(look));
   return {
     ...common,
@@ -171,7 +183,7 @@ function reportLine(line, fresh) {
     fresh: fresh.has(element) || undefined,
     scroll: look.scrolls && look.element === element && tagOf(element) !== "select" ? scrollExtent(element) : undefined,
     seen:
-      line.covered || !overlaps(seen, seen)
+      line.covered || line.onHover || !overlaps(seen, seen)
         ? undefined
         : {
             x: Math.round(seen.left),
@@ -196,20 +208,26 @@ export function observeFrame(limit, again) {
   const root = document.documentElement;
   const walk = new Walk();
   if (root) walk.visit(root, null, { depth: 0, holder: null, sealed: false, muted: false });
-  const lines = applyCovers(walk.lines, walk.layers);
+  const all = applyCovers(walk.lines, walk.layers);
+  const inDialog = linesOfModal(all);
+  const lines = foldLikeLines(inDialog ?? all);
   const elements = lines.flatMap((line) => line.element ?? []);
+  for (const twin of carryIndexesOver(justShown, elements)) shownBefore.add(twin);
   const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : []);
   if (registry.size > 5000) forgetDeadElements();
   elements.forEach(register);
   justShown = elements;
   const extent = root ? scrollExtent(document.scrollingElement ?? root) : { above: 0, below: 0 };
+  const hasFewWords = lines.reduce((size, { text }) => size + text.length, 0) < 400;
   return {
     title: document.title,
     url: location.href,
     height: innerHeight,
     loading: !limit && isBeingBuilt(),
     unexamined: unexaminedElements().length,
-    ...extent,
+    extent,
+    modal: !!inDialog,
+    drawn: walk.drawnArea > (hasFewWords && !limit ? 6000 : 150000),
     index: limit && extent.above + extent.below > 0 ? register(root) : undefined,
     captcha:
       (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) && !isCaptchaSolved(),

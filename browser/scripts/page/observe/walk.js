@@ -5,10 +5,15 @@ import {
   attributeOf,
   boxOf,
   childElementsOf,
+  closestMatch,
+  DEEPEST_NESTING,
   firstChildOf,
   flatChildren,
+  flatElements,
   isFrame,
+  matchesSelector,
   shadowOf,
+  squeeze,
   tagOf,
 } from "../../core/dom.js";
 import { askAbout, isFrameworkRoot, listenedEvents } from "../../core/link.js";
@@ -21,6 +26,7 @@ import {
   roleOf,
   secretFields,
   shownTextIn,
+  textIn,
 } from "../../core/meaning.js";
 import {
   FAINTEST_OPACITY,
@@ -41,10 +47,11 @@ import {
   delegatedItems,
   isCaptcha,
   isCaption,
-  isEditableCell,
   isFieldDrawn,
   isFileInput,
+  isGridCell,
   isInnerButton,
+  isLiveCell,
   isSortableList,
   isStandIn,
   isToggle,
@@ -53,8 +60,10 @@ import {
   surfaceOf,
   worksByItself,
 } from "./controls.js";
-import { delegatedSelector, hintSelector } from "./hints.js";
-import { childrenNear, findStrays, hasNoBox, isFarFrom, textWithin } from "./nearby.js";
+import { delegatedSelector, hintSelector, hoverHostOf } from "./hints.js";
+import { dotColorOf } from "./likes.js";
+import { blockSignOf, emphasized } from "./markup.js";
+import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWithin } from "./nearby.js";
 
 /** @import { Area, Look } from "../../core/visibility.js" */
 /** @import { Kind } from "./controls.js" */
@@ -68,6 +77,9 @@ import { childrenNear, findStrays, hasNoBox, isFarFrom, textWithin } from "./nea
  * @property {Element} [element] Set if it gets an index.
  * @property {Element} [other] A picture, a meter or a frame, which is shown without one.
  * @property {Line[][]} [cells] Set on a table's row.
+ * @property {number} [indent] The spaces before a line of code.
+ * @property {number} [folded] How many like lines it stands for.
+ * @property {boolean} [onHover] It shows only while the pointer is on what holds it.
  * @property {boolean} [hasContent]
  * @property {boolean} [covered]
  * @property {string} [shadow] The mode of the shadow root that begins here.
@@ -87,6 +99,7 @@ const LEAVES = /^(input|select|textarea|img|video|audio|canvas|progress|meter|if
 export const UNDRAWN =
   /^(head|script|style|template|noscript|defs|symbol|clipPath|mask|pattern|marker|title|desc|metadata)$/;
 const LONGEST_OWN_TEXT = 400;
+const MOST_HOVER_CONTROLS = 6;
 
 export class Walk {
   /** @type {Line[]} */
@@ -104,8 +117,14 @@ export class Walk {
   /** @type {Text | null} */
   lastText = null;
   spaced = false;
+  /** The spaces that the next line starts with. */
+  indent = 0;
+  nesting = 0;
+  /** The area of the viewport that pictures with no words take up. */
+  drawnArea = 0;
   captcha = false;
   strays = findStrays();
+  styleFacts = readStyleFacts();
   /** Grows inside an element whose listener names what it acts for. */
   hinted = hintSelector();
 
@@ -127,8 +146,9 @@ export class Walk {
       line.text += (this.spaced || (beside && gap > 2) || !this.open ? " " : "") + text;
       line.box = union(line.box, box);
     } else {
-      this.lines.push({ depth, box, look, text });
+      this.lines.push({ depth, box, look, text: blockSignOf(look) + text, indent: this.indent + indentOf(text, look) });
     }
+    this.indent = 0;
     this.open = this.lines[this.lines.length - 1];
     this.lastTextBox = box;
     this.spaced = false;
@@ -137,6 +157,7 @@ export class Walk {
   /** Keeps the next text off the last line, even if it is drawn beside it. */
   breakLine() {
     this.open = this.lastTextBox = null;
+    this.indent = 0;
   }
 
   /**
@@ -148,13 +169,15 @@ export class Walk {
     const box = muted ? null : shownTextBox(node, look);
     if (!box) {
       this.spaced = true;
-      if (this.open && node.data.includes("\n") && keepsLineBreaks(look)) this.breakLine();
+      const blanks = /\S/.test(node.data) ? [""] : node.data.split("\n");
+      if (blanks.length > 1 && keepsLineBreaks(look)) this.breakLine();
+      if (!this.open) this.indent += indentOf(blanks[blanks.length - 1], look);
       return;
     }
     const text = textWithin(node, box, look.inner);
     if (!text.includes("\n") || !keepsLineBreaks(look)) {
       const mark = this.open && !this.spaced ? markBetweenDigits(this.lastText, node) : "";
-      this.addText(isStruck(look) ? `~~${text}~~` : mark + text, box, look, depth);
+      this.addText(isStruck(look) ? `~~${text}~~` : mark + emphasized(text, look), box, look, depth);
       this.lastText = node;
       return;
     }
@@ -170,6 +193,7 @@ export class Walk {
         bottom: top + (i + 1) * height,
       };
       if (/\S/.test(part)) this.addText(part, area, look, depth);
+      else if (!this.open) this.indent += indentOf(part, look);
     });
   }
 
@@ -216,19 +240,81 @@ export class Walk {
     looks.set(element, look);
     if (isFileInput(element) && looksShown(parent) && !element.labels?.length)
       this.addLeaf(element, look && isFieldDrawn(element) ? look : /** @type {Look} */ (parent), setting);
+    if (parent && !(look && looksShown(look)) && this.addHoverControls(element, parent, setting)) return;
     if (!look) return;
+    if (this.nesting > DEEPEST_NESTING) return this.visitFlatly(look, setting);
     if (isStandIn(element)) return this.addLeaf(element, lookOf(surfaceOf(element)) ?? look, setting);
     considerForDiscovery(element);
     if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
     const inline = look.display === "inline" || look.display === "contents";
     const block = !inline && !look.display.startsWith("inline");
-    if (block) this.open = null;
+    if (block) [this.open, this.indent] = [null, 0];
     this.spaced ||= !inline;
     const { hinted } = this;
+    this.nesting++;
     this.visitDrawn(look, setting);
+    this.nesting--;
     this.hinted = hinted;
-    if (block) this.open = null;
+    if (block) [this.open, this.indent] = [null, 0];
     this.spaced ||= !inline;
+  }
+
+  /**
+   * Lists text and controls with no regard to what holds what.
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  visitFlatly(look, setting) {
+    for (const element of flatElements(look.element)) {
+      const inner = lookOf(element);
+      if (!inner || UNDRAWN.test(tagOf(element))) continue;
+      if (looksShown(inner) && CONTROL_ROLES.test(roleOf(element))) this.addLeaf(element, inner, setting);
+      for (const node of LEAVES.test(tagOf(element)) ? [] : flatChildren(element))
+        if (node instanceof Text) this.visitText(node, inner, setting);
+    }
+  }
+
+  /**
+   * Lists the few controls that pointing at a row or a card reveals. A whole menu is left for a hover.
+   * @param {Element} hidden
+   * @param {Look} parent
+   * @param {Setting} setting
+   */
+  addHoverControls(hidden, parent, { depth, sealed }) {
+    const { revealed } = this.styleFacts;
+    if (sealed || !revealed || !matchesSelector(hidden, revealed) || !hoverHostOf(hidden)) return false;
+    const controls = flatElements(hidden).filter(
+      (element) =>
+        (CONTROL_ROLES.test(roleOf(element)) || /\bclick /.test(listenedEvents(element))) &&
+        (element === hidden || getComputedStyle(element).display !== "none"),
+    );
+    if (!controls.length || controls.length > MOST_HOVER_CONTROLS) return false;
+    this.breakLine();
+    for (const element of controls)
+      this.lines.push({
+        depth,
+        box: parent.box,
+        look: parent,
+        element,
+        text: textIn(element).slice(0, 60),
+        onHover: true,
+      });
+    return true;
+  }
+
+  /**
+   * What a canvas holds for those who cannot see it.
+   * @param {Look} look
+   * @param {Setting} setting
+   */
+  addFallback(look, { depth }) {
+    const { element, box } = look;
+    const rows = [...element.querySelectorAll("tr, [role=row]")].slice(0, 60);
+    const texts = rows.map((row) => `| ${[...row.children].map((cell) => squeeze(cell.textContent)).join(" | ")} |`);
+    const prose = squeeze(element.textContent);
+    for (const text of rows.length ? texts : /browser|support/i.test(prose) || !prose ? [] : [prose])
+      this.lines.push({ depth, box, look, text });
+    this.breakLine();
   }
 
   /**
@@ -251,7 +337,9 @@ export class Walk {
     const start = this.lines.length;
     if (kind) this.breakLine();
     const inner = kind ? settingInside(look, kind, setting) : setting;
-    if (LEAVES.test(tag) || tag === "svg") this.addOther(look, kind ? null : setting);
+    if (LEAVES.test(tag) || element instanceof SVGElement) this.addOther(look, kind ? null : setting);
+    if (tag === "canvas" && looksShown(look)) this.addFallback(look, inner);
+    if (isWordlessPicture(look)) this.drawnArea += areaOf(intersection(look.box, viewportArea()));
     if (element instanceof HTMLImageElement && looksShown(look)) {
       for (const area of areasOf(element)) this.addLeaf(area, look, inner);
     }
@@ -273,13 +361,12 @@ export class Walk {
       return CONTROL_ROLES.test(roleOf(element)) || isInnerButton(look) ? "control" : null;
     }
     const own = kindOf(look, this.hinted);
-    const kind = own ?? this.items.get(element) ?? null;
+    const kind = own ?? this.items.get(element) ?? (isLiveCell(element) ? "hint" : null);
     if (kind === "area" && isSortableList(element)) {
       for (const item of delegatedItems(element, 2)) this.items.set(item, "area");
     }
     if (kind !== "clickable" && kind !== "hint") return kind;
-    if (holder && roleOf(holder.element) === "row" && roleOf(element) === "gridcell")
-      return isEditableCell(element) ? kind : null;
+    if (isGridCell(element)) return kind;
     const fills = holder && !holder.scrolls && box.width * box.height > 0.9 * holder.box.width * holder.box.height;
     if (fills && own && holder.element === look.parent?.element && CONTROL_ROLES.test(roleOf(holder.element)))
       return null;
@@ -363,7 +450,11 @@ export class Walk {
     const { element, box } = look;
     if (!setting || !looksShown(look)) return;
     const described =
-      !setting.sealed && !setting.muted && (attributeOf(element, "alt") || attributeOf(element, "aria-label"));
+      !setting.sealed &&
+      !setting.muted &&
+      (attributeOf(element, "alt") ||
+        attributeOf(element, "aria-label") ||
+        (element instanceof SVGGeometryElement && element.firstElementChild instanceof SVGTitleElement));
     if (isFrame(element) ? box.width < 8 || box.height < 8 : !described && !/^(progress|meter)$/.test(tagOf(element)))
       return;
     this.breakLine();
@@ -377,7 +468,7 @@ export class Walk {
    */
   addDrawnText(look, { depth, muted, sealed }) {
     if (muted || sealed || LEAVES.test(tagOf(look.element)) || !looksShown(look)) return;
-    const text = drawnTextOf(look.element);
+    const text = drawnTextOf(look.element) || dotColorOf(look);
     if (text) this.addText(text, look.box, look, depth);
   }
 
@@ -435,6 +526,12 @@ export class Walk {
     this.breakLine();
     /** @type {(line: Line) => unknown} */
     const isLayout = (line) => line.cells || line.hasContent || (line.other && isFrame(line.other));
+    // Cells that all have lines of their own need no second telling.
+    const told = cells
+      .filter((cell) => cell.length)
+      .every((cell) => cell.every((line) => line.element && (line.text || isGridCell(line.element))));
+    const live = cells.filter(([line]) => line?.element && isGridCell(line.element)).length > 1;
+    if (told || live) return;
     if (cells.length < 2 || this.lines.length === start || cells.some((cell) => cell.length > 8 || cell.some(isLayout)))
       return;
     const controls = this.lines.splice(start).filter((line) => line.element);
@@ -459,6 +556,29 @@ export const isDialog = (element) => roleOf(element).endsWith("dialog");
 const isStruck = (look) =>
   look.style.textDecorationLine.includes("line-through") ||
   (look.display === "inline" && !!look.parent && isStruck(look.parent));
+
+/** @type {(area: Area) => number} */
+const areaOf = ({ left, top, right, bottom }) => Math.max(0, right - left) * Math.max(0, bottom - top);
+
+/** @type {(look: Look) => boolean} A canvas or a drawing that is more than an icon or a backdrop. */
+function isWordlessPicture(look) {
+  const { element, box } = look;
+  const isDrawing = element instanceof SVGSVGElement && !element.querySelector("[aria-label]");
+  if (!(isDrawing || tagOf(element) === "canvas") || Math.min(box.width, box.height) < 60) return false;
+  return (
+    looksShown(look) && look.style.pointerEvents !== "none" && !closestMatch(element, "a, button, [aria-hidden=true]")
+  );
+}
+
+/** @type {(text: string, look: Look) => number} How far a text is set in, where a page keeps white space. */
+function indentOf(text, { style }) {
+  const [blanks] = /^[ \t\u00a0]*/.exec(text) ?? [""];
+  if (!blanks) return 0;
+  const kept =
+    /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse) ||
+    (blanks[0] === "\u00a0" && /mono/.test(style.fontFamily));
+  return kept ? blanks.replaceAll("\t", "    ").length : 0;
+}
 
 /** @type {(look: Look) => boolean} */
 const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";

@@ -1,0 +1,54 @@
+// How the text in an editor is set, in Markdown's signs, and what is selected in it.
+
+import { closestMatch, deepActiveElement, flatContains, tagOf } from "../../core/dom.js";
+import { holdsSecret } from "../../core/meaning.js";
+import { isTextField } from "../act/typing.js";
+
+/** @import { Look } from "../../core/visibility.js" */
+
+/** @type {(look: Look | null) => boolean} */
+const isEditable = (look) => look?.element instanceof HTMLElement && look.element.isContentEditable;
+
+/**
+ * The sign of the heading, list item or quotation that a line of text is in.
+ * @param {Look} look
+ */
+export function blockSignOf(look) {
+  const block = isEditable(look) && closestMatch(look.element, "h1, h2, h3, h4, h5, h6, li, blockquote");
+  if (!block || !(block instanceof HTMLElement && block.isContentEditable)) return "";
+  const tag = tagOf(block);
+  if (tag !== "li") return tag === "blockquote" ? "> " : `${"#".repeat(Number(tag[1]))} `;
+  const list = block.parentElement;
+  return list instanceof HTMLOListElement ? `${[...list.children].indexOf(block) + list.start}. ` : "- ";
+}
+
+/**
+ * A text between the signs of its emphasis, which is what differs from its block.
+ * @param {string} text
+ * @param {Look} look
+ */
+export function emphasized(text, look) {
+  if (!isEditable(look) || /mono/.test(look.style.fontFamily)) return text;
+  let block = look;
+  let link = "";
+  for (; block.display === "inline" && block.parent; block = block.parent)
+    if (block.element instanceof HTMLAnchorElement) link = block.element.getAttribute("href") ?? "";
+  const bold = Number(look.style.fontWeight) > Number(block.style.fontWeight) ? "**" : "";
+  const sign = bold + (look.style.fontStyle === block.style.fontStyle ? "" : "*");
+  return text.replace(/\S(.*\S)?/s, (words) => (link ? `[${sign}${words}${sign}](${link})` : sign + words + sign));
+}
+
+/**
+ * What is selected in a field or an editor.
+ * @param {Element} element
+ */
+export function selectionIn(element) {
+  if (element !== deepActiveElement() || holdsSecret(element)) return "";
+  if (isTextField(element)) {
+    const part = element.value.slice(element.selectionStart ?? 0, element.selectionEnd ?? 0);
+    return part === element.value ? "" : part;
+  }
+  const selection = getSelection();
+  const holder = selection?.anchorNode?.parentElement ?? null;
+  return selection && flatContains(element, holder) ? selection.toString() : "";
+}
