@@ -88,7 +88,7 @@ TEST(text_is_appended_at_the_very_end)
     assert_acts(type, at("Notes"), (&(tw_typing){.text = "c"}));
     assert_acts(type, at("Rich"), (&(tw_typing){.text = "!"}));
     assert_contains(look(), "value=kim@x.test");
-    assert_contains(the.seen.text, "value=a bc");
+    assert_contains(the.seen.text, "value=\"a\\nbc\"");
     assert_contains(the.seen.text, "Two!");
 }
 

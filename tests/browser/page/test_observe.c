@@ -179,12 +179,22 @@ TEST(only_the_near_part_of_a_long_text_is_shown)
     assert_lacks(the.seen.text, "line 14000.");
 }
 
-TEST(what_a_modal_covers_is_marked)
+TEST(the_page_under_a_modal_is_left_out)
 {
     visit("<button>Pay</button><dialog id=d><button>Stay</button></dialog><script>d.showModal()"
           "</script>");
-    assert_contains(the.seen.text, "<button covered=true />Pay");
+    assert_lacks(the.seen.text, "Pay");
+    assert_contains(the.seen.text, "the page behind it is left out");
     assert_contains(the.seen.text, "<button />Stay");
+    visit(
+        "<h1>Stock</h1><button>Pay</button><div "
+        "style='position:fixed;inset:0;background:#0008'></div>"
+        "<div "
+        "style='position:fixed;top:40%;left:40%;background:#fff'>Sure?<button>Stay</button></div>");
+    assert_lacks(the.seen.text, "Stock");
+    assert_contains(the.seen.text, "Sure?");
+    visit("<button>Pay</button><div style='position:fixed;inset:0;background:#0008'></div>");
+    assert_contains(the.seen.text, "<button covered=true />Pay");
 }
 
 TEST(the_hash_ignores_indexes)
@@ -302,7 +312,7 @@ int main(void)
         cmocka_unit_test(what_floats_over_a_large_page_is_found),
         cmocka_unit_test(a_dense_page_is_cut_by_distance),
         cmocka_unit_test(only_the_near_part_of_a_long_text_is_shown),
-        cmocka_unit_test(what_a_modal_covers_is_marked),
+        cmocka_unit_test(the_page_under_a_modal_is_left_out),
         cmocka_unit_test(the_hash_ignores_indexes),
         cmocka_unit_test(a_captcha_is_reported),
         cmocka_unit_test(a_frame_that_runs_no_script_is_read_and_clicked),

@@ -87,12 +87,13 @@ TEST(the_top_layer_takes_clicks_and_blocks_the_rest)
           "style='overflow:hidden;height:0;transform:scale(1)'><div popover id=p><button onclick="
           "report(1)>Rename</button></div><dialog id=d><button "
           "onclick=report(2)>Yes</button></dialog>");
-    assert_acts(press, at("Menu"));
+    int menu = at("Menu");
+    assert_acts(press, menu);
     look();
     assert_acts(press, at("Rename"));
     assert_acts(press, at("Ask"));
     look();
-    assert_refused("covered", press, at("Menu"));
+    assert_refused("covered", press, menu);
     assert_acts(press, at("Yes"));
     assert_events("1|2");
 }

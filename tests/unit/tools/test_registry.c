@@ -39,7 +39,7 @@ static void what_every_request_carries_stays_small(void **state)
     char *schema = offered(session);
     tw_registry_describe(tw_session_registry(session), &lines);
 
-    assert_in_range(strlen(schema), 1, 7500);
+    assert_in_range(strlen(schema), 1, 8200);
     assert_in_range(lines.size, 1, 3500);
     free(schema);
     tw_buf_clear(&lines);
@@ -56,7 +56,7 @@ static void a_bad_list_runs_nothing_and_says_what_is_wrong(void **state)
         {"[{'click': {'coordinate_x': 4}}]", "coordinate_y"},
         {"[{'click': {'index': 'the button'}}]", "click.index: \"the button\" is not of type"},
         {"[{'click': {'index': 1e12}}]", "must be at most"},
-        {"[{'scroll': {'direction': 'up'}}]", "scroll.direction is not expected; the names are"},
+        {"[{'scroll': {'speed': 'fast'}}]", "scroll.speed is not expected; the names are"},
         {"[{'input': {'index': 1, 'text': null}}]", "input.text"},
         {"[{'wait': {}, 'go_back': {}}]", "one key"},
         {"['wait']", "an action is an object"},

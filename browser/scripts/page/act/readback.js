@@ -110,7 +110,7 @@ export function readBack(text, cleared, last) {
   if (!present.length) return { verdict: "gone" };
   if (!secret && isCodeField(field))
     return readCode(
-      typing.copied ?? drawnCode(field),
+      typing.copied ?? (drawnCode(field) || valueOfField(field)),
       text,
       cleared,
       !typing.copied && isDrawnAround({ field, around }, text),
