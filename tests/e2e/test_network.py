@@ -242,7 +242,7 @@ def test_a_browser_that_cannot_trust_one_host_says_so_before_the_run(cli, site, 
         flags = ["--cdp-url", f"ws://127.0.0.1:{server.socket.getsockname()[1]}/", "--trust-host", "127.0.0.1"]
         refused = cli.run(*run_task(site, model([]), *flags), status=2)
     assert "--trust-host: this browser can no longer" in refused.stdout
-    assert site.paths() == []
+    assert not site.paths()
 
 
 def test_pages_see_the_device_place_and_language_that_were_asked_for(cli, site, model):

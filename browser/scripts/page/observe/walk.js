@@ -108,6 +108,8 @@ export class Walk {
   layers = [];
   /** @type {Map<Element, Kind>} Items whose container listens for them. */
   items = new Map();
+  /** @type {Map<Element, Line>} The line of the hidden field that each stands for. */
+  widgets = new Map();
   /** @type {Set<Element>} */
   listed = new Set();
   /** @type {Line | null} The text that further inline text joins. */
@@ -243,7 +245,10 @@ export class Walk {
     if (parent && !(look && looksShown(look)) && this.addHoverControls(element, parent, setting)) return;
     if (!look) return;
     if (this.nesting > DEEPEST_NESTING) return this.visitFlatly(look, setting);
-    if (isStandIn(element)) return this.addLeaf(element, lookOf(surfaceOf(element)) ?? look, setting);
+    if (isStandIn(element)) {
+      this.addLeaf(element, lookOf(surfaceOf(element)) ?? look, setting);
+      return void this.widgets.set(surfaceOf(element), this.lines[this.lines.length - 1]);
+    }
     considerForDiscovery(element);
     if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
     const inline = look.display === "inline" || look.display === "contents";
@@ -251,12 +256,29 @@ export class Walk {
     if (block) [this.open, this.indent] = [null, 0];
     this.spaced ||= !inline;
     const { hinted } = this;
+    const start = this.lines.length;
     this.nesting++;
     this.visitDrawn(look, setting);
     this.nesting--;
+    this.closeWidget(element, start, setting.depth);
     this.hinted = hinted;
     if (block) [this.open, this.indent] = [null, 0];
     this.spaced ||= !inline;
+  }
+
+  /**
+   * Puts what a widget draws below the line of the hidden field that it stands for.
+   * @param {Element} widget
+   * @param {number} start
+   * @param {number} depth
+   */
+  closeWidget(widget, start, depth) {
+    const own = this.widgets.get(widget);
+    if (!own) return;
+    const content = this.lines.splice(start).filter((line) => line !== own);
+    for (const line of content) line.depth++;
+    this.lines.push({ ...own, depth, hasContent: content.length > 0 }, ...content);
+    this.breakLine();
   }
 
   /**
