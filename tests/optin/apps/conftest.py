@@ -41,12 +41,15 @@ def play(tmp_path):
 def app(play):
     """app(name, steps) plays on a page of pages/, and returns what the page reported."""
 
-    def run(name, steps):
+    def run(name, steps, fragment=""):
         script, style = BUNDLES / f"{name}.js", BUNDLES / f"{name}.css"
+        code = script.read_text().replace("<!--", r"\x3c!--").replace("<script", r"\x3cscript")
         with Site() as site:
-            site.pages["/"] = f"<title>{name}</title><style>{style.read_text() if style.exists() else ''}</style>"
-            site.pages["/"] += f'<div id="root"></div><script>{script.read_text()}</script>'
-            play(site.origins["A"], steps)
+            site.pages["/"] = (
+                f"<!doctype html><title>{name}</title><style>{style.read_text() if style.exists() else ''}</style>"
+            )
+            site.pages["/"] += f'<div id="root"></div><script>{code}</script>'
+            play(site.origins["A"] + fragment, steps)
             return site.events
 
     return run

@@ -1,5 +1,8 @@
-"""Quill and ProseMirror, checked in their own document models."""
+"""Rich editors and code editors, checked in their own document models."""
 
+import json
+
+import pytest
 from steps import choose, click, fill, press, step
 
 EDITOR = "contenteditable"
@@ -10,7 +13,7 @@ def test_quill_takes_text_and_formats_from_its_toolbar(app):
         step(
             fill(EDITOR, "Dear Kim\nThanks, "), click("bold"), fill(EDITOR, "Zoë 👩‍🔬", clear=False), click("Publish")
         ),
-        step(fill(EDITOR, "Title"), choose("Normal", "Heading 2"), click("Publish"), sees=["Thanks, Zoë"]),
+        step(fill(EDITOR, "Title"), choose("Normal", "Heading 2"), click("Publish"), sees=[r"Thanks, \*\*Zoë"]),
         step(fill(EDITOR, ""), click("Publish")),
         step(sees=["Write the news"]),
     ]
@@ -28,7 +31,40 @@ def test_prosemirror_takes_text_and_formats_from_its_menu(app):
         step(),
     ]
     assert app("prosemirror", steps) == [
-        'doc(paragraph("Dear Kim", hard_break, "Thanks"))',
+        'doc(paragraph("Dear Kim"), paragraph("Thanks"))',
         'doc(paragraph("It’s “fine” — really"))',
         'doc(paragraph(link("Manual")))',
     ]
+
+
+CODE = 'web:\n  ports: [80, 443]\n  env: {mode: "live"}\n\n  hosts:\n    - a\n' + "".join(
+    f"k{n}: {n}\n" for n in range(80)
+)
+
+
+@pytest.mark.parametrize("page", ["ace", "codemirror5", "codemirror6", "monaco", "monaco#textarea"])
+def test_code_arrives_exactly_and_its_indents_are_shown(app, page):
+    name, sign, fragment = page.partition("#")
+    steps = [step(fill("<textarea|role=textbox", CODE), click("Save"), sees=[r"\t {4}- name", r"\t {6}run:"]), step()]
+    assert [json.loads(saved) for saved in app(name, steps, sign + fragment)] == [CODE]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("draft", "unstyled:One|unstyled:Two"),
+        ("lexical", "paragraph:One|paragraph:Two"),
+        ("tinymce", "<p>One</p><p>Two</p>"),
+    ],
+)
+def test_each_line_becomes_a_paragraph(app, name, saved):
+    assert app(name, [step(fill(EDITOR, "One\nTwo"), click("Publish"), sees=["Old draft"]), step()]) == [saved]
+
+
+def test_selected_words_are_formatted(app):
+    steps = [
+        step({"select_text": {"text": "draft"}}, sees=["## Old draft"]),
+        step(click("Italic"), click("Publish")),
+        step(sees=[r"## Old \*draft\*"]),
+    ]
+    assert app("tinymce", steps) == ["<h2>Old <em>draft</em></h2>"]
