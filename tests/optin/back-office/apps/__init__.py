@@ -1,0 +1,1 @@
+"""One module for each application: how to serve it, and its jobs."""

@@ -1,0 +1,1 @@
+"""What the back-office and MiniWoB++ suites share: jobs, servers and the command line."""
