@@ -71,7 +71,7 @@ def job(d: Draw, task: str, values: dict, pages: dict[str, dict], check, solve, 
             add(section, title, **fields)
 
     values = {"section": d.tag, **values}
-    return Job(task, f"{ADMIN}/pages/2/", values, prepare, check, solve, lambda: login(d.tag), **more)
+    return Job(task, f"{ADMIN}/section/{d.tag}/", values, prepare, check, solve, lambda: login(d.tag), **more)
 
 
 def write_article(d: Draw) -> Job:
