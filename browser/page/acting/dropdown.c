@@ -1,4 +1,6 @@
 /* Listing and choosing the options of native selects and of dropdowns that pages build. */
+#include <strings.h>
+
 #include "browser/page/internal.h"
 
 enum { MAX_LISTED = 300, MAX_SUGGESTED = 25, MAX_OPTION_TEXT = 100 };
@@ -140,6 +142,11 @@ static tw_status choose_custom(tw_op *op, tw_world *world, int index, const cJSO
         rc = no_such_option(op, page, index, tw_json_get(found, "options"));
     if (!rc)
         rc = tw_element_run(op, world, index, "registerSought", tw_json("[]"), &option);
+    if (!rc && strcasecmp(tw_json_string(option, "text", text), text) != 0) {
+        tw_note(note, "The option reads \"");
+        tw_page_quote(page, tw_json_string(option, "text", ""), MAX_OPTION_TEXT, note);
+        tw_buf_puts(note, "\".");
+    }
     if (!rc && tw_json_bool(option, "kept", false))
         tw_note(note, "It was selected already.");
     else if (!rc)

@@ -376,7 +376,8 @@ export function holdsSecret(element) {
   if (!(element instanceof HTMLInputElement)) return false;
   const hides =
     element.type === "password" ||
-    /-password/.test(element.autocomplete) ||
+    // A combobox names a password only to turn the browser's own suggestions off.
+    (/-password/.test(element.autocomplete) && roleOf(element) !== "combobox") ||
     !/^(none|)$/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
   if (hides) secretFields.add(element);
   return hides;

@@ -405,9 +405,9 @@ export function installHook(channel, listenersOf) {
   const blinks = table();
   const changes = new MutationObserver((records) => {
     const { origin, loop } = currentCause();
-    if (origin >= watchedSince) lastChange = now();
     for (let i = 0; loop && i < records.length; i++)
       blinks[loop] = blinks[loop] !== false && records[i].type === "attributes";
+    if (origin >= watchedSince && !(loop && blinks[loop])) lastChange = now();
   });
 
   /**

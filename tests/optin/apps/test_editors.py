@@ -24,7 +24,7 @@ def test_quill_takes_text_and_formats_from_its_toolbar(app):
 
 def test_prosemirror_takes_text_and_formats_from_its_menu(app):
     steps = [
-        step(fill(EDITOR, "Dear Kim\nThanks"), click("Publish"), sees=["Old draft"]),
+        step(fill(EDITOR, "Dear Kim\nThanks"), click("Publish"), sees=[r"Old \*\*draft\*\*"]),
         step(fill(EDITOR, 'It\'s "fine" -- really'), click("Publish")),
         step(fill(EDITOR, "Manual"), press("Control+a"), click("Add or remove link")),
         step(fill("Link target", "/manual"), press("Enter"), click("Publish")),

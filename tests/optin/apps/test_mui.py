@@ -34,7 +34,7 @@ def test_a_dialog_is_filled_in_and_its_notice_is_seen(app):
 
 def test_a_data_grid_is_sorted_scrolled_paged_and_searched(app):
     steps = [
-        step(click(">Total$"), sees=[r"\| 1003 \| .* \| Lisbon \| 111 \|"]),
+        step(click(">Total$"), sees=[r"Order />1003\s.*\s.*Lisbon\s.*Total />111"]),
         step(scroll("pages above", 3), sees=["sort=ascending"]),
         step(click("next page")),
         step(click("<button.*Search"), sees=["101–200 of 240"]),

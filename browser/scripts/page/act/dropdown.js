@@ -14,7 +14,7 @@ import {
 } from "../../core/dom.js";
 import { isDisabled, nameOf, readableTextIn, roleOf, rowTexts } from "../../core/meaning.js";
 import { elementAt, register } from "../../core/registry.js";
-import { forgetLooks, isShown, lookOf } from "../../core/visibility.js";
+import { forgetLooks, isShown, lookOf, overlaps } from "../../core/visibility.js";
 import { isFieldDrawn } from "../observe/controls.js";
 import { announceChange, noteSetValue } from "./pickers.js";
 import { nextFrame } from "./settle.js";
@@ -99,8 +99,12 @@ function matchOption(options, text, loosely) {
   // Groups may repeat one option, such as a common country.
   const alike = options.filter((option) => choiceOf(option).text.toLowerCase() === wanted.toLowerCase());
   if (new Set(alike.map((option) => choiceOf(option).value)).size === 1) return alike[0];
-  // An option may go on with a second line, such as a description.
-  const partial = options.filter((option) => loosely && rowTexts(option)[0]?.toLowerCase() === wanted.toLowerCase());
+  // An option may go on with a description: on a second line, or after a comma, a dash or a bracket.
+  /** @type {(option: Element) => string[]} */
+  const leads = (option) => [rowTexts(option)[0] ?? "", choiceOf(option).text.split(/, | [-(\u2013\u2014]/)[0]];
+  const partial = options.filter(
+    (option) => loosely && leads(option).some((lead) => lead.toLowerCase() === wanted.toLowerCase()),
+  );
   return partial.length === 1 ? partial[0] : null;
 }
 
@@ -125,7 +129,8 @@ function optionsOf(control, opened) {
   const isDrawn = own.some((option) => isShown(option) || option instanceof HTMLOptionElement);
   if (!opened || isDrawn) return own;
   const appeared = flatElements().filter(
-    (element) => !shownBeforeOpening.has(element) && isOptionLike(element) && isShown(element),
+    (element) =>
+      !shownBeforeOpening.has(element) && isOptionLike(element) && isShown(element) && !liesOn(element, control),
   );
   const proper = appeared.filter((element) => OPTION_ROLES.test(roleOf(element)));
   if (proper.length) return proper;
@@ -134,6 +139,9 @@ function optionsOf(control, opened) {
     ? plain
     : within(document.documentElement).filter(isShown);
 }
+
+/** @type {(element: Element, control: Element) => boolean} It then shows what was typed or chosen. */
+const liesOn = (element, control) => !OPTION_ROLES.test(roleOf(element)) && overlaps(boxOf(element), boxOf(control), 4);
 
 /** @type {(element: Element) => boolean} */
 const isOptionLike = (element) =>
@@ -258,5 +266,5 @@ export function registerSought() {
   if (disabled) throw new Error(`has the option "${text}", but it is disabled`);
   // In a list that takes several, a press would take it off again.
   const kept = selected && !!sought.closest('[aria-multiselectable="true"]');
-  return { index: register(sought), kept };
+  return { index: register(sought), kept, text };
 }

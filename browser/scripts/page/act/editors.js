@@ -20,7 +20,11 @@ export function isCodeField(field) {
 /** @type {(text: string) => string} */
 function asParagraphs(text) {
   const holder = document.createElement("div");
-  for (const line of text.split("\n")) holder.appendChild(document.createElement("p")).append(line);
+  // Markup loses the spaces at its edges.
+  for (const line of text.split("\n"))
+    holder.appendChild(document.createElement("p")).append(line.replace(/^ | $|(?<= ) /g, "\u00a0"));
+  // Nothing but bare paragraphs may be taken for plain text, whose line breaks make none.
+  holder.lastElementChild?.append(document.createElement("b"));
   return holder.innerHTML;
 }
 

@@ -1,6 +1,7 @@
 // Waits for the work that an action caused. The hook knows what is pending and where it came from.
 
-import { boxOf } from "../../core/dom.js";
+import { parseColor } from "../../core/contrast.js";
+import { boxOf, deepElementFromPoint, flatClosest } from "../../core/dom.js";
 import { noteEffect } from "../../core/facts.js";
 import { askHook, listenedEvents } from "../../core/link.js";
 import { forgetLooks } from "../../core/visibility.js";
@@ -10,6 +11,7 @@ import { SMALL_PAGE } from "../observe/nearby.js";
 import { lastShownElements } from "../observe/observe.js";
 
 const LONGEST_AWAITED_TIMER_MS = 500;
+const LONGEST_DEBOUNCE_MS = 3000;
 /** How long a page that shows content may go on loading before it is observed. */
 const LOAD_GRACE_MS = 2000;
 const PAINT_PROPERTY = /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
@@ -74,10 +76,23 @@ function isDecoration(animation) {
   return width * height < (innerWidth * innerHeight) / 4 && !/(transition|animation)end/.test(listenedEvents(target));
 }
 
+/** Whether a layer with no words and no controls hides the whole page. */
+function showsSplash() {
+  const layer = flatClosest(deepElementFromPoint(innerWidth / 2, innerHeight / 2), (at) => {
+    const { width, height } = boxOf(at);
+    return width > 0.95 * innerWidth && height > 0.95 * innerHeight;
+  });
+  if (!(layer instanceof HTMLElement) || /\S/.test(layer.innerText.slice(0, 200))) return false;
+  const { position, backgroundColor } = getComputedStyle(layer);
+  const isSolid = /fixed|absolute/.test(position) && parseColor(backgroundColor)[3] > 0.7;
+  return isSolid && !layer.querySelector("input, button, a, canvas, iframe, video, embed");
+}
+
 /** Whether the page shows nothing yet, or says that it is loading. */
 function awaitsContent() {
   const { body } = document;
   if (!body || document.getElementsByTagName("*")[SMALL_PAGE]) return false;
+  if (showsSplash()) return true;
   const text = body.innerText;
   if (
     /^\s*(loading|please wait)\b.{0,30}$/im.test(text) ||
@@ -216,7 +231,7 @@ export async function settleAction(since, limit, draws) {
   reportLeftField();
   forgetLeftField();
   const timer = Number(askHook(JSON.stringify({ timerSince: since })));
-  if (timer > LONGEST_AWAITED_TIMER_MS) noteEffect({ timer });
+  if (timer > LONGEST_AWAITED_TIMER_MS && timer <= LONGEST_DEBOUNCE_MS) noteEffect({ timer });
   return { ...outcome, download: lastDownloadRequest >= since };
 }
 

@@ -166,6 +166,7 @@ function defaultButtonName(element) {
  */
 export function describeTarget(element, index) {
   const { x, y, width, height } = boxOf(surfaceOf(element));
+  const row = rowOf(element);
   return {
     index,
     tag: tagOf(element),
@@ -174,7 +175,7 @@ export function describeTarget(element, index) {
     label: labelOf(element) || undefined,
     caption: captionOf(element) || undefined,
     captcha: isPartOfCaptcha(element) || undefined,
-    row: rowOf(element) || undefined,
+    row: /[\p{L}\p{N}]/u.test(row) ? row : undefined,
     submit: defaultButtonName(element),
     box: { x, y, width, height },
   };

@@ -16,7 +16,7 @@ import { elementAt } from "../../core/registry.js";
 import { forgetLooks, isShown, lookOf } from "../../core/visibility.js";
 import { watchFieldsIn } from "../effect/fields.js";
 import { INPUT_FORMATS } from "../observe/attributes.js";
-import { isFileInput, isStandIn } from "../observe/controls.js";
+import { isFileInput, isGridCell, isStandIn } from "../observe/controls.js";
 import { isCodeField } from "./editors.js";
 import { aimAt } from "./pointer.js";
 import { nextFrame, nextTask } from "./settle.js";
@@ -73,8 +73,9 @@ function planTyping(index) {
     throw new Error(`is a ${roleOf(element)}, which takes no text`);
   }
   if (field && isPicker(field)) return "set";
-  if (!field && [element, flatParent(element)].some((at) => at && /\b(dbl|double)click /.test(listenedEvents(at))))
-    return "double";
+  /** @type {(at: Element | null) => boolean} */
+  const opensTwice = (at) => !!at && (isGridCell(at) || /\b(dbl|double)click /.test(listenedEvents(at)));
+  if (!field && [element, flatParent(element)].some(opensTwice)) return "double";
   if (field && field === deepActiveElement()) return "keys";
   return isTextField(field) && !pageHears(field, /\b(mouse|pointer|touch|click|focus)/) ? "focus" : "press";
 }

@@ -122,6 +122,12 @@ function widgetOf(element) {
   return widget && fits && looksShown(widget) ? widget.element : null;
 }
 
+/** What editors draw for their hidden fields. */
+export function editorSurfaces() {
+  const fields = [...document.querySelectorAll("textarea, [role=textbox]:empty")].slice(0, 50);
+  return new Set(fields.flatMap((field) => widgetOf(field) ?? []));
+}
+
 /** @type {(element: Element) => boolean} */
 export const isStandIn = (element) => !!widgetOf(element);
 

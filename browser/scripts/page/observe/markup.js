@@ -1,6 +1,6 @@
 // How the text in an editor is set, in Markdown's signs, and what is selected in it.
 
-import { closestMatch, deepActiveElement, flatContains, tagOf } from "../../core/dom.js";
+import { attributeOf, closestMatch, deepActiveElement, flatContains, tagOf } from "../../core/dom.js";
 import { holdsSecret } from "../../core/meaning.js";
 import { isTextField } from "../act/typing.js";
 
@@ -52,3 +52,9 @@ export function selectionIn(element) {
   const holder = selection?.anchorNode?.parentElement ?? null;
   return selection && flatContains(element, holder) ? selection.toString() : "";
 }
+
+/** @type {(look: Look) => boolean} The margin of a code editor. */
+export const isLineNumbering = ({ element, style }) =>
+  /gutter|line-?numbers?\b/i.test(attributeOf(element, "class") ?? "") &&
+  /mono/.test(style.fontFamily) &&
+  !/\p{L}/u.test(element.textContent);

@@ -158,6 +158,10 @@ function reportLine(line, fresh) {
     const label = labelOf(other);
     return { ...common, tag: "dialog", attributes: label ? ["label", label] : [] };
   }
+  if (other && roleOf(other) === "row") {
+    const odd = oddClassesOf(other);
+    return { ...common, tag: "tr", attributes: odd ? ["class", odd] : [] };
+  }
   if (other) {
     const value =
       other instanceof HTMLProgressElement || other instanceof HTMLMeterElement

@@ -45,6 +45,7 @@ import {
   areasOf,
   CONTROL_ROLES,
   delegatedItems,
+  editorSurfaces,
   isCaptcha,
   isCaption,
   isFieldDrawn,
@@ -62,7 +63,7 @@ import {
 } from "./controls.js";
 import { delegatedSelector, hintSelector, hoverHostOf } from "./hints.js";
 import { dotColorOf } from "./likes.js";
-import { blockSignOf, emphasized } from "./markup.js";
+import { blockSignOf, emphasized, isLineNumbering } from "./markup.js";
 import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWithin } from "./nearby.js";
 
 /** @import { Area, Look } from "../../core/visibility.js" */
@@ -91,6 +92,7 @@ import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWith
  * @property {number} depth
  * @property {Look | null} holder The nearest that may get an index.
  * @property {boolean} sealed Only controls count here: it is inside a link, a button or an editor.
+ * @property {boolean} [inCode] It is in the picture that an editor draws for its hidden field.
  * @property {boolean} muted Its text is a field's label, which the field's line carries.
  */
 
@@ -110,6 +112,7 @@ export class Walk {
   items = new Map();
   /** @type {Map<Element, Line>} The line of the hidden field that each stands for. */
   widgets = new Map();
+  editors = editorSurfaces();
   /** @type {Set<Element>} */
   listed = new Set();
   /** @type {Line | null} The text that further inline text joins. */
@@ -277,6 +280,9 @@ export class Walk {
     if (!own) return;
     const content = this.lines.splice(start).filter((line) => line !== own);
     for (const line of content) line.depth++;
+    // An editor keeps its lines in any order, and places them.
+    if (this.editors.has(widget) && content.every((line) => !line.hasContent))
+      content.sort((a, b) => a.box.top - b.box.top);
     this.lines.push({ ...own, depth, hasContent: content.length > 0 }, ...content);
     this.breakLine();
   }
@@ -352,6 +358,8 @@ export class Walk {
       return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
     if (look.opacity < FAINTEST_OPACITY && /^(a|button)$/.test(tag) && isFieldDrawn(element))
       return this.addLeaf(element, look, setting);
+    if (this.editors.has(element)) return this.visitChildren(look, { ...setting, sealed: true, inCode: true });
+    if (isLineNumbering(look)) return;
     const kind = isFrame(element) ? null : this.kindWithin(look, setting);
     if (kind === "hint" && isCaption(element)) return this.visitChildren(look, { ...setting, muted: true });
     if (kind !== "control" && !look.scrolls && isDialog(element)) return this.visitDialog(look, setting);
@@ -375,9 +383,10 @@ export class Walk {
    * @param {Setting} setting
    * @returns {Kind | null}
    */
-  kindWithin(look, { holder, sealed }) {
+  kindWithin(look, { holder, sealed, inCode }) {
     const { element, box } = look;
     if (look.opacity < FAINTEST_OPACITY) return null;
+    if (inCode && look.scrolls) return "area";
     if (sealed) {
       if (/** @type {HTMLElement} */ (element).isContentEditable) return null;
       return CONTROL_ROLES.test(roleOf(element)) || isInnerButton(look) ? "control" : null;
@@ -553,6 +562,10 @@ export class Walk {
       .filter((cell) => cell.length)
       .every((cell) => cell.every((line) => line.element && (line.text || isGridCell(line.element))));
     const live = cells.filter(([line]) => line?.element && isGridCell(line.element)).length > 1;
+    if (live && setting.holder !== look) {
+      for (const line of this.lines.slice(start)) line.depth++;
+      this.lines.splice(start, 0, { depth: setting.depth, box: look.box, look, other: look.element, text: "" });
+    }
     if (told || live) return;
     if (cells.length < 2 || this.lines.length === start || cells.some((cell) => cell.length > 8 || cell.some(isLayout)))
       return;
