@@ -14,7 +14,7 @@ typedef struct tw_context tw_context;
 typedef struct {
     const char *download_folder; /* made when it is first needed */
     bool isolated;               /* never the default context, even with a profile or cdp-url */
-    tw_context *cookies_from;    /* starts with a copy of its cookies, or NULL */
+    tw_context *logins_from;     /* starts with a copy of its cookies and local storage, or NULL */
 } tw_context_options;
 
 /* Opens with one blank tab. Policy, emulation and saved logins come from config, which must

@@ -169,6 +169,10 @@ const tw_action *tw_registry_at(const tw_registry *registry, size_t position);
 /* Changes whenever an entry is added or removed. */
 uint64_t tw_registry_revision(const tw_registry *registry);
 
+/* Is given a name that a reply uses and the registry lacks, and may add that action. */
+typedef tw_status (*tw_action_loader)(tw_op *op, void *user, const char *name);
+void tw_registry_set_loader(tw_registry *registry, tw_action_loader load, void *user);
+
 /* Plain JSON Schema for one action of a list. With `only`, for just the action of that name.
  * If it has $defs, they belong at the root of the reply's schema: see tw_schema_lift_defs(). */
 tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char *only, cJSON **out);

@@ -10,7 +10,7 @@ typedef struct {
     tw_browser *browser;     /* NULL: the session starts its own when it first needs one */
     const tw_config *config; /* copied */
     /* For a subagent: it shares the parent's browser, run, workspace, secrets, meter, hooks and
-     * listeners, in a context of its own that starts with the parent's cookies. */
+     * listeners, in a context of its own that starts with the parent's logins. */
     tw_session *parent;
     const char *agent_name; /* NULL means "main" */
     bool isolated;          /* never the browser's default context */

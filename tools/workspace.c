@@ -141,6 +141,8 @@ static bool holds_credentials(const tw_session *session, const char *path)
     static const char *const options[] = {"secrets", "storage-state", "save-storage-state",
                                           "profile", "mcp-config"};
     char real[PATH_MAX];
+    while (session->parent) /* a subagent's own options name no saved login */
+        session = session->parent;
     for (size_t i = 0; i < TW_COUNT(options); i++) {
         const char *given = tw_config_text(session->config, options[i]);
         if (given && realpath(given, real) && tw_path_is_within(path, real))

@@ -95,7 +95,7 @@ function figures() {
     [duration(total), 'time'],
     [count(run.steps), 'steps'],
     [count(finished.filter((e) => e.status === 'ok').length), 'actions done'],
-    [count(finished.filter((e) => e.status !== 'ok').length + notRun), 'failed or skipped'],
+    [count(finished.filter((e) => e.status !== 'ok' && !e.waiting).length + notRun), 'failed or skipped'],
     [count(input), `tokens in, ${count(cached)} cached`],
     [count(output), 'tokens out'],
     [cost === null ? 'unknown' : `$${cost.toFixed(4)}`, 'cost'],
@@ -199,7 +199,7 @@ function entryOf(event, position, events) {
       return !events.slice(position).some(ends) && actionEntry(event, 'unfinished', why);
     }
     case 'action_finished': {
-      const failure = event.guard ? 'blocked' : 'failed';
+      const failure = event.waiting ? 'waiting' : event.guard ? 'blocked' : 'failed';
       return actionEntry(event, event.status === 'ok' ? 'ok' : failure, event.text);
     }
     case 'action_skipped':

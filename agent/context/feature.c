@@ -12,12 +12,13 @@ static const struct {
     const char *name;
     const char *purpose;
     bool owner_only;
+    bool for_subagents; /* they do the work, but never speak to the user */
 } kinds[] = {
-    {"AGENTS.md", "how to work"},
+    {"AGENTS.md", "how to work", .for_subagents = true},
     {"SOUL.md", "your persona: take on its tone in what you write to the user"},
     {"IDENTITY.md", "who you are"},
     {"USER.md", "about the user", .owner_only = true},
-    {"TOOLS.md", "notes on sites and tools; it adds no actions"},
+    {"TOOLS.md", "notes on sites and tools; it adds no actions", .for_subagents = true},
     {"MEMORY.md", "what the user wants remembered", .owner_only = true},
     {"BOOTSTRAP.md", "first-time set-up"},
     {"HEARTBEAT.md", "standing checks; run them only when the request is for them"},
@@ -48,7 +49,8 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 static tw_status read_kind(tw_op *op, tw_agent *agent, size_t kind, context_files *files)
 {
     const tw_config *config = tw_harness_config(agent);
-    if (kinds[kind].owner_only && tw_sender_is_stranger(config))
+    if ((kinds[kind].owner_only && tw_sender_is_stranger(config)) ||
+        (!kinds[kind].for_subagents && tw_agent_is_subagent(agent)))
         return TW_OK;
     char *text = NULL;
     tw_status rc = tw_context_file_read(op, tw_config_text(config, "context"), kinds[kind].name,
@@ -93,8 +95,10 @@ static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *ta
     for (size_t i = 0; !rc && i < KIND_COUNT; i++)
         rc = read_kind(op, agent, i, &files);
     if (!rc)
-        rc = files.total_length ? tw_harness_set_section(op, agent, heading, tw_json("{}"))
-                                : tw_agent_set_section(op, agent, &heading);
+        rc = files.total_length
+                 ? tw_harness_set_section(op, agent, heading,
+                                          tw_json("{subagent:%b}", tw_agent_is_subagent(agent)))
+                 : tw_agent_set_section(op, agent, &heading);
     size_t share = tw_context_share(files.lengths, KIND_COUNT,
                                     (size_t)tw_config_integer(config, "context-file-chars"),
                                     (size_t)tw_config_integer(config, "context-total-chars"));

@@ -16,6 +16,7 @@ enum {
     MAX_PARAMS = 240,
     MAX_KEPT_RESULT = 2000,
     MAX_KEPT_SKILL = 16000,
+    MAX_SAID_EARLIER = 8000,
     EXCERPT = 400,
     MAX_UNREAD_SIZE = 200000,
     MAX_UNREAD_COUNT = 16,
@@ -71,6 +72,20 @@ static void replace(cJSON **slot, cJSON *value)
     *slot = value;
 }
 
+/* What the user said about one request may bear on a follow-up. The newest is kept. */
+static void keep_additions(tw_history *history)
+{
+    tw_buf *said = &history->said_earlier;
+
+    if (history->task && history->request.size > strlen(history->task))
+        tw_buf_puts(said, history->request.data + strlen(history->task));
+    if (said->size <= MAX_SAID_EARLIER)
+        return;
+    size_t cut = tw_utf8_fit(said->data, said->size - MAX_SAID_EARLIER);
+    memmove(said->data, said->data + cut, said->size - cut);
+    tw_buf_truncate(said, said->size - cut);
+}
+
 static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *event)
 {
     const char *task = tw_json_string(event, "task", NULL);
@@ -91,6 +106,7 @@ static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *eve
                    history->task, MAX_MEMORY);
         replace(&history->plan, NULL);
         tw_buf_clear(&history->nudges);
+        keep_additions(history);
         tw_buf_clear(&history->request);
         tw_buf_puts(&history->request, task);
         free(history->memory);
@@ -114,21 +130,52 @@ static tw_status on_task_started(tw_op *op, tw_history *history, const cJSON *ev
     return on_run_started(op, history, event);
 }
 
-/* An instruction joins the request, where no summary can lose it. */
-static tw_status on_instruction(tw_op *op, tw_history *history, const cJSON *event)
+/* What the user says joins the request, where no summary can lose it. */
+static tw_status add_to_request(tw_op *op, tw_history *history, const char *question,
+                                const char *text)
 {
-    const char *text = tw_json_string(event, "text", "");
-    const char *question = tw_json_string(event, "question", NULL);
-    tw_buf lines = {0};
-
     if (question)
         tw_buf_printf(&history->request, "\n\nYou asked: %s\nThe user answered: %s", question,
                       text);
     else
         tw_buf_printf(&history->request, "\n\nAdded by the user later: %s", text);
-    lines.failed = history->request.failed;
+    return tw_buf_check(op, &history->request);
+}
+
+static tw_status on_instruction(tw_op *op, tw_history *history, const cJSON *event)
+{
+    tw_buf lines = {0};
+
+    if (!history->task) /* a flow asked */
+        return TW_OK;
+    tw_status rc = add_to_request(op, history, tw_json_string(event, "question", NULL),
+                                  tw_json_string(event, "text", ""));
+    if (rc)
+        return rc;
     write_line(&lines, "Notice", "The user has added to the request. Read it again.", MAX_LINE);
     return append(op, history, &lines);
+}
+
+/* A file that is read again takes the place of its older copy. */
+static tw_status keep_skill(tw_op *op, tw_history *history, const char *title, const char *content,
+                            bool once)
+{
+    if (!history->skills && !(history->skills = tw_json("{}")))
+        return tw_op_nomem(op);
+    return tw_json_set(
+        op, history->skills, title,
+        tw_json("{content:%s, step:%d, once:%b, in_view:true}", content, history->step, once));
+}
+
+/* Notes that the entries up to through_step are gone and, with `unread`, what was shown once. */
+static void put_skills_out_of_view(tw_history *history, int through_step, bool unread)
+{
+    cJSON *skill;
+
+    cJSON_ArrayForEach(skill, history->skills)
+        if (tw_json_bool(skill, "once", false) ? unread
+                                               : tw_json_int(skill, "step", 0) <= through_step)
+            cJSON_DeleteItemFromObjectCaseSensitive(skill, "in_view");
 }
 
 static tw_status on_step_started(tw_op *op, tw_history *history, const cJSON *event)
@@ -156,8 +203,10 @@ static tw_status on_reply(tw_op *op, tw_history *history, const cJSON *event)
         return rc;
     history->notice_count = 0;
     tw_buf_clear(&history->nudges);
-    if (!error)
+    if (!error) {
         replace(&history->unread, NULL);
+        put_skills_out_of_view(history, -1, true);
+    }
     tw_buf_printf(&lines, "<step n=%d>\n", history->step);
     write_line(&lines, "Your reply was rejected and nothing ran", error, MAX_LINE);
     write_line(&lines, "Evaluation", tw_json_string(event, "evaluation_previous_goal", NULL),
@@ -224,6 +273,8 @@ static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *ev
     const char *name = tw_json_string(event, "name", "");
     const char *text = tw_json_string(event, "text", "");
     const char *content = tw_json_string(event, "content", NULL);
+    const char *question = tw_json_string(tw_json_get(event, "params"), "question", NULL);
+    const char *answer = tw_json_string(event, "answer", NULL);
     bool once = tw_history_shows_once(event);
     tw_buf lines = {0};
     tw_status rc;
@@ -233,10 +284,17 @@ static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *ev
     if (!history->task)
         return TW_OK;
     if ((strlen(text) > MAX_LINE && (rc = show_once(op, history, name, text))) ||
-        (once && (rc = show_once(op, history, name, content))))
+        (once && (rc = show_once(op, history, name, content))) ||
+        (content && tw_json_bool(event, "instructs", false) &&
+         (rc = keep_skill(op, history, text, content, once))) ||
+        (answer && (rc = add_to_request(op, history, question, answer))))
         return rc;
     write_call(&lines, event);
-    tw_buf_printf(&lines, " %s%s", tw_json_string(event, "status", "skipped"), *text ? ": " : "");
+    if (tw_json_bool(event, "waiting", false))
+        tw_buf_puts(&lines, " paused the run");
+    else
+        tw_buf_printf(&lines, " %s", tw_json_string(event, "status", "skipped"));
+    tw_buf_puts(&lines, *text ? ": " : "");
     tw_message_escape_line(&lines, text, MAX_LINE);
     tw_buf_putc(&lines, '\n');
     tw_message_block(&lines, "result", content, once ? EXCERPT : MAX_KEPT_SKILL);
@@ -274,6 +332,7 @@ static tw_status on_compacted(tw_op *op, tw_history *history, const cJSON *event
 
     while (dropped < history->entry_count && history->entries[dropped].step <= through_step)
         tw_buf_clear(&history->entries[dropped++].text);
+    put_skills_out_of_view(history, through_step, false);
     history->entry_count -= dropped;
     if (dropped)
         memmove(history->entries, history->entries + dropped,
@@ -331,7 +390,9 @@ void tw_history_clear(tw_history *history)
     free(history->url);
     free(history->action_under_way);
     tw_buf_clear(&history->request);
+    tw_buf_clear(&history->said_earlier);
     tw_buf_clear(&history->nudges);
+    cJSON_Delete(history->skills);
     cJSON_Delete(history->unread);
     cJSON_Delete(history->plan);
     cJSON_Delete(history->ending);

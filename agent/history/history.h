@@ -12,9 +12,13 @@ typedef struct {
 
 /* Start with {0}. */
 typedef struct {
-    char *task;     /* as it was given */
-    tw_buf request; /* the task and the instructions added to it */
-    char *summary;  /* of the entries that were dropped, or NULL */
+    char *task;          /* as it was given */
+    tw_buf request;      /* the task, then the answers and instructions added to it */
+    tw_buf said_earlier; /* the answers and instructions of the requests before this one */
+    /* {title: {content, step, once, in_view}}: each file of a skill that was read. While it is
+     * in_view, the model has it in that step's entry or in `unread`. */
+    cJSON *skills;
+    char *summary; /* of the entries that were dropped, or NULL */
     tw_history_entry *entries;
     size_t entry_count;
     cJSON *unread; /* [{name, content}]: large results that the model is shown once */
@@ -38,6 +42,8 @@ size_t tw_history_size(const tw_history *history);
 
 /* Appends <user_request>, and <agent_history> as far as the first entry. */
 void tw_history_write_opening(tw_buf *out, const tw_history *history);
+/* Appends the skills that are no longer in view, which share max_size. */
+void tw_history_write_skills(tw_buf *out, const tw_history *history, size_t max_size);
 /* Appends the first `count` entries, less the oldest of them if they pass max_size together. */
 void tw_history_write_entries(tw_buf *out, const tw_history *history, size_t count,
                               size_t max_size);

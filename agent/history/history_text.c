@@ -1,9 +1,13 @@
 /* The history's parts of a message. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/context/files.h"
 #include "agent/history/escape.h"
 #include "agent/history/history.h"
 #include "base/text/utf8.h"
 
-enum { MAX_PLAN_ITEM = 300 };
+enum { MAX_PLAN_ITEM = 300, MAX_TITLE = 300 };
 
 size_t tw_history_size(const tw_history *history)
 {
@@ -18,7 +22,41 @@ void tw_history_write_opening(tw_buf *out, const tw_history *history)
 {
     tw_message_block(out, "user_request", history->request.data, history->request.size);
     tw_buf_puts(out, "<agent_history>\n");
+    tw_message_block(out, "said_about_earlier_requests", history->said_earlier.data, INT32_MAX);
     tw_message_block(out, "compacted_memory", history->summary, INT32_MAX);
+    out->failed |= history->said_earlier.failed;
+}
+
+/* The most bytes that each skill out of view may have. */
+static size_t share_of_skills(tw_buf *out, const tw_history *history, size_t max_size)
+{
+    size_t *sizes = calloc((size_t)cJSON_GetArraySize(history->skills), sizeof *sizes), count = 0;
+    const cJSON *skill;
+
+    cJSON_ArrayForEach(skill, history->skills)
+        if (sizes && !tw_json_get(skill, "in_view"))
+            sizes[count++] = strlen(tw_json_string(skill, "content", ""));
+    size_t share = tw_context_share(sizes, count, max_size, max_size);
+    out->failed |= !sizes;
+    free(sizes);
+    return share;
+}
+
+void tw_history_write_skills(tw_buf *out, const tw_history *history, size_t max_size)
+{
+    const cJSON *skill;
+
+    if (!cJSON_GetArraySize(history->skills))
+        return;
+    size_t share = share_of_skills(out, history, max_size);
+    cJSON_ArrayForEach(skill, history->skills) {
+        if (tw_json_get(skill, "in_view"))
+            continue;
+        tw_buf_puts(out, "From an earlier step, and still to be followed: ");
+        tw_message_escape_line(out, skill->string, MAX_TITLE);
+        tw_buf_putc(out, '\n');
+        tw_message_block(out, "loaded_skill", tw_json_string(skill, "content", ""), share);
+    }
 }
 
 void tw_history_write_entries(tw_buf *out, const tw_history *history, size_t count, size_t max_size)

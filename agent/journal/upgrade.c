@@ -69,6 +69,9 @@ static tw_status upgrade_result(tw_op *op, cJSON *event)
     const char *text = tw_json_string(event, "text", ""), *status = strstr(text, served);
     if (tw_json_is(event, "name", "ask_clarification") && tw_str_starts(text, answered))
         return tw_json_set(op, event, "answer", tw_json("%s", text + strlen(answered)));
+    if (tw_json_is(event, "name", "ask_clarification") &&
+        tw_str_starts(text, "waiting for an answer"))
+        return tw_json_set(op, event, "waiting", tw_json("true"));
     if (tw_json_is(event, "name", "read_skill") && tw_json_is(event, "status", "ok"))
         return tw_json_set(op, event, "instructs", tw_json("true"));
     if (!status)

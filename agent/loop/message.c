@@ -8,7 +8,13 @@
 #include "base/text/utf8.h"
 #include "tools/workspace.h"
 
-enum { MAX_LISTING = 4000, MAX_TODO = 4000, MAX_UNREAD = 100000, MIN_PAGE = 3000 };
+enum {
+    MAX_LISTING = 4000,
+    MAX_TODO = 4000,
+    MAX_UNREAD = 100000,
+    MAX_SKILLS = 64000,
+    MIN_PAGE = 3000
+};
 
 /* Appends what was gathered in text as a block, masked, and empties text. */
 static void flush_block(tw_buf *out, tw_session *session, const char *tag, tw_buf *text,
@@ -135,10 +141,12 @@ tw_status tw_message_build(tw_op *op, tw_agent *agent, const tw_view *view, tw_m
 {
     enum { OTHER_PARTS = 4 };
     const tw_history *history = &agent->history;
+    size_t third = tw_agent_room(agent) / 3;
 
     *message = (tw_message){0};
     message->parts = calloc(history->entry_count + OTHER_PARTS, sizeof *message->parts);
     tw_history_write_opening(&message->opening, history);
+    tw_history_write_skills(&message->opening, history, third < MAX_SKILLS ? third : MAX_SKILLS);
     if (!message->parts || message->opening.failed)
         return tw_op_nomem(op);
     add_text(message, &message->opening);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/mcp/action.h"
+#include "agent/mcp/search.h"
 #include "agent/section.h"
 #include "base/text/str.h"
 
@@ -11,19 +12,22 @@
 enum { CATALOGUE_SIZE = 1500, LOADED_BY_A_SEARCH = 5 };
 
 typedef struct {
+    tw_session *session;
     cJSON *servers;
     tw_mcp_client **clients; /* one for each server; NULL until the first task */
     tw_outside_tool *tools;
     size_t tool_count;
-    cJSON *earlier_queries; /* of a run that is being resumed */
+    /* Of a run that is being resumed. */
+    cJSON *earlier_queries;
+    cJSON *earlier_calls; /* the names of its actions */
 } outside;
 
 static tw_status load_matches(tw_op *op, tw_session *session, outside *self, const char *query,
                               tw_buf *told)
 {
-    size_t found[LOADED_BY_A_SEARCH], loaded = 0;
-    size_t count =
-        tw_catalogue_search(self->tools, self->tool_count, query, found, TW_COUNT(found));
+    size_t found[LOADED_BY_A_SEARCH], count = TW_COUNT(found), loaded = 0;
+    if (tw_tools_search(op, self->tools, self->tool_count, query, found, &count))
+        return TW_ENOMEM;
     for (size_t i = 0; i < count; i++) {
         tw_outside_tool *tool = &self->tools[found[i]];
         tw_status rc = tw_outside_tool_register(op, session, tool);
@@ -37,6 +41,36 @@ static tw_status load_matches(tw_op *op, tw_session *session, outside *self, con
         return TW_OK;
     return tw_op_fail(op, TW_EFAILED, "%s",
                       count ? tw_buf_text(told) : "no outside tool matches that");
+}
+
+static tw_status load_named(tw_op *op, void *user, const char *name)
+{
+    outside *self = user;
+    for (size_t i = 0; i < self->tool_count; i++) {
+        if (!tw_str_equal(self->tools[i].name, name))
+            continue;
+        tw_status rc = tw_outside_tool_register(op, self->session, &self->tools[i]);
+        return !rc || rc == TW_ENOMEM ? rc : tw_op_wrap(op, TW_EFAILED, "could not load it");
+    }
+    return TW_OK;
+}
+
+/* A tool that no longer loads is no reason not to resume. */
+static tw_status load_earlier(tw_op *op, outside *self)
+{
+    tw_status rc = TW_OK;
+    cJSON *item;
+    while (rc != TW_ENOMEM && (item = cJSON_DetachItemFromArray(self->earlier_queries, 0))) {
+        tw_buf told = {0};
+        rc = load_matches(op, self->session, self, item->valuestring, &told);
+        tw_buf_clear(&told);
+        cJSON_Delete(item);
+    }
+    while (rc != TW_ENOMEM && (item = cJSON_DetachItemFromArray(self->earlier_calls, 0))) {
+        rc = load_named(op, self, item->valuestring);
+        cJSON_Delete(item);
+    }
+    return rc == TW_ENOMEM ? rc : TW_OK;
 }
 
 static tw_status tool_search(tw_op *op, tw_session *session, const cJSON *args, void *user,
@@ -167,30 +201,30 @@ static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *ta
     if (rc || !self->tool_count || (rc = tw_registry_add(op, registry, &search)) ||
         !tw_registry_find(registry, search.name))
         return rc;
-    for (cJSON *query; !rc && (query = cJSON_DetachItemFromArray(self->earlier_queries, 0));) {
-        tw_buf told = {0};
-        rc = load_matches(op, session, self, query->valuestring, &told) == TW_ENOMEM ? TW_ENOMEM
-                                                                                     : TW_OK;
-        tw_buf_clear(&told);
-        cJSON_Delete(query);
-    }
-    return rc ? rc : set_catalogue(op, agent, self);
+    tw_registry_set_loader(registry, load_named, self);
+    return (rc = load_earlier(op, self)) ? rc : set_catalogue(op, agent, self);
 }
 
 static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *event)
 {
+    outside *self = state;
+    const char *name = tw_json_string(event, "name", "");
     (void)agent;
-    if (!tw_json_is(event, "name", "tool_search") || !tw_json_is(event, "status", "ok"))
+    if (tw_json_is(event, "type", "action_started") && !tw_json_contains(self->earlier_calls, name))
+        return tw_json_push(op, self->earlier_calls, tw_json("%s", name));
+    if (!tw_str_equal(name, actions[0].name) || !tw_json_is(event, "status", "ok"))
         return TW_OK;
-    return tw_json_push(op, ((outside *)state)->earlier_queries,
+    return tw_json_push(op, self->earlier_queries,
                         tw_json("%s", tw_json_string(tw_json_get(event, "params"), "query", "")));
 }
 
 static void free_outside(void *state)
 {
     outside *self = state;
+    tw_registry_set_loader(tw_session_registry(self->session), NULL, NULL);
     disconnect(self);
     free(self->tools);
+    cJSON_Delete(self->earlier_calls);
     cJSON_Delete(self->earlier_queries);
     cJSON_Delete(self->servers);
     free(self);
@@ -204,9 +238,11 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
     outside *self = calloc(1, sizeof *self);
     if (!self)
         return tw_op_nomem(op);
-    tw_status rc = (self->earlier_queries = cJSON_CreateArray())
-                       ? tw_mcp_read_servers(op, path, &self->servers)
-                       : tw_op_nomem(op);
+    self->session = tw_agent_session(agent);
+    tw_status rc =
+        (self->earlier_queries = cJSON_CreateArray()) && (self->earlier_calls = cJSON_CreateArray())
+            ? tw_mcp_read_servers(op, path, &self->servers)
+            : tw_op_nomem(op);
     if (rc)
         free_outside(self);
     else

@@ -3,9 +3,13 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "agent/agent.h"
+#include "agent/section.h"
 #include "base/system/file.h"
+#include "base/text/utf8.h"
+
+enum { MAX_SENDER_CHARACTERS = 80 };
 
 static const char *const private_options[] = {
     "secrets",      "storage-state", "save-storage-state", "profile",    "http-credentials",
@@ -47,4 +51,26 @@ static tw_status configure(tw_op *op, tw_config *config)
     return rc;
 }
 
-const tw_feature tw_feature_senders = {.name = "senders", .configure = configure};
+static tw_status attach(tw_op *op, tw_agent *agent, void **state)
+{
+    const tw_config *config = tw_harness_config(agent);
+    const char *sender = tw_config_text(config, "sender");
+    (void)state;
+    if (!tw_sender_is_stranger(config))
+        return TW_OK;
+    /* A stranger may choose their own name, so it must not pass for a line of the prompt. */
+    tw_buf shortened = {0}, name = {0};
+    tw_utf8_shorten(&shortened, sender ? sender : "", MAX_SENDER_CHARACTERS);
+    for (char *quote = shortened.data; quote && (quote = strchr(quote, '"'));)
+        *quote = '\'';
+    tw_harness_write_inline(&name, tw_buf_text(&shortened));
+    tw_prompt_section section = {.slot = TW_SLOT_CALLER, .name = "sender", .source = "--sender"};
+    tw_status rc = tw_harness_set_section(
+        op, agent, section,
+        shortened.failed || name.failed ? NULL : tw_json("{sender:%s}", tw_buf_text(&name)));
+    tw_buf_clear(&shortened);
+    tw_buf_clear(&name);
+    return rc;
+}
+
+const tw_feature tw_feature_senders = {.name = "senders", .configure = configure, .attach = attach};

@@ -175,8 +175,8 @@ static tw_status choose_name(tw_op *op, const tw_crew *crew, const char *wanted,
 static tw_status configure(tw_op *op, const tw_crew *crew, const char *url, tw_config *config)
 {
     static const char *const not_inherited[] = {
-        "url",       "output-schema",      "judge",  "timeout",     "cite",
-        "save-flow", "save-storage-state", "prompt", "system-file", "storage-state",
+        "url",    "output-schema", "judge",         "timeout", "save-flow", "save-storage-state",
+        "prompt", "system-file",   "storage-state",
     };
     int depth = option(crew, "subagent-depth") - 1;
     const char digit[] = {(char)('0' + depth), '\0'};
@@ -208,7 +208,7 @@ static tw_status open_agent(tw_op *op, tw_crew *crew, member *m, const char *url
         if (own_crew)
             own_crew->running = crew->running;
         m->agent->budget = parent->budget;
-        /* On this thread, since it copies the cookies of the parent's context. */
+        /* On this thread, since it copies the logins of the parent's context. */
         rc = tw_session_context(op, m->agent->session, &context);
     }
     free(name);

@@ -42,8 +42,8 @@ bool tw_stubs_answer(tw_context *context, const char *session, const cJSON *paus
 
 /* ---- storage.c ---- */
 
-/* Loads the cookies of the default context if from_default is set, then option "storage-state",
- * then the cookies of `from`, which may be NULL. */
+/* Copies the cookies and local storage of `from`. If that is NULL, it loads the cookies of the
+ * default context if from_default is set, then option "storage-state". */
 tw_status tw_storage_seed(tw_op *op, tw_context *context, tw_context *from, bool from_default);
 /* Puts the newest copy back after the browser was lost. */
 tw_status tw_storage_put_back(tw_op *op, tw_context *context);

@@ -385,7 +385,7 @@ tw_status tw_storage_put_back(tw_op *op, tw_context *context)
     return rc;
 }
 
-static tw_status load_file(tw_op *op, tw_context *context, const char *path, bool with_cookies)
+static tw_status load_file(tw_op *op, tw_context *context, const char *path)
 {
     /* The first of the runs that keep a login in one file finds none. */
     if (tw_str_equal(path, tw_config_text(context->config, "save-storage-state")) &&
@@ -396,8 +396,6 @@ static tw_status load_file(tw_op *op, tw_context *context, const char *path, boo
     tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, NULL, &text);
     if (!rc) {
         rc = tw_storage_state_parse(op, text, &state);
-        if (!with_cookies)
-            cJSON_DeleteItemFromObjectCaseSensitive(state, "cookies");
         if (rc || (rc = load(op, context, state, true)))
             tw_op_prefix_message(op, "%s", path);
     }
@@ -408,32 +406,53 @@ static tw_status load_file(tw_op *op, tw_context *context, const char *path, boo
     return rc;
 }
 
-static tw_status copy_cookies(tw_op *op, tw_context *context, tw_context *from)
+static tw_status copy_default_cookies(tw_op *op, tw_context *context)
 {
-    cJSON *result = NULL, *cookies = NULL;
-    tw_status rc = from
-                       ? refresh_cookies(op, from)
-                       : tw_browser_call(op, context, "Storage.getCookies", tw_json("{}"), &result);
+    cJSON *result = NULL;
+    tw_status rc = tw_browser_call(op, context, "Storage.getCookies", tw_json("{}"), &result);
     if (rc && rc != TW_EBROWSER)
         return rc;
-    if (from) {
-        tw_context_lock(from);
-        cookies = from->cookies ? tw_json("%j", from->cookies) : tw_json("[]");
-        tw_context_unlock(from);
-    } else {
-        cookies = tw_cookies_from_cdp(tw_json_get(result, "cookies"));
-    }
+    cJSON *cookies = tw_cookies_from_cdp(tw_json_get(result, "cookies"));
     rc = cookies ? set_cookies(op, context, cookies, false) : tw_op_nomem(op);
     cJSON_Delete(cookies);
     cJSON_Delete(result);
     return rc;
 }
 
+/* A profile may hold a login for a site that this run has not opened, and cannot list them. */
+static void add_known_origin(tw_context *context, const char *address)
+{
+    tw_buf url = {0}, origin = {0};
+    tw_origin parsed;
+    tw_url_complete(&url, address);
+    if (tw_url_origin(tw_buf_text(&url), &parsed))
+        tw_origin_write(&origin, &parsed);
+    tw_context_lock(context);
+    tw_storage_on_document(context, origin.failed ? NULL : origin.data);
+    tw_context_unlock(context);
+    tw_buf_clear(&origin);
+    tw_buf_clear(&url);
+}
+
+static tw_status copy_logins(tw_op *op, tw_context *context, tw_context *from)
+{
+    const char *start_url = tw_config_text(context->config, "url");
+    cJSON *state = NULL;
+    if (start_url && (is_owners(from) || is_in_profile(from)))
+        add_known_origin(from, start_url);
+    /* If its pages do not answer, the last copy serves. */
+    tw_status rc = refresh_all(op, from, NULL) == TW_ENOMEM ? TW_ENOMEM : tw_op_check(op);
+    if (!rc && !(rc = copied_state(op, from, &state)))
+        rc = load(op, context, state, false);
+    cJSON_Delete(state);
+    return rc;
+}
+
 tw_status tw_storage_seed(tw_op *op, tw_context *context, tw_context *from, bool from_default)
 {
     const char *path = tw_config_text(context->config, "storage-state");
-    tw_status rc = from_default ? copy_cookies(op, context, NULL) : TW_OK;
-    if (!rc && path)
-        rc = load_file(op, context, path, !from);
-    return !rc && from ? copy_cookies(op, context, from) : rc;
+    if (from)
+        return copy_logins(op, context, from);
+    tw_status rc = from_default ? copy_default_cookies(op, context) : TW_OK;
+    return !rc && path ? load_file(op, context, path) : rc;
 }

@@ -195,7 +195,7 @@ static tw_status start(tw_op *op, tw_context *context, const tw_context_options 
         !is_default && !options->isolated && (browser->attached || browser->keeps_profile);
     if ((rc = tw_browser_revive(op, browser)) || (rc = tw_context_establish(op, context)) ||
         (rc = open_first_tab(op, context)) ||
-        (rc = tw_storage_seed(op, context, options->cookies_from, shares_logins)))
+        (rc = tw_storage_seed(op, context, options->logins_from, shares_logins)))
         return rc == TW_EFAILED ? tw_op_wrap(op, TW_EBROWSER, "cannot open a tab") : rc;
     return TW_OK;
 }

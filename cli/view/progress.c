@@ -126,6 +126,8 @@ static void show_action(tw_buf *out, const cJSON *event)
     bool ok = tw_json_is(event, "status", "ok");
     if (tw_json_is(event, "type", "action_skipped"))
         start_detail(out, event, YELLOW, "skipped");
+    else if (tw_json_bool(event, "waiting", false))
+        start_detail(out, event, YELLOW, "asked");
     else
         start_detail(out, event, ok ? GREEN : RED, ok ? "ok" : "failed");
     add_field(out, event, "name");

@@ -8,6 +8,8 @@
 #include "base/text/utf8.h"
 #include "browser/reading.h"
 #include "tools/actions/shared.h"
+#include "tools/session/authors.h"
+#include "tools/session/internal.h"
 #include "tools/workspace.h"
 
 enum { MAX_SHOWN_CHARACTERS = 30000, MATCH_CONTEXT = 300, MAX_MATCHES = 100 };
@@ -137,8 +139,10 @@ static TW_HANDLER(read_file)
     tw_buf bytes = {0};
     outcome->guard = "files";
     tw_status rc = tw_workspace_resolve(op, session, name, TW_ACCESS_READ, &path);
-    if (!rc)
-        rc = tw_file_read(op, path, TW_FILE_MAX_SIZE, &bytes);
+    pthread_mutex_lock(&session->shared->file_lock);
+    if (!rc && !(rc = tw_file_read(op, path, TW_FILE_MAX_SIZE, &bytes)))
+        rc = tw_authors_note_read(op, session, path);
+    pthread_mutex_unlock(&session->shared->file_lock);
     if (!rc)
         rc = image_type_of(&bytes) ? show_image(op, session, name, &bytes, outcome)
                                    : show_document(op, session, path, &bytes, args, outcome);

@@ -6,6 +6,7 @@
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "tools/actions/shared.h"
+#include "tools/session/authors.h"
 #include "tools/session/internal.h"
 #include "tools/workspace.h"
 
@@ -143,8 +144,11 @@ static tw_status edit_file(tw_op *op, tw_session *session, const cJSON *args, ed
     if (!rc)
         rc = tw_workspace_resolve(op, session, name, TW_ACCESS_WRITE, &path);
     if (!rc) {
+        bool whole = edit == compose && !tw_json_bool(args, "append", false);
         pthread_mutex_lock(&session->shared->file_lock);
-        rc = rewrite(op, (open_file){path, &session->decoding}, masked, edit, outcome);
+        if (!(whole && (rc = tw_authors_check_overwrite(op, session, path))) &&
+            !(rc = rewrite(op, (open_file){path, &session->decoding}, masked, edit, outcome)))
+            rc = tw_authors_note_write(op, session, path, whole);
         pthread_mutex_unlock(&session->shared->file_lock);
         tw_buf_puts(&outcome->text, tw_workspace_name_of(session, path));
     }

@@ -216,3 +216,9 @@ uint64_t tw_registry_revision(const tw_registry *registry)
 {
     return registry->revision;
 }
+
+void tw_registry_set_loader(tw_registry *registry, tw_action_loader load, void *user)
+{
+    registry->load = load;
+    registry->load_user = user;
+}

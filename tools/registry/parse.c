@@ -97,6 +97,8 @@ static tw_status parse_call(tw_op *op, const tw_registry *registry, const cJSON 
     const cJSON *member = NULL;
     cJSON *params = NULL;
     tw_status rc = pick_member(op, registry, item, &member);
+    if (!rc && registry->load && !tw_registry_find(registry, member->string))
+        rc = registry->load(op, registry->load_user, member->string);
     if (rc)
         return rc;
     const tw_registry_entry *entry = tw_registry_entry_of(registry, member->string);

@@ -22,6 +22,7 @@ typedef struct {
     cJSON *downloads, *blocked_hosts;
 
     pthread_mutex_t file_lock; /* held from reading a file to writing it back */
+    cJSON *authors;            /* under file_lock: see authors.h */
 
     pthread_mutex_t pause_lock; /* each session's `paused` */
     pthread_cond_t unpaused;

@@ -196,6 +196,8 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS, &notices);
     if (!rc && page)
         rc = add_effect(op, page, call, notices, &outcome);
+    if (!rc && *status == TW_EWAITING)
+        rc = tw_json_set(op, call, "waiting", tw_json("true"));
     if (!rc && !*status && action.traits.instructs)
         rc = tw_json_set(op, call, "instructs", tw_json("true"));
     if (!rc)

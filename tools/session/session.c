@@ -44,7 +44,7 @@ static tw_status open_shared(tw_op *op, tw_session *session, tw_browser *browser
     init_locks(shared);
     shared->browser = browser;
     if (!(shared->run_id = new_run_id()) || !(shared->downloads = tw_json("[]")) ||
-        !(shared->blocked_hosts = tw_json("[]")))
+        !(shared->blocked_hosts = tw_json("[]")) || !(shared->authors = tw_json("{}")))
         return tw_op_nomem(op);
     if (tw_config_flag(session->config, "save-storage-state") &&
         !tw_config_text(session->config, "storage-state"))
@@ -66,6 +66,7 @@ static void free_shared(tw_shared *shared)
     tw_secrets_clear(&shared->secrets);
     cJSON_Delete(shared->downloads);
     cJSON_Delete(shared->blocked_hosts);
+    cJSON_Delete(shared->authors);
     free(shared->run_id);
     free(shared->workspace);
     free(shared->home);
@@ -165,7 +166,7 @@ static tw_status open_context(tw_op *op, tw_session *session)
     tw_context_options options = {
         .download_folder = folder,
         .isolated = session->isolated,
-        .cookies_from = session->parent ? session->parent->context : NULL,
+        .logins_from = session->parent ? session->parent->context : NULL,
     };
     if (!rc)
         rc = tw_context_open(op, shared->browser, session->config, &options, &session->context);

@@ -353,11 +353,11 @@ static void the_newest_stub_answers_and_is_logged(void **state)
     free(text);
 }
 
-static void open_context(tw_context *cookies_from)
+static void open_context(tw_context *logins_from)
 {
     tw_tab_release(tab);
     tab = NULL;
-    const tw_context_options options = {downloads, true, cookies_from};
+    const tw_context_options options = {downloads, true, logins_from};
     assert_ok(op, tw_context_open(op, browser, config, &options, &context));
     take_focused_tab();
 }
