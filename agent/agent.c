@@ -172,6 +172,11 @@ tw_agent *tw_agent_parent(const tw_agent *agent)
     return agent->parent;
 }
 
+void tw_agent_set_background(tw_agent *agent)
+{
+    agent->in_background = true;
+}
+
 bool tw_agent_is_last_step(const tw_agent *agent)
 {
     return agent->run.last_step;

@@ -48,6 +48,8 @@ tw_session *tw_agent_session(tw_agent *agent);
 bool tw_agent_is_subagent(const tw_agent *agent);
 /* NULL for the top agent. It runs on another thread, so look at it only in `attach`. */
 tw_agent *tw_agent_parent(const tw_agent *agent);
+/* Marks its runs as started by a schedule or a queue, so that `resume last` is wary of them. */
+void tw_agent_set_background(tw_agent *agent);
 /* Whether no step can follow the one under way. */
 bool tw_agent_is_last_step(const tw_agent *agent);
 /* The state of the feature of that name, or NULL if it is not in use. */

@@ -67,6 +67,8 @@ struct tw_agent {
     bool driving_failed; /* the caller's last actions did not work */
     tw_session *session;
     bool is_subagent;
+    bool in_background;
+    char watch[17]; /* names the standing task of which this run is a round; or empty */
     tw_agent *parent;
     tw_attached_feature *features; /* those in use, in their order */
     size_t feature_count;

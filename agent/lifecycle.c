@@ -15,6 +15,10 @@ tw_status tw_agent_begin(tw_op *op, tw_agent *agent, tw_agent_phase phase, cJSON
 {
     if (!agent->is_subagent)
         tw_meter_reset(tw_session_meter(agent->session));
+    if (agent->in_background && !cJSON_AddTrueToObject(fields, "background")) {
+        cJSON_Delete(fields);
+        return tw_op_nomem(op);
+    }
     tw_status rc = tw_session_emit(
         op, agent->session, phase == TW_AGENT_DRIVEN ? "driving_started" : "run_started", fields);
     if (!rc)

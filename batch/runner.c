@@ -179,8 +179,10 @@ static tw_status run_in(tw_op *op, tw_browser *browser, const tw_config *config,
     tw_result *result = NULL;
     tw_status rc =
         tw_agent_open(op, &(tw_session_options){browser, config, .isolated = true}, &agent);
-    if (!rc)
+    if (!rc) {
+        tw_agent_set_background(agent);
         rc = tw_session_listen(op, tw_agent_session(agent), hear, w);
+    }
     if (!rc)
         rc = flow ? tw_agent_replay(op, agent, flow, &result)
                   : tw_agent_run(op, agent, tw_json_string(attempt->job, "task", ""), &result);

@@ -1,6 +1,8 @@
 /* What a command prints, and its exit status. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
@@ -93,6 +95,23 @@ static void warn_of_list(const cJSON *fields, const char *key, const char *headi
                     cJSON_IsString(item) ? item->valuestring : "?", item->next ? "" : "\n");
 }
 
+/* The model names a file within the workspace, which the user may never have seen, or else as
+ * --allow-file gave it. */
+static void warn_of_presented_files(const tw_invocation *call, const cJSON *fields)
+{
+    const cJSON *files = tw_json_get(fields, "files"), *file;
+    cJSON_ArrayForEach(file, files) {
+        const char *name = cJSON_IsString(file) ? file->valuestring : "?";
+        bool is_given = tw_json_contains(tw_config_list(call->config, "allow-file"), name);
+        char *path =
+            is_given ? NULL : tw_path_find_within(tw_json_string(fields, "workspace", "."), name);
+        if (!path)
+            path = realpath(name, NULL);
+        tw_cli_warn("%s%s\n", file == files->child ? "Files: " : "       ", path ? path : name);
+        free(path);
+    }
+}
+
 /* Standard output has the answer alone; what qualifies it goes to standard error. */
 static void print_for_people(const tw_invocation *call, tw_status status, const tw_result *result)
 {
@@ -106,7 +125,7 @@ static void print_for_people(const tw_invocation *call, tw_status status, const 
     cJSON *fields;
     tw_json_parse_text(&(tw_op){0}, tw_result_json(result), &fields);
     warn_of_list(fields, "ungrounded", "Never seen on any page: ");
-    warn_of_list(fields, "files", "Files: ");
+    warn_of_presented_files(call, fields);
     warn_of_list(fields, "downloads", "Downloads: ");
     warn_of_list(fields, "blocked_hosts", "Blocked hosts: ");
     if (status == TW_EWAITING && tw_json_string(fields, "question", NULL) &&

@@ -20,10 +20,27 @@ static const char *closing_parenthesis(const char *at)
     return NULL;
 }
 
+/* The "](" that ends a title, which may hold brackets of its own. NULL if it closes without one. */
+static const char *title_end(const char *at)
+{
+    int depth = 0;
+    for (size_t i = 0; i < MAX_TITLE_SIZE && at[i] && at[i] != '\n'; i++) {
+        if (at[i] == ']' && at[i + 1] == '(')
+            return at + i;
+        if (at[i] == '\\' && at[i + 1])
+            i++;
+        else if (at[i] == '[')
+            depth++;
+        else if (at[i] == ']' && --depth == 0)
+            break;
+    }
+    return NULL;
+}
+
 bool tw_citation_find(const char *text, tw_citation *out)
 {
     for (; (text = tw_str_find_nocase(text, "[citation:")); text++) {
-        const char *middle = memmem(text, strnlen(text, MAX_TITLE_SIZE), "](", 2);
+        const char *middle = title_end(text);
         const char *close = middle ? closing_parenthesis(middle + 2) : NULL;
         if (!close)
             continue;

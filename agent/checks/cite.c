@@ -1,31 +1,68 @@
-/* Option "cite": checks that each cited page was visited, and lists the sources. */
+/* Option "cite": checks that each cited page was visited, and lists the sources in the answer and
+ * in the files for the user. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "agent/checks/annotate.h"
 #include "agent/checks/citations.h"
 #include "agent/section.h"
+#include "agent/watch/watch.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
+#include "base/text/utf8.h"
 #include "tools/workspace.h"
 
 typedef struct {
     pthread_mutex_t lock; /* subagents' events arrive on their own threads */
     cJSON *visited;       /* {page key: title} */
+    cJSON *opening;       /* {agent: the address that it has opened and not yet observed} */
+    cJSON *written;       /* [the name of a file that an agent wrote] */
     cJSON *sources;       /* of this step's `done`: {page key: {title, url}} */
     cJSON *unvisited;     /* of this step's `done`: [url] */
-    bool objected;
+    bool objected_to_unvisited;
+    bool objected_to_none;
 } answers;
 
 static tw_status note_visit(tw_op *op, answers *self, const char *url, const char *title)
 {
     char *key = tw_page_key(url);
     tw_status rc = key ? TW_OK : tw_op_nomem(op);
-    pthread_mutex_lock(&self->lock);
     if (!rc && (*title || !tw_json_get(self->visited, key)))
         rc = tw_json_set(op, self->visited, key, tw_json("%s", title));
-    pthread_mutex_unlock(&self->lock);
     free(key);
     return rc;
+}
+
+static tw_status note_page(tw_op *op, answers *self, const cJSON *event)
+{
+    const char *title = tw_json_string(event, "title", "");
+    cJSON *opened =
+        cJSON_DetachItemFromObjectCaseSensitive(self->opening, tw_json_string(event, "agent", ""));
+    tw_status rc = note_visit(op, self, tw_json_string(event, "url", ""), title);
+    if (!rc && opened)
+        rc = note_visit(op, self, opened->valuestring, title);
+    cJSON_Delete(opened);
+    return rc;
+}
+
+static tw_status note_action(tw_op *op, answers *self, const cJSON *event)
+{
+    const tw_action *action = tw_action_of(NULL, event);
+    const char *url = tw_action_text(action, tw_json_get(event, "params"), TW_ROLE_URL);
+    const char *file = tw_action_text(action, tw_json_get(event, "params"), TW_ROLE_OUTPUT);
+    const char *agent = tw_json_string(event, "agent", "");
+    cJSON_DeleteItemFromObjectCaseSensitive(self->opening, agent);
+    if (!tw_json_is(event, "status", "ok"))
+        return TW_OK;
+    if (*file && action->traits.evidence == TW_EVIDENCE_STORED &&
+        !tw_json_contains(self->written, file))
+        return tw_json_push(op, self->written, tw_json("%s", file));
+    if (!*url)
+        return TW_OK;
+    /* An address that redirects is never observed. It takes the title of the page that is. */
+    tw_status rc = note_visit(op, self, url, "");
+    return rc ? rc : tw_json_set(op, self->opening, agent, tw_json("%s", url));
 }
 
 static void forget_done(answers *self)
@@ -37,18 +74,18 @@ static void forget_done(answers *self)
 
 static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *event)
 {
+    answers *self = state;
+    tw_status rc = TW_OK;
     (void)agent;
+    pthread_mutex_lock(&self->lock);
     if (tw_json_is(event, "type", "observed"))
-        return note_visit(op, state, tw_json_string(event, "url", ""),
-                          tw_json_string(event, "title", ""));
-    /* An address that redirects is never observed, and was visited all the same. */
-    const char *url =
-        tw_action_text(tw_action_of(NULL, event), tw_json_get(event, "params"), TW_ROLE_URL);
-    if (*url && tw_json_is(event, "type", "action_finished") && tw_json_is(event, "status", "ok"))
-        return note_visit(op, state, url, "");
-    if (tw_json_is(event, "type", "step_started") && tw_json_is(event, "agent", "main"))
-        forget_done(state);
-    return TW_OK;
+        rc = note_page(op, self, event);
+    else if (tw_json_is(event, "type", "action_finished"))
+        rc = note_action(op, self, event);
+    else if (tw_json_is(event, "type", "step_started") && tw_json_is(event, "agent", "main"))
+        forget_done(self);
+    pthread_mutex_unlock(&self->lock);
+    return rc;
 }
 
 static tw_status hear(tw_op *op, void *user, const tw_event *event)
@@ -92,43 +129,112 @@ static tw_status sort_value(tw_op *op, answers *self, const cJSON *value)
     return rc;
 }
 
-static tw_status sort_file(tw_op *op, tw_session *session, answers *self, const char *name)
+/* Sets `mark` on the entry of each named file that still exists. */
+static tw_status mark_files(tw_op *op, tw_session *session, const cJSON *names, const char *mark,
+                            cJSON *files)
 {
-    char *path = NULL, *text = NULL;
-    tw_status rc = tw_workspace_resolve(op, session, name, TW_ACCESS_READ, &path);
+    const cJSON *name;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(name, names) {
+        char *path = NULL;
+        if (rc != TW_ENOMEM && cJSON_IsString(name))
+            rc = tw_workspace_resolve(op, session, name->valuestring, TW_ACCESS_READ, &path);
+        if (path && !tw_json_get(files, path))
+            rc = tw_json_set(op, files, path, tw_json("{}"));
+        if (path && !rc)
+            rc = tw_json_set(op, tw_json_get(files, path), mark, tw_json("true"));
+        free(path);
+    }
+    return rc == TW_ENOMEM ? rc : TW_OK;
+}
+
+/* {path: {presented, written}} for those that the answer presents, and those written to outputs/.
+ */
+static tw_status files_for_user(tw_op *op, tw_session *session, answers *self,
+                                const cJSON *presented, cJSON **out)
+{
+    if (!(*out = tw_json("{}")))
+        return tw_op_nomem(op);
+    pthread_mutex_lock(&self->lock);
+    tw_status rc = mark_files(op, session, self->written, "written", *out);
+    pthread_mutex_unlock(&self->lock);
     if (!rc)
-        rc = tw_file_read_text(op, path, TW_FILE_MAX_SIZE, NULL, &text);
+        rc = mark_files(op, session, presented, "presented", *out);
+    for (cJSON *file = (*out)->child, *next; file; file = next) {
+        next = file->next;
+        if (!tw_json_get(file, "presented") &&
+            !tw_str_starts(tw_workspace_name_of(session, file->string), "outputs/"))
+            cJSON_Delete(cJSON_DetachItemViaPointer(*out, file));
+    }
+    return rc;
+}
+
+static tw_status sort_file(tw_op *op, answers *self, const char *path)
+{
+    char *text = NULL;
+    tw_status rc = tw_file_read_text(op, path, TW_FILE_MAX_SIZE, NULL, &text);
     if (!rc)
         rc = sort_text(op, self, text);
     else if (rc != TW_ENOMEM)
         rc = TW_OK; /* a picture or a PDF has no citations to check */
     free(text);
-    free(path);
     return rc;
+}
+
+static bool has_opened_a_site(answers *self)
+{
+    pthread_mutex_lock(&self->lock);
+    const cJSON *page = self->visited->child;
+    while (page && !strstr(page->string, "://"))
+        page = page->next;
+    pthread_mutex_unlock(&self->lock);
+    return page != NULL;
+}
+
+/* A failure, a quiet round and an answer from no page have no findings, and data has no room. */
+static bool lacks_citations(tw_agent *agent, answers *self, const cJSON *params)
+{
+    const char *text = tw_json_string(params, "text", NULL);
+    return !self->sources->child && !self->unvisited->child && text &&
+           tw_json_bool(params, "success", false) && has_opened_a_site(self) &&
+           !(tw_watch_id(agent) && tw_watch_is_quiet(text));
 }
 
 static tw_status check_done(tw_op *op, tw_agent *agent, void *state, const cJSON *params,
                             tw_buf *objection)
 {
     answers *self = state;
+    cJSON *files = NULL;
     const cJSON *item;
     forget_done(self);
     self->sources = cJSON_CreateObject();
     self->unvisited = cJSON_CreateArray();
     tw_status rc =
         self->sources && self->unvisited ? sort_value(op, self, params) : tw_op_nomem(op);
-    cJSON_ArrayForEach(item, tw_json_get(params, "files_to_display")) {
-        if (!rc && cJSON_IsString(item))
-            rc = sort_file(op, tw_agent_session(agent), self, item->valuestring);
-    }
-    if (rc || !self->unvisited->child || self->objected || tw_agent_is_last_step(agent))
+    if (!rc)
+        rc = files_for_user(op, tw_agent_session(agent), self,
+                            tw_json_get(params, "files_to_display"), &files);
+    cJSON_ArrayForEach(item, files)
+        if (!rc)
+            rc = sort_file(op, self, item->string);
+    cJSON_Delete(files);
+    if (rc || tw_agent_is_last_step(agent))
         return rc;
-    self->objected = true;
-    tw_buf_puts(objection, "You cite pages that you never opened:");
-    cJSON_ArrayForEach(item, self->unvisited)
-        tw_buf_printf(objection, " %s", item->valuestring);
-    tw_buf_puts(objection, " Open each, or cite the page where you read the claim.");
-    forget_done(self);
+    size_t before = objection->size;
+    if (self->unvisited->child && !self->objected_to_unvisited) {
+        self->objected_to_unvisited = true;
+        tw_buf_puts(objection, "You cite pages that you never opened:");
+        cJSON_ArrayForEach(item, self->unvisited)
+            tw_buf_printf(objection, " %s", item->valuestring);
+        tw_buf_puts(objection, " Open each, or cite the page where you read the claim.");
+    } else if (!self->objected_to_none && lacks_citations(agent, self, params)) {
+        self->objected_to_none = true;
+        tw_buf_puts(objection,
+                    "Your answer cites no page. Put [citation:TITLE](URL) after each "
+                    "finding. If nothing in it comes from a page, give it again as it is.");
+    }
+    if (objection->size > before)
+        forget_done(self);
     return TW_OK;
 }
 
@@ -140,13 +246,8 @@ static tw_status append_lists(tw_op *op, const answers *self, cJSON *result)
     if (self->sources->child)
         tw_buf_puts(&text, "\n\nSources:");
     cJSON_ArrayForEach(item, self->sources) {
-        tw_buf_puts(&text, "\n- [");
-        for (const char *c = tw_json_string(item, "title", ""); *c; c++) {
-            if (strchr("[]<\\", *c))
-                tw_buf_putc(&text, '\\');
-            tw_buf_putc(&text, *c);
-        }
-        tw_buf_printf(&text, "](%s)", tw_json_string(item, "url", ""));
+        tw_buf_puts(&text, "\n- ");
+        tw_markdown_link(&text, tw_json_string(item, "title", ""), tw_json_string(item, "url", ""));
     }
     if (self->unvisited->child)
         tw_buf_puts(&text, "\n\nCited, but never visited:");
@@ -177,6 +278,43 @@ static tw_status flag_unvisited(tw_op *op, const tw_config *config, const answer
     return rc;
 }
 
+/* Bytes that are not UTF-8 are a file of the user's that was added to, and stay as they are. */
+static tw_status annotate_file(tw_op *op, const char *path, const tw_findings *findings)
+{
+    tw_buf old = {0}, new = {0};
+    struct stat info;
+    tw_status rc = tw_file_read(op, path, TW_FILE_MAX_SIZE, &old);
+    if (!rc && tw_utf8_valid(tw_buf_text(&old), old.size) && !stat(path, &info)) {
+        tw_annotate(&new, tw_path_name(path), tw_buf_text(&old), findings);
+        if (!(rc = tw_buf_check(op, &new)) && !tw_str_equal(tw_buf_text(&old), tw_buf_text(&new)))
+            rc = tw_file_write(op, path, new.data, new.size, info.st_mode & 0777);
+    }
+    tw_buf_clear(&old);
+    tw_buf_clear(&new);
+    return rc;
+}
+
+/* However the run ended, since a report that was cut short is opened too. */
+static tw_status annotate_files(tw_op *op, tw_session *session, answers *self, const cJSON *result)
+{
+    cJSON *files = NULL;
+    const cJSON *file;
+    tw_status rc = files_for_user(op, session, self, tw_json_get(result, "files"), &files);
+    cJSON_ArrayForEach(file, files) {
+        tw_findings findings = {self->visited, tw_json_get(result, "ungrounded"),
+                                tw_json_bool(file, "presented", false)};
+        if (rc || !tw_json_bool(file, "written", false))
+            continue;
+        if ((rc = annotate_file(op, file->string, &findings)) && rc != TW_ENOMEM) {
+            tw_op_prefix_message(op, "A file was left without its sources");
+            rc = tw_session_emit(op, session, "notice",
+                                 tw_json("{kind:'warning', text:%s}", op->message));
+        }
+    }
+    cJSON_Delete(files);
+    return rc;
+}
+
 static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
 {
     answers *self = state;
@@ -194,8 +332,8 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
             rc = flag_unvisited(op, tw_harness_config(agent), self, result);
     }
     forget_done(self);
-    self->objected = false;
-    return rc;
+    self->objected_to_unvisited = self->objected_to_none = false;
+    return rc ? rc : annotate_files(op, tw_agent_session(agent), self, result);
 }
 
 static void free_answers(void *state)
@@ -203,23 +341,32 @@ static void free_answers(void *state)
     answers *self = state;
     forget_done(self);
     cJSON_Delete(self->visited);
+    cJSON_Delete(self->opening);
+    cJSON_Delete(self->written);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
 
 static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 {
-    if (!tw_config_flag(tw_harness_config(agent), "cite") || tw_agent_is_subagent(agent))
+    tw_prompt_section section = {.slot = TW_SLOT_CALLER, .name = "citations", .source = "--cite"};
+    if (!tw_config_flag(tw_harness_config(agent), "cite"))
         return TW_OK;
+    /* A subagent cites, so that its parent can. Only what reaches the user is checked. */
+    tw_status rc = tw_harness_set_section(op, agent, section, tw_json("{}"));
+    if (rc || tw_agent_is_subagent(agent))
+        return rc;
     answers *self = calloc(1, sizeof *self);
     if (!self)
         return tw_op_nomem(op);
     pthread_mutex_init(&self->lock, NULL);
     self->visited = cJSON_CreateObject();
-    tw_prompt_section section = {.slot = TW_SLOT_CALLER, .name = "citations", .source = "--cite"};
-    tw_status rc =
-        self->visited ? tw_harness_set_section(op, agent, section, tw_json("{}")) : tw_op_nomem(op);
-    if (rc || (rc = tw_session_listen(op, tw_agent_session(agent), hear, self))) {
+    self->opening = cJSON_CreateObject();
+    self->written = cJSON_CreateArray();
+    rc = self->visited && self->opening && self->written
+             ? tw_session_listen(op, tw_agent_session(agent), hear, self)
+             : tw_op_nomem(op);
+    if (rc) {
         free_answers(self);
         return rc;
     }

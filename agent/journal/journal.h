@@ -13,14 +13,19 @@ void tw_journal_free(tw_journal *journal);
 
 /* ---- Reading ---- */
 
-/* A run is {id, task or flow, model, status, started, updated, steps, usage, options}. Its status
+/* A run is {id, task or flow, model, status, started, updated, steps, usage, options}, and
+ * has `background` if a queue or a schedule started it. Its status
  * is running, succeeded, failed, waiting, interrupted or crashed; its options are from
  * tw_config_export(). */
 
 /* name is an id, a start or end of one that no other has, or "last". Anything else is TW_EUSAGE. */
 tw_status tw_journal_find(tw_op *op, tw_journal *journal, const char *name, cJSON **run);
-/* Newest first, without their options. A limit of 0 means all. */
-tw_status tw_journal_list(tw_op *op, tw_journal *journal, int limit, cJSON **runs);
+/* The same for a run to go on with. If the last run is alive or in the background, "last" means the
+ * one that waits for an answer. */
+tw_status tw_journal_find_to_resume(tw_op *op, tw_journal *journal, const char *name, cJSON **run);
+/* Newest first, without their options. A NULL status means any, and a limit of 0 all. */
+tw_status tw_journal_list(tw_op *op, tw_journal *journal, const char *status, int limit,
+                          cJSON **runs);
 
 /* attachment is a request's body or a screenshot; NULL if there is none, or none was asked for. */
 typedef tw_status (*tw_journal_visitor)(tw_op *op, void *user, const cJSON *event,

@@ -24,7 +24,10 @@ enum { KEY, ID, STARTED, STATUS, OPTIONS, UPDATED, STEPS, USAGE };
 typedef struct {
     const tw_journal *journal;
     cJSON *runs;
+    const char *status; /* NULL for any */
+    int limit;          /* 0 for none */
     bool with_options;
+    int count;
 } run_list;
 
 static const char *text_at(sqlite3_stmt *row, int column)
@@ -48,6 +51,10 @@ static tw_status add_run(tw_op *op, void *user, sqlite3_stmt *row)
         status = "running";
     else if (tw_str_equal(status, "running"))
         status = "crashed";
+    if (list->status &&
+        (!tw_str_equal(status, list->status) || (list->limit && list->count == list->limit)))
+        return TW_OK;
+    list->count++;
 
     tw_status rc = json_at(op, row, STARTED, &started);
     if (!rc)
@@ -59,11 +66,12 @@ static tw_status add_run(tw_op *op, void *user, sqlite3_stmt *row)
         int64_t updated = sqlite3_column_int64(row, UPDATED);
         rc = tw_json_push(op, list->runs,
                           tw_json("{id:%s, task:%j, flow:%j, model:%j, status:%s, started:%l,"
-                                  " updated:%l, steps:%d, usage:%j, options:%j}",
+                                  " updated:%l, steps:%d, usage:%j, background:%j, options:%j}",
                                   text_at(row, ID), tw_json_get(started, "task"),
                                   tw_json_get(started, "flow"), tw_json_get(started, "model"),
                                   status, time, updated > time ? updated : time,
-                                  sqlite3_column_int(row, STEPS), usage, options));
+                                  sqlite3_column_int(row, STEPS), usage,
+                                  tw_json_get(started, "background"), options));
     }
     cJSON_Delete(started);
     cJSON_Delete(usage);
@@ -71,27 +79,31 @@ static tw_status add_run(tw_op *op, void *user, sqlite3_stmt *row)
     return rc;
 }
 
-/* Newest first: the runs whose id starts or ends with part. */
-static tw_status select_runs(tw_op *op, tw_journal *journal, const char *part, int limit,
-                             bool with_options, cJSON **runs)
+/* Newest first: the runs whose id starts or ends with part. Only a run's lock tells running from
+ * crashed, so those two are told apart, and counted, in add_run(). */
+static tw_status select_runs(tw_op *op, tw_journal *journal, const char *part, run_list list,
+                             cJSON **runs)
 {
-    run_list list = {journal, cJSON_CreateArray(), with_options};
-    tw_status rc = list.runs ? TW_OK : tw_op_nomem(op);
+    const char *stored = tw_str_equal(list.status, "crashed") ? "running" : list.status;
+    bool limited = list.limit && !tw_str_equal(stored, "running");
+    list.journal = journal;
+    tw_status rc = (list.runs = cJSON_CreateArray()) ? TW_OK : tw_op_nomem(op);
     if (!rc)
-        rc = tw_journal_query(op, journal, add_run, &list,
-                              SELECT_RUNS
-                              "WHERE ?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))"
-                              " ORDER BY key DESC LIMIT ?2",
-                              "sl", part, (int64_t)(limit ? limit : -1));
+        rc = tw_journal_query(
+            op, journal, add_run, &list,
+            SELECT_RUNS "WHERE ?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))"
+                        " AND ?2 IN (status, '') ORDER BY key DESC LIMIT ?3",
+            "ssl", part, stored ? stored : "", (int64_t)(limited ? list.limit : -1));
     if (rc)
         cJSON_Delete(list.runs);
     *runs = rc ? NULL : list.runs;
     return rc;
 }
 
-tw_status tw_journal_list(tw_op *op, tw_journal *journal, int limit, cJSON **runs)
+tw_status tw_journal_list(tw_op *op, tw_journal *journal, const char *status, int limit,
+                          cJSON **runs)
 {
-    return select_runs(op, journal, "", limit, false, runs);
+    return select_runs(op, journal, "", (run_list){.status = status, .limit = limit}, runs);
 }
 
 tw_status tw_journal_find(tw_op *op, tw_journal *journal, const char *name, cJSON **run)
@@ -101,7 +113,8 @@ tw_status tw_journal_find(tw_op *op, tw_journal *journal, const char *name, cJSO
     if (tw_str_blank(name))
         return tw_op_fail(op, TW_EUSAGE, "name a run by its id, or say `last`");
     bool last = tw_str_equal_nocase(name, "last");
-    tw_status rc = select_runs(op, journal, last ? "" : name, last ? 1 : 2, true, &runs);
+    tw_status rc = select_runs(op, journal, last ? "" : name,
+                               (run_list){.limit = last ? 1 : 2, .with_options = true}, &runs);
     if (rc)
         return rc;
     if (!runs->child && last)
@@ -116,6 +129,27 @@ tw_status tw_journal_find(tw_op *op, tw_journal *journal, const char *name, cJSO
     else
         *run = cJSON_DetachItemViaPointer(runs, runs->child);
     cJSON_Delete(runs);
+    return rc;
+}
+
+tw_status tw_journal_find_to_resume(tw_op *op, tw_journal *journal, const char *name, cJSON **run)
+{
+    run_list wanted = {.status = "waiting", .limit = 2, .with_options = true};
+    cJSON *waiting = NULL;
+    tw_status rc = tw_journal_find(op, journal, name, run);
+    if (rc || !tw_str_equal_nocase(name, "last") ||
+        !(tw_json_is(*run, "status", "running") || tw_json_get(*run, "background")))
+        return rc;
+    rc = select_runs(op, journal, "", wanted, &waiting);
+    if (!rc && cJSON_GetArraySize(waiting) > 1 && !tw_json_is(*run, "status", "waiting"))
+        rc = tw_op_fail(op, TW_EUSAGE,
+                        "several runs wait for an answer, so name one: `tabwright runs --status "
+                        "waiting` lists them");
+    if (rc || waiting->child) {
+        cJSON_Delete(*run);
+        *run = rc ? NULL : cJSON_DetachItemFromArray(waiting, 0);
+    }
+    cJSON_Delete(waiting);
     return rc;
 }
 

@@ -15,7 +15,7 @@ tw_status tw_resume_configure(tw_op *op, tw_config *config, const char *name, ch
     *run_id = NULL;
     tw_status rc = tw_journal_open(op, config, false, &journal);
     if (!rc)
-        rc = tw_journal_find(op, journal, name, &run);
+        rc = tw_journal_find_to_resume(op, journal, name, &run);
     if (!rc) {
         cJSON *options = tw_json_get(run, "options");
         cJSON_DeleteItemFromObjectCaseSensitive(options, TW_WITHHELD_OPTIONS);
@@ -118,7 +118,7 @@ static tw_status restore_browser(tw_op *op, tw_recording *recording, const char 
 static tw_status claim(tw_op *op, tw_journal *journal, const char *name, cJSON **run)
 {
     cJSON *found = NULL;
-    tw_status rc = tw_journal_find(op, journal, name, &found);
+    tw_status rc = tw_journal_find_to_resume(op, journal, name, &found);
     const char *id = tw_json_string(found, "id", "");
     if (!rc)
         rc = tw_journal_begin(op, journal, id, NULL, NULL);

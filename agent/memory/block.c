@@ -1,9 +1,12 @@
 #include "agent/memory/block.h"
 
+#include <string.h>
+
+#include "agent/history/escape.h"
 #include "agent/section.h"
 #include "base/text/utf8.h"
 
-enum { NEWEST = 200, MAX_URL_CHARS = 100 };
+enum { NEWEST = 200, MAX_URL_CHARS = 100, MAX_EARLIER_REPORTS_SIZE = 12000 };
 
 /* Each part may use this share of the tokens that the parts before it left. */
 static const struct {
@@ -106,4 +109,21 @@ tw_status tw_memory_write_block(tw_op *op, tw_memory *memory, const cJSON *relev
     }
     *cut_chars = stored > shown ? stored - shown : 0;
     return rc ? rc : tw_buf_check(op, out);
+}
+
+size_t tw_memory_write_reports(tw_buf *out, const cJSON *reports)
+{
+    size_t earlier_size = 0, cut_chars = 0;
+    const cJSON *report;
+    cJSON_ArrayForEach(report, reports) {
+        const char *text = tw_json_string(report, "text", "");
+        earlier_size += report == reports->child ? 0 : strlen(text);
+        if (earlier_size > MAX_EARLIER_REPORTS_SIZE) {
+            cut_chars += tw_utf8_length(text);
+            continue;
+        }
+        tw_buf_printf(out, "Reported at %s:\n", tw_json_string(report, "created", ""));
+        tw_message_block(out, "earlier_report", text, strlen(text));
+    }
+    return cut_chars;
 }

@@ -11,8 +11,15 @@ struct tw_memory {
     tw_op *op; /* of the call under way, whose end stops the wait for a lock */
 };
 
+/* A report's stored kind is "report:WATCH", so that each watch has entries of its own. */
 #define TW_MEMORY_COLUMNS                                                                          \
-    "id, kind, text, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created, run_id, url"
+    "id, iif(kind GLOB 'report:*', 'report', kind) AS kind, text,"                                 \
+    " strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created, run_id, url,"               \
+    " iif(kind GLOB 'report:*', substr(kind, 8), NULL) AS watch"
+
+/* Within a transaction: adds the entry unless its text is there. *id is that of either. */
+tw_status tw_memory_insert(tw_op *op, tw_memory *memory, const tw_memory_entry *entry, int64_t *id,
+                           bool *added);
 
 /* Prepares sql and binds the array `values`, which it takes over. */
 tw_status tw_memory_prepare(tw_op *op, tw_memory *memory, const char *sql, cJSON *values,

@@ -1,9 +1,11 @@
-/* Option "memory": a block in the prompt, two actions, and a line of history for each run. */
+/* Option "memory": a block in the prompt, two actions, and a line of history or a watch's report
+ * for each run. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/memory/block.h"
 #include "agent/section.h"
+#include "agent/watch/watch.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "base/url.h"
@@ -68,7 +70,8 @@ static tw_status find(tw_op *op, remembering *self, tw_memory *memory, const cha
     return tw_memory_search(op, memory, query, NULL, NULL, limit, found);
 }
 
-static tw_status store(tw_op *op, const remembering *self, const char *kind, const char *text)
+static tw_status store(tw_op *op, const remembering *self, const char *kind, const char *watch,
+                       const char *text)
 {
     tw_memory *memory = NULL;
     tw_buf masked = {0};
@@ -77,7 +80,8 @@ static tw_status store(tw_op *op, const remembering *self, const char *kind, con
     tw_memory_entry entry = {.kind = kind,
                              .text = tw_buf_text(&masked),
                              .run = tw_session_run_id(self->session),
-                             .url = self->url};
+                             .url = self->url,
+                             .watch = watch};
     tw_status rc = tw_buf_check(op, &masked);
     if (!rc && !(rc = tw_memory_open(op, tw_session_config(self->session), true, &memory)))
         rc = tw_memory_add(op, memory, &entry, &id);
@@ -90,7 +94,7 @@ static tw_status memory_add(tw_op *op, tw_session *session, const cJSON *args, v
                             tw_outcome *outcome)
 {
     (void)session;
-    tw_status rc = store(op, user, "fact", tw_json_string(args, "text", ""));
+    tw_status rc = store(op, user, "fact", NULL, tw_json_string(args, "text", ""));
     if (!rc)
         tw_buf_puts(&outcome->text, "Remembered.");
     return rc;
@@ -172,6 +176,25 @@ static tw_status set_block(tw_op *op, tw_agent *agent, remembering *self)
     return rc;
 }
 
+/* A round cannot tell news without these, so they are in every prompt mode and past the budget. */
+static tw_status set_reports(tw_op *op, tw_agent *agent)
+{
+    tw_prompt_section section = {.slot = TW_SLOT_CALLER, .name = "reports", .source = "--memory"};
+    tw_memory *memory = NULL;
+    cJSON *reports = NULL;
+    tw_buf text = {0};
+    tw_status rc = tw_memory_open(op, tw_harness_config(agent), false, &memory);
+    if (!rc && !(rc = tw_memory_reports(op, memory, tw_watch_id(agent), &reports))) {
+        section.cut_chars = tw_memory_write_reports(&text, reports);
+        rc = tw_harness_set_section(op, agent, section,
+                                    text.failed ? NULL : tw_json("{reports:%s}", text.data));
+    }
+    tw_buf_clear(&text);
+    cJSON_Delete(reports);
+    tw_memory_free(memory);
+    return rc;
+}
+
 static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *task)
 {
     remembering *self = state;
@@ -185,26 +208,41 @@ static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *ta
         free(self->task);
         rc = tw_buf_finish(op, &masked, &self->task);
     }
+    if (!rc && tw_watch_id(agent))
+        rc = set_reports(op, agent);
     if (rc || tw_prompt_extent_of(tw_harness_config(agent)) != TW_PROMPT_FULL)
         return rc;
     return set_block(op, agent, self);
 }
 
+static tw_status store_history(tw_op *op, const remembering *self, const char *text, bool success)
+{
+    tw_buf answer = {0}, line = {0};
+    tw_session_mask(self->session, text, &answer);
+    tw_buf_puts(&line, "Task: ");
+    tw_utf8_shorten(&line, self->task, HISTORY_PART_CHARS);
+    tw_buf_puts(&line, success ? " Done: " : " Not done: ");
+    tw_utf8_shorten(&line, tw_buf_text(&answer), HISTORY_PART_CHARS);
+    tw_status rc = answer.failed || line.failed ? tw_op_nomem(op)
+                                                : store(op, self, "history", NULL, line.data);
+    tw_buf_clear(&answer);
+    tw_buf_clear(&line);
+    return rc;
+}
+
 static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
 {
     remembering *self = state;
+    const char *text = tw_json_string(result, "text", ""), *watch = tw_watch_id(agent);
+    bool success = tw_json_bool(result, "success", false);
+    tw_status rc = TW_OK;
     if (!self->task || tw_agent_is_subagent(agent) || tw_json_get(result, "question"))
         return TW_OK;
-    tw_buf answer = {0}, line = {0};
-    tw_session_mask(self->session, tw_json_string(result, "text", ""), &answer);
-    tw_buf_puts(&line, "Task: ");
-    tw_utf8_shorten(&line, self->task, HISTORY_PART_CHARS);
-    tw_buf_puts(&line, tw_json_bool(result, "success", false) ? " Done: " : " Not done: ");
-    tw_utf8_shorten(&line, tw_buf_text(&answer), HISTORY_PART_CHARS);
-    tw_status rc =
-        answer.failed || line.failed ? tw_op_nomem(op) : store(op, self, "history", line.data);
-    tw_buf_clear(&answer);
-    tw_buf_clear(&line);
+    /* An answer that admits a failure may have news in it too. An outage has none. */
+    if (!watch || !tw_json_is(result, "stop_reason", "done"))
+        rc = store_history(op, self, text, success);
+    else if (!tw_watch_is_quiet(text))
+        rc = store(op, self, "report", watch, text);
     free(self->task);
     self->task = NULL;
     return !rc || rc == TW_ENOMEM ? rc : warn(op, self->session, "This run is not remembered");

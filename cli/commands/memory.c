@@ -2,11 +2,12 @@
 #include <string.h>
 
 #include "agent/memory/store.h"
+#include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
 
-enum { SEARCH_RESULTS = 10 };
+enum { SEARCH_RESULTS = 10, MAX_IMPORT_SIZE = 64 << 20 };
 
 static void print_entries(const tw_invocation *call, const cJSON *entries, const char *when_empty)
 {
@@ -72,6 +73,30 @@ static tw_status export_all(const tw_invocation *call, tw_memory *memory, const 
     return TW_OK;
 }
 
+static tw_status import_all(const tw_invocation *call, tw_memory *memory, const char *name)
+{
+    const char *path = tw_str_equal(name, "-") ? "/dev/stdin" : name;
+    tw_decoding how = {tw_config_text(call->config, "encoding")};
+    char *text = NULL;
+    cJSON *export = NULL;
+    int added = 0, known = 0;
+    tw_status rc = tw_file_read_text(call->op, path, MAX_IMPORT_SIZE, &how, &text);
+    tw_cli_warn_of_files(&how);
+    if (!rc && ((rc = tw_json_parse_text(call->op, text, &export)) ||
+                (rc = tw_memory_import(call->op, memory, export, &added, &known))))
+        tw_op_prefix_message(call->op, "nothing was imported from %s", path);
+    cJSON_Delete(export);
+    free(text);
+    if (rc)
+        return rc;
+    char *what = tw_format("%d entr%s; %d %s there already", added, added == 1 ? "y" : "ies", known,
+                           known == 1 ? "was" : "were");
+    rc = confirm(call, what ? tw_json("{imported:%d, known:%d}", added, known) : NULL, "Imported",
+                 what);
+    free(what);
+    return rc;
+}
+
 static tw_status search(const tw_invocation *call, tw_memory *memory, const char *text)
 {
     const char *model = tw_config_text(call->config, "embedding-model");
@@ -115,10 +140,14 @@ static const struct {
     const char *name;
     const char *argument; /* NULL if it takes none */
     tw_status (*run)(const tw_invocation *call, tw_memory *memory, const char *text);
+    bool adds;
 } verbs[] = {
-    {"list", NULL, list},         {"search", "QUERY", search},
-    {"add", "TEXT", add},         {"forget", "ID or all", forget},
+    {"list", NULL, list},
+    {"search", "QUERY", search},
+    {"add", "TEXT", add, .adds = true},
+    {"forget", "ID or all", forget},
     {"export", NULL, export_all},
+    {"import", "FILE", import_all, .adds = true},
 };
 
 static tw_status run_verb(const tw_invocation *call, size_t verb)
@@ -135,7 +164,7 @@ static tw_status run_verb(const tw_invocation *call, size_t verb)
         tw_utf8_repair(&text, call->arguments[i], strlen(call->arguments[i]));
     }
     tw_status rc = tw_buf_check(call->op, &text);
-    if (!rc && !(rc = tw_memory_open(call->op, call->config, verbs[verb].run == add, &memory)))
+    if (!rc && !(rc = tw_memory_open(call->op, call->config, verbs[verb].adds, &memory)))
         rc = verbs[verb].run(call, memory, tw_buf_text(&text));
     tw_memory_free(memory);
     tw_buf_clear(&text);
@@ -152,21 +181,22 @@ static int run(const tw_invocation *call)
         verb < TW_COUNT(verbs)
             ? run_verb(call, verb)
             : tw_op_fail(call->op, TW_EUSAGE,
-                         "expected list, search, add, forget or export, not \"%s\"", name);
+                         "expected list, search, add, forget, export or import, not \"%s\"", name);
     return rc ? tw_cli_fail(call, rc) : TW_EXIT_SUCCESS;
 }
 
 const tw_command tw_command_memory = {
     .name = "memory",
     .order = 70,
-    .arguments = "[list | search QUERY | add TEXT | forget ID|all | export]",
+    .arguments = "[list | search QUERY | add TEXT | forget ID|all | export | import FILE]",
     .max_arguments = -1,
-    .summary = "List, search, add, forget or export what --memory remembers.",
+    .summary = "List, search, add, forget, export or import what --memory remembers.",
     .examples = "tabwright memory\n"
                 "tabwright memory add \"I prefer aisle seats\"\n"
                 "tabwright memory search seats\n"
                 "tabwright memory forget 12\n"
-                "tabwright memory export > memory.json",
+                "tabwright memory export > memory.json\n"
+                "tabwright memory import memory.json",
     .flags =
         (const tw_option[]){{.name = "json", .type = TW_OPTION_FLAG, .help = "Print JSON."}, {0}},
     .groups = "general model",

@@ -1,30 +1,22 @@
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "agent/journal/journal.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
+#include "cli/view/log.h"
+#include "cli/view/view.h"
 
-#define DRIVEN "(driven directly)"
+static const char *title_of(const cJSON *run)
+{
+    return tw_json_string(run, "task", tw_json_string(run, "flow", "(driven directly)"));
+}
 
 static bool wants_json(const tw_invocation *call)
 {
     return tw_json_bool(call->flags, "json", false);
-}
-
-/* Prints text on one line, cut to `width` characters, and ends the line. */
-static void print_line(const char *text, size_t width)
-{
-    tw_buf line = {0};
-    tw_utf8_shorten(&line, text, width);
-    for (size_t i = 0; i < line.size; i++)
-        if (tw_is_space(line.data[i]))
-            line.data[i] = ' ';
-    tw_cli_print("%s\n", tw_buf_text(&line));
-    tw_buf_clear(&line);
 }
 
 static void print_runs(const cJSON *runs)
@@ -35,29 +27,34 @@ static void print_runs(const cJSON *runs)
                  "STEPS", "TOKENS", "TASK");
     cJSON_ArrayForEach(run, runs) {
         const cJSON *usage = tw_json_get(run, "usage");
-        time_t seconds = (time_t)(tw_json_int64(run, "started", 0) / 1000);
-        struct tm local;
-        char started[32] = "";
-        if (localtime_r(&seconds, &local))
-            strftime(started, sizeof started, "%Y-%m-%d %H:%M", &local);
-        tw_cli_print("%s  %-16s  %-11s  %5d  %8lld  ", tw_json_string(run, "id", ""), started,
-                     tw_json_string(run, "status", ""), tw_json_int(run, "steps", 0),
+        tw_buf started = {0}, task = {0};
+        tw_log_write_time(&started, tw_json_int64(run, "started", 0), TW_LOG_DAY_AND_MINUTE);
+        tw_view_add_text(&task, title_of(run), 60);
+        tw_cli_print("%s  %-16s  %-11s  %5d  %8lld  %s\n", tw_json_string(run, "id", ""),
+                     tw_buf_text(&started), tw_json_string(run, "status", ""),
+                     tw_json_int(run, "steps", 0),
                      (long long)tw_json_int64(usage, "input_tokens", 0) +
-                         tw_json_int64(usage, "output_tokens", 0));
-        print_line(tw_json_string(run, "task", tw_json_string(run, "flow", DRIVEN)), 60);
+                         tw_json_int64(usage, "output_tokens", 0),
+                     tw_buf_text(&task));
+        tw_buf_clear(&started);
+        tw_buf_clear(&task);
     }
 }
 
 static tw_status list(const tw_invocation *call, tw_journal *journal)
 {
     cJSON *runs = NULL;
-    tw_status rc = tw_journal_list(call->op, journal, tw_json_int(call->flags, "limit", 0), &runs);
+    const char *status = tw_json_string(call->flags, "status", NULL);
+    tw_status rc =
+        tw_journal_list(call->op, journal, status, tw_json_int(call->flags, "limit", 0), &runs);
     if (rc)
         return rc;
     if (wants_json(call))
         tw_cli_print_json(runs);
     else if (runs->child)
         print_runs(runs);
+    else if (status)
+        tw_cli_warn("No run has the status %s.\n", status);
     else
         tw_cli_warn("No runs yet. Start one with `tabwright run TASK`.\n");
     cJSON_Delete(runs);
@@ -66,59 +63,11 @@ static tw_status list(const tw_invocation *call, tw_journal *journal)
 
 /* ---- show ---- */
 
-static void print_event(const cJSON *event)
+static tw_status collect_event(tw_op *op, void *events, const cJSON *event, const void *attachment,
+                               size_t attachment_size)
 {
-    const char *name = tw_json_string(event, "name", "");
-    const char *text = tw_json_string(event, "text", "");
-    const char *agent =
-        tw_json_is(event, "agent", "main") ? NULL : tw_json_string(event, "agent", "");
-    const char *label = NULL;
-    if (tw_json_is(event, "type", "observed") ||
-        (tw_json_is(event, "type", "step_started") && *text)) { /* a flow's */
-        tw_buf step = {0};
-        tw_cli_name_step(&step, event);
-        tw_cli_print("\n%s%s%s  ", agent ? agent : "", agent ? ": " : "", tw_buf_text(&step));
-        tw_buf_clear(&step);
-        print_line(tw_json_string(event, "url", text), 100);
-    } else if (tw_json_is(event, "type", "decided")) {
-        label = "goal";
-        text = tw_json_string(event, "next_goal", tw_json_string(event, "memory", ""));
-    } else if (tw_json_is(event, "type", "action_finished")) {
-        label = tw_json_string(event, "status", "");
-    } else if (tw_json_is(event, "type", "action_skipped")) {
-        label = "skipped";
-    } else if (tw_json_is(event, "type", "guard")) {
-        label = tw_json_bool(event, "allowed", false) ? "allowed" : "refused";
-    } else if (tw_json_is(event, "type", "notice")) {
-        label = "notice";
-    } else if (tw_json_is(event, "type", "reply_rejected")) {
-        label = "rejected";
-        text = tw_json_string(event, "error", "");
-    } else if (tw_json_is(event, "type", "run_finished") && !agent) {
-        tw_cli_print("\n%s\n", tw_json_string(tw_json_get(event, "result"), "text", ""));
-    }
-    if (!label || !(*name || *text))
-        return;
-    tw_cli_print("  %-8s  %s%s%s%s", label, agent ? agent : "", agent ? ": " : "", name,
-                 *name ? ": " : "");
-    print_line(text, 200);
-}
-
-typedef struct {
-    bool json;
-    cJSON *events;
-} showing;
-
-static tw_status show_event(tw_op *op, void *user, const cJSON *event, const void *attachment,
-                            size_t attachment_size)
-{
-    const showing *shown = user;
-    if (!shown->json) {
-        print_event(event);
-        return TW_OK;
-    }
     cJSON *copy = cJSON_Duplicate(event, true);
-    tw_status rc = tw_json_push(op, shown->events, copy);
+    tw_status rc = tw_json_push(op, events, copy);
     if (rc || !attachment || !tw_json_is(event, "type", "model_request"))
         return rc;
     tw_buf body = {0};
@@ -128,21 +77,29 @@ static tw_status show_event(tw_op *op, void *user, const cJSON *event, const voi
     return rc;
 }
 
+static tw_status show_json(tw_op *op, tw_journal *journal, cJSON *run)
+{
+    cJSON *events = cJSON_CreateArray();
+    tw_status rc = tw_json_set(op, run, "events", events);
+    if (!rc)
+        rc = tw_journal_read(op, journal, tw_json_string(run, "id", ""), true, collect_event,
+                             events);
+    if (!rc)
+        tw_cli_print_json(run);
+    return rc;
+}
+
 static tw_status show(const tw_invocation *call, tw_journal *journal, const char *name)
 {
-    showing shown = {.json = wants_json(call)};
     cJSON *run = NULL;
     tw_status rc = tw_journal_find(call->op, journal, name, &run);
-    if (!rc)
-        rc = tw_json_set(call->op, run, "events", shown.events = cJSON_CreateArray());
-    const char *id = tw_json_string(run, "id", "");
-    if (!rc && !shown.json)
-        tw_cli_print("Run %s, %s\n%s\n", id, tw_json_string(run, "status", ""),
-                     tw_json_string(run, "task", tw_json_string(run, "flow", DRIVEN)));
-    if (!rc)
-        rc = tw_journal_read(call->op, journal, id, shown.json, show_event, &shown);
-    if (!rc && shown.json)
-        tw_cli_print_json(run);
+    if (!rc && wants_json(call)) {
+        rc = show_json(call->op, journal, run);
+    } else if (!rc) {
+        const char *id = tw_json_string(run, "id", "");
+        tw_cli_print("Run %s, %s\n%s\n", id, tw_json_string(run, "status", ""), title_of(run));
+        rc = tw_log_print(call->op, journal, id);
+    }
     cJSON_Delete(run);
     return rc;
 }
@@ -184,7 +141,8 @@ static tw_status prune_old(const tw_invocation *call, tw_journal *journal, cJSON
     int64_t before = tw_wall_ms() - tw_json_int64(call->flags, "older-than", 0);
     cJSON *runs = NULL;
     const cJSON *run;
-    tw_status rc = tw_journal_list(call->op, journal, 0, &runs);
+    tw_status rc =
+        tw_journal_list(call->op, journal, tw_json_string(call->flags, "status", NULL), 0, &runs);
     cJSON_ArrayForEach(run, runs) {
         if (rc || keep-- > 0 || tw_json_int64(run, "updated", 0) > before)
             continue;
@@ -249,6 +207,7 @@ const tw_command tw_command_runs = {
     .max_arguments = 2,
     .summary = "List the recorded runs, show one, or prune them.",
     .examples = "tabwright runs\n"
+                "tabwright runs --status waiting\n"
                 "tabwright runs show last\n"
                 "tabwright runs prune --older-than 30d\n",
     .flags =
@@ -262,6 +221,10 @@ const tw_command tw_command_runs = {
              .fallback = "20",
              .max = 1e9,
              .help = "List the newest N runs, or all with 0."},
+            {.name = "status",
+             .type = TW_OPTION_CHOICE,
+             .argument = "running|succeeded|failed|waiting|interrupted|crashed",
+             .help = "List or prune only the runs with this status."},
             {.name = "older-than",
              .type = TW_OPTION_DURATION,
              .argument = "TIME",

@@ -2,29 +2,9 @@
 #include <string.h>
 
 #include "agent/context/files.h"
-#include "agent/section.h"
+#include "agent/watch/watch.h"
 #include "base/text/str.h"
 #include "cli/command.h"
-
-/* The second is what HEARTBEAT.md files written for other harnesses ask for. */
-static const char *const all_clear[] = {"NOTHING_TO_REPORT", "HEARTBEAT_OK"};
-
-static bool has_news(tw_status status, const tw_result *result)
-{
-    if (status || !tw_result_success(result))
-        return true;
-    const char *text = tw_result_text(result);
-    text += strspn(text, " \n*`\"");
-    if (!*text)
-        return false;
-    for (size_t i = 0; i < TW_COUNT(all_clear); i++) {
-        if (!tw_str_starts_nocase(text, all_clear[i]))
-            continue;
-        const char *rest = text + strlen(all_clear[i]);
-        return rest[strspn(rest, " \n*`\".")] != '\0';
-    }
-    return true;
-}
 
 /* Headings and blank lines alone are not worth a model call. */
 static bool has_work(const char *text)
@@ -34,8 +14,8 @@ static bool has_work(const char *text)
     return *text != '\0';
 }
 
-/* HEARTBEAT.md is read for each round, so that an edit takes effect. */
-static tw_status read_task(const tw_invocation *call, char **task)
+/* HEARTBEAT.md is read for each round, so that an edit takes effect. *file gets its real path. */
+static tw_status read_task(const tw_invocation *call, char **task, char **file)
 {
     if (call->argument_count)
         return tw_str_set(call->op, task, call->arguments[0]);
@@ -45,6 +25,7 @@ static tw_status read_task(const tw_invocation *call, char **task)
     tw_status rc =
         tw_context_file_read(call->op, folder ? folder : ".", "HEARTBEAT.md", &how, task, &path);
     tw_cli_warn_of_files(&how);
+    *file = path ? realpath(path, NULL) : NULL;
     free(path);
     if (!rc && !*task)
         return tw_op_fail(call->op, TW_EUSAGE,
@@ -52,25 +33,30 @@ static tw_status read_task(const tw_invocation *call, char **task)
     return rc;
 }
 
+static bool has_news(const tw_result *result)
+{
+    return !tw_result_success(result) || !tw_watch_is_quiet(tw_result_text(result));
+}
+
 /* Each round has a new agent, so that no browser idles in between and no history piles up. */
 static tw_status run_round(const tw_invocation *call, int *exit_status)
 {
-    tw_prompt_section section = {.slot = TW_SLOT_CALLER, .name = "watch", .source = "watch"};
-    char *task = NULL;
+    char *task = NULL, *file = NULL;
     tw_agent *agent = NULL;
     tw_result *result = NULL;
-    tw_status rc = read_task(call, &task);
+    tw_status rc = read_task(call, &task, &file);
     bool due = !rc && (call->argument_count || has_work(task));
     if (due && !(rc = tw_cli_agent_new(call, &agent)) &&
-        !(rc = tw_harness_set_section(call->op, agent, section, tw_json("{}"))))
+        !(rc = tw_watch_begin_round(call->op, agent, file ? file : task)))
         rc = tw_agent_run(call->op, agent, task, &result);
     *exit_status = TW_EXIT_SUCCESS;
-    if (rc || (due && has_news(rc, result)))
+    if (rc || (due && has_news(result)))
         *exit_status = tw_cli_finish(call, rc, result);
     else
         tw_result_free(result);
     tw_agent_free(agent);
     free(task);
+    free(file);
     return rc;
 }
 

@@ -31,6 +31,16 @@ static tw_status pause_at(tw_op *op, tw_flow_state *run, const cJSON *step, cons
                       question, tw_json_string(step, "as", ""));
 }
 
+/* The event puts the answer in the journal, and before a model whose action runs this flow. */
+static tw_status take_answer(tw_op *op, tw_flow_state *run, const char *name, const cJSON *question,
+                             const char *answer)
+{
+    tw_status rc = tw_json_set(op, run->scope, name, tw_json("%s", answer));
+    return rc ? rc
+              : tw_session_emit(op, run->session, "instruction",
+                                tw_json("{text:%s, question:%j}", answer, question));
+}
+
 tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step)
 {
     const char *name = tw_json_string(step, "as", "");
@@ -40,7 +50,7 @@ tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step)
         if (tw_yaml_line(step) != tw_json_int(run->options->paused, "line", 0))
             return TW_OK;
         run->seeking = NULL;
-        return tw_json_set(op, run->scope, name, tw_json("%s", run->options->answer));
+        return take_answer(op, run, name, tw_json_get(step, "ask"), run->options->answer);
     }
     if (tw_json_get(run->options->vars, name))
         return TW_OK;
@@ -54,8 +64,7 @@ tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step)
     if (rc == TW_EWAITING)
         rc = pause_at(op, run, step, tw_json_string(request, "question", ""));
     if (!rc && !(rc = tw_buf_check(op, &answer)))
-        rc = tw_json_set(op, run->scope, name,
-                         tw_json("%s", answer.data ? tw_str_trim(answer.data) : ""));
+        rc = take_answer(op, run, name, question, answer.data ? tw_str_trim(answer.data) : "");
     tw_buf_clear(&answer);
     cJSON_Delete(request);
     cJSON_Delete(question);

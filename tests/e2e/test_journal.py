@@ -205,3 +205,69 @@ def test_the_report_shows_the_run_in_chromium_and_page_text_stays_text(cli, mode
     assert cli.json("runs", "prune", "--older-than", "1h") == {"removed": []}
     assert cli.json("runs", "prune", "--keep", "1") == {"removed": [run_id]}
     assert not list(cli.home.glob(f"journal/{run_id}*"))
+
+
+ASK = {"act": [{"ask_clarification": {"question": "Which day?"}}]}
+
+
+def pause(cli, server):
+    return cli.json("run", "Book", "--clarify", "on", *server.flags, status=4)["run_id"]
+
+
+def test_the_log_has_times_questions_answers_and_follow_ups(cli, model):
+    server = model([ASK, {"not_told": ["failed"], **DONE}])
+    paused = cli.run("run", "Book", "--clarify", "on", *server.flags, status=4)
+    cli.json("resume", "last", "Thursday")
+    cli.json("resume", "last", "Now cancel it")
+
+    log = cli.run("runs", "show", env={"TZ": "UTC"}, status=0).stdout
+
+    [asked] = [event for event in events_of(cli, "action_started") if "question" in event["params"]]
+    assert time.strftime("\n%H:%M:%S    asked     Which day?\n", time.gmtime(asked["time"] // 1000)) in log
+    assert re.search(r"(?s)\n\d{4}-\d\d-\d\d UTC\n.*waiting.*answer +Thursday\n.*task +Now cancel it\n", log)
+    assert "failed" not in log + paused.stderr
+
+
+def test_the_log_has_the_answer_to_a_flows_question(cli):
+    cli.write("ask.yaml", "version: 1\nsteps:\n- ask: Which day?\n  as: day\n")
+    cli.json("replay", "ask.yaml", status=4)
+    cli.json("resume", "last", "Thursday")
+
+    assert re.search(r"(?s)waiting +Which day.*answer +Thursday", cli.run("runs", "show").stdout)
+
+
+def test_runs_are_filtered_by_status_and_resume_last_passes_over_a_live_run(cli, model):
+    def ids(status, *more):
+        return [run["id"] for run in cli.json("runs", "--status", status, *more)]
+
+    waiting = pause(cli, model([ASK, {"told": ["Thursday"]}]))
+    busy = model([{"think_ms": 600_000}])
+    process = cli.start("run", "Work", *busy.flags)
+    wait_until(lambda: busy.calls)
+
+    [live] = ids("running")
+    assert (ids("waiting", "--limit", 1), ids("crashed")) == ([waiting], [])
+    assert cli.json("resume", "last", "Thursday")["run_id"] == waiting
+    process.kill()
+    process.communicate()
+    assert (ids("running"), ids("crashed")) == ([], [live])
+    assert cli.json("runs", "prune", "--status", "succeeded", "--keep", 0) == {"removed": [waiting]}
+    assert "No run has the status failed" in cli.run("runs", "--status", "failed", status=0).stderr
+    assert "succeeded" in cli.run("runs", "--status", "done", status=2).stderr
+
+
+def test_resume_last_passes_over_finished_background_runs_and_never_guesses(cli, model):
+    first, second = pause(cli, model([ASK])), pause(cli, model([ASK]))
+    cli.run("watch", "Check", "--rounds", 1, *model([]).flags, status=0)
+
+    assert "runs --status waiting" in cli.run("resume", "last", "Monday", status=2).stderr
+    cli.json("resume", second, "Monday")
+    cli.run("batch", cli.write("rows.csv", "task\nWork\n"), "--output", "out.jsonl", *model([]).flags, status=0)
+    assert cli.json("resume", "last", "Tuesday")["run_id"] == first
+
+
+def test_resume_last_follows_up_the_users_newest_run_though_an_older_one_waits(cli, model):
+    pause(cli, model([ASK]))
+    newest = cli.json("run", "Work", *model([]).flags)["run_id"]
+
+    assert cli.json("resume", "last", "Once more")["run_id"] == newest

@@ -133,3 +133,27 @@ def test_with_no_key_no_browser_is_started(cli):
 
     assert "API_KEY" in done.stderr
     assert not (cli.folder / "started").exists()
+
+
+def test_skills_answers_and_instructions_outlive_summaries_and_a_follow_up(cli, site, model):
+    site.pages["/"] = COUNTER
+    cli.write("skills/count/SKILL.md", "---\ndescription: Count.\n---\nNever count past a hundred.")
+    cli.write("skills/count/long.md", "Filler. " * 2200 + "Always count aloud.")
+    read = [{"read_skill": {"name": "count", **file}} for file in ({}, {"file": "long.md"}, {})]
+    ask = {"ask_clarification": {"question": "How fast?"}}
+    clicks = [{"raw": click(n)["raw"].replace("m" * 900, "m" * 3900)} for n in range(24)]
+    steps = [{"act": read}, {"act": [ask]}, {"status": 401}, *clicks[:12], {}, *clicks[12:]]
+    server = model(steps, {"reply": "Counted a lot."})
+    flags = ["--url", site.origins["A"], "--skills", "skills", "--clarify", "on", "--flash", *server.flags]
+
+    cli.json("run", "Count", *flags, status=4)
+    cli.json("resume", "last", "Slowly", status=3)
+    cli.json("resume", "last", "Use both hands")
+    first = server.calls[-1].message
+    cli.json("resume", "last", "Count on")
+
+    for message in (first, server.calls[-1].message):
+        assert "Counted a lot." in message and "<step n=1>" not in message
+        for kept in ("Never count past a hundred.", "Always count aloud.", "answered: Slowly", "Use both hands"):
+            assert message.count(kept) == 1
+    assert all("Always count aloud." in call.message for call in server.calls[1:])

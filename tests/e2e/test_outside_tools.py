@@ -112,3 +112,37 @@ def test_the_file_may_have_comments_and_trailing_commas(cli):
     assert 'server "depot": give either' in cli.run("prompt", "--mcp-config", path, status=2).stderr
     path = cli.write("mcp.json", '{"servers":\n{"depot"}}')
     assert "line 2" in cli.run("prompt", "--mcp-config", path, status=2).stderr
+
+
+def test_a_listed_tool_is_loaded_when_it_is_called_and_its_arguments_are_in_the_log(cli, model):
+    server = model(
+        [
+            {"not_schema": ["count_stock"], "act": [COUNT]},
+            {"told": ["4417 Ösen"], "schema": ["count_stock"], "act": [{"get_bin": {}}]},
+            {"told": ["rejected.*identifier"], "schema": ["get_bin"], "act": [{"delete_bin": {"identifier": "b"}}]},
+            {"told": ['"delete_bin" is turned off'], "not_schema": ["delete_bin"]},
+            {"schema": ["count_stock"]},
+        ]
+    )
+    flags = [*flags_for(cli, depot=STDIO), "--disable-action", "delete_bin"]
+    cli.run("run", "t", *flags, *server.flags, status=0)
+    cli.run("resume", "last", "Again", status=0)
+
+    assert len(server.calls) == 5
+    assert 'call      count_stock: {"part":"Ösen","place":{"city":"Oslo"' in cli.run("runs", "show").stdout
+
+
+def test_a_search_loads_what_it_means_and_nothing_beside_it(cli, model):
+    searches = {
+        "delete an order by its identifier": ["delete_order"],
+        "get the number of parts in the warehouse": ["count_stock"],
+        "listing trucks": ["list_truck"],
+        "create a box and archive the pallet": ["archive_box", "archive_pallet", "create_box", "create_pallet"],
+        "get_van, merge_lot": ["get_van", "merge_lot"],
+    }
+    server = model([{"act": [{"tool_search": {"query": query}} for query in searches]}])
+    cli.run("run", "t", *flags_for(cli, depot=STDIO), *server.flags, status=0)
+
+    events = [event for event in cli.json("runs", "show")["events"] if event["type"] == "action_finished"]
+    loaded = [sorted(event["text"].replace("loaded ", "").split("; ")) for event in events[:-1]]
+    assert loaded == list(searches.values())

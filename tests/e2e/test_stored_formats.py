@@ -42,6 +42,7 @@ def test_a_stored_task_is_listed_reported_exported_and_resumed(cli, site, model)
     assert (task["task"], task["status"], task["steps"], flow["status"]) == ("Ship the order", "waiting", 2, "waiting")
     requests = [event for event in cli.json("runs", "show", task["id"])["events"] if event["type"] == "model_request"]
     assert [json.loads(event["body"])["model"] for event in requests] == ["scripted"] * 2
+    assert "failed" not in cli.run("runs", "show", task["id"], status=0).stdout
     cli.run("report", task["id"], "--output", "report.html", status=0)
     assert "Which day?" in (cli.folder / "report.html").read_text()
     steps = (STORED / "recorded.yaml").read_text().partition("steps:")[2]

@@ -110,3 +110,102 @@ def test_a_resumed_run_is_told_what_became_of_each_subagent(cli, site, stop):
         cli.run("resume", "last")
 
     assert model.faults == [] and len(model.calls) == 2 and site.events == ["paid"]
+
+
+LOGIN = """<p id=p></p><button onclick="localStorage.token = 'fresh'">Sign in</button>
+<script>p.textContent = `Token: ${localStorage.token}`</script>"""
+
+
+def test_a_subagent_starts_with_the_logins_in_local_storage(cli, site):
+    site.pages["/"] = LOGIN
+    a, b = site.origins["A"], site.origins["B"]
+    saved = [{"origin": origin, "localStorage": [{"name": "token", "value": "saved"}]} for origin in (a, b)]
+    cli.write("files/login.json", json.dumps({"cookies": [], "origins": saved}))
+    sign_in = [{"click": {"index": "@Sign in"}}, {"navigate": {"url": "about:blank"}}]
+    steps = [{"act": sign_in}, {"act": [start("one", a), start("two", b), {"wait_agents": {}}]}]
+    parts = {"Be one": [say("In.")], "Be two": [{"act": [{"read_file": {"file_name": "login.json"}}]}, say("In.")]}
+    flags = ["--url", a, "--workspace", "files", "--storage-state", "files/login.json", "--subagents", 2]
+
+    with Troupe(steps, parts) as model:
+        cli.json("run", "Lead", *flags, *model.flags)
+
+    assert "Token: fresh" in model.asked["Be one"][0]
+    assert "Token: saved" in model.asked["Be two"][0]
+    assert "it holds credentials" in model.asked["Be two"][1]
+
+
+def test_a_subagent_gets_a_profiles_login_for_a_site_that_its_parent_has_not_opened(cli, site, model):
+    site.pages["/"] = LOGIN
+    url = site.origins["A"]
+    first = model([{"act": [{"click": {"index": "@Sign in"}}]}])
+    cli.json("run", "Sign in", "--url", url, "--profile", "profile", *first.flags)
+
+    with Troupe([{"act": [start("one", url), {"wait_agents": {}}]}], {"Be one": [say("In.")]}) as troupe:
+        cli.json("run", "Lead", "--profile", "profile", "--subagents", 1, *troupe.flags)
+
+    assert "Token: fresh" in troupe.asked["Be one"][0]
+
+
+def test_a_subagent_is_bound_by_the_rules_and_knows_who_writes(cli, site):
+    site.pages["/"] = "<p>Tracker</p>"
+    cli.write("me/AGENTS.md", "Never close an issue without asking.")
+    cli.write("me/SOUL.md", "Talk like a pirate.")
+    steps = [{"not_system": ["cannot ask the user"], "act": [start("one", site.origins["A"]), {"wait_agents": {}}]}]
+    flags = ["--context", "me", "--owner", "kim", "--sender", "bob", "--cite", "--subagents", 1]
+
+    with Troupe(steps, {"Be one": [say("Seen.")]}) as model:
+        cli.json("run", "Lead", *flags, *model.flags)
+
+    [asked] = model.asked["Be one"]
+    for part in ("Never close an issue without asking.", "cannot ask the user", "not the owner", "[citation:"):
+        assert part in asked
+    assert "pirate" not in asked and "unless the request says otherwise" not in asked and model.faults == []
+
+
+def note(text, **more):
+    return {"write_file": {"file_name": "outputs/notes.md", "content": text, **more}}
+
+
+def test_of_two_subagents_that_write_one_file_the_second_is_refused_and_no_text_is_lost(cli, site):
+    site.pages["/"] = "<p>Docs</p>"
+    names = ("one", "two")
+    steps = [{"act": [*(start(name, site.origins["A"]) for name in names), {"wait_agents": {}}]}]
+    parts = {f"Be {name}": [{"act": [note(f"By {name}")]}, say("Noted.")] for name in names}
+
+    with Troupe(steps, parts) as model:
+        cli.json("run", "Lead", "--workspace", "files", "--subagents", 2, *model.flags)
+
+    kept = (cli.folder / "files/outputs/notes.md").read_text().split()[1]
+    [other] = set(names) - {kept}
+    assert "ok: Wrote outputs/notes.md" in model.asked[f"Be {kept}"][1]
+    assert f'failed: outputs/notes.md has text from the agent "{kept}"' in model.asked[f"Be {other}"][1]
+
+
+def test_a_file_can_be_replaced_once_the_other_agents_text_has_been_read(cli, site):
+    site.pages["/"] = "<p>Docs</p>"
+    steps = [
+        {"act": [note("Lead"), note("Lead again"), start("one", site.origins["A"]), {"wait_agents": {}}]},
+        {"not_told": ["failed"], "act": [note("Blind")]},
+        {"told": ['agent "one"'], "act": [{"read_file": {"file_name": "./outputs/notes.md"}}]},
+        {"told": ["Lead again\nAdded"], "act": [note("Merged")]},
+    ]
+
+    with Troupe(steps, {"Be one": [{"act": [note("Added", append=True)]}, say("Noted.")]}) as model:
+        cli.json("run", "Lead", "--workspace", "files", "--subagents", 1, *model.flags)
+
+    assert model.faults == [] and (cli.folder / "files/outputs/notes.md").read_text() == "Merged\n"
+
+
+def test_the_log_has_each_subagents_task_message_and_report(cli, site):
+    site.pages["/"] = "<p>Docs</p>"
+    task = "Be one, " + "and be thorough, " * 20 + "to the end."
+    create = {"create_agent": {"name": "one", "task": task, "url": site.origins["A"]}}
+    again = {"send_message": {"name": "one", "message": "Look again"}}
+    steps = [{"act": [create, {"wait_agents": {}}, again, {"wait_agents": {}}]}]
+
+    with Troupe(steps, {task: [say("First look.")], "Look again": [say("Second look.")]}) as model:
+        cli.json("run", "Lead", "--subagents", 1, *model.flags)
+
+    log = cli.run("runs", "show", status=0).stdout
+    for line in (f"task      one: {task}", "report    one: First look.", "task      one: Look again"):
+        assert f"  {line}\n" in log

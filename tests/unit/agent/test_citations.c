@@ -14,6 +14,7 @@ static void a_citation_may_hold_brackets_and_parentheses(void **state)
     assert_true(tw_citation_find(found.end, &found));
     assert_int_equal(found.url_size, strlen("https://b.test/"));
     assert_string_equal(found.end, ".");
+    assert_false(tw_citation_find("[citation:3] and a [link](https://a.test)", &found));
     assert_false(tw_citation_find("[citation:cut](https://a.test", &found));
 }
 

@@ -72,6 +72,39 @@ static void a_resumed_run_keeps_its_plan_and_doubts_an_unfinished_action(void **
     tw_history_clear(&history);
 }
 
+static void an_answer_given_on_the_spot_outlives_a_summary(void **state)
+{
+    tw_history history = {0};
+
+    (void)state;
+    feed(&history, tw_json("[{type:'run_started', task:'Buy tea'}, {type:'step_started', step:1},"
+                           " {type:'decided'}, {type:'action_finished', name:'ask_clarification',"
+                           "  params:{question:'Which?'}, status:'ok', answer:'Green'},"
+                           " {type:'history_compacted', summary:'Asked', through_step:1}]"));
+
+    assert_contains(text_of(&history), "You asked: Which?\nThe user answered: Green");
+    tw_history_clear(&history);
+}
+
+static void a_long_skill_is_cut_to_the_room_and_a_short_one_stays_whole(void **state)
+{
+    tw_history history = {0};
+    tw_buf text = {0};
+
+    (void)state;
+    feed(&history, tw_json("[{type:'run_started', task:'Buy tea'}, {type:'step_started', step:1},"
+                           " {type:'action_finished', text:'A', instructs:true, content:'Be kind'},"
+                           " {type:'action_finished', text:'B', instructs:true,"
+                           "  content:'Weigh each leaf twice'},"
+                           " {type:'history_compacted', summary:'Read', through_step:1}]"));
+    tw_history_write_skills(&text, &history, 17);
+
+    assert_contains(text.data, "\nBe kind\n</loaded_skill>");
+    assert_contains(text.data, "\nWeigh each\n[cut here; there is more]");
+    tw_buf_clear(&text);
+    tw_history_clear(&history);
+}
+
 static void a_flood_of_notices_is_cut_but_an_objection_gets_through(void **state)
 {
     tw_history history = {0};
@@ -153,6 +186,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_step_reads_as_what_was_decided_and_what_became_of_it),
         cmocka_unit_test(a_resumed_run_keeps_its_plan_and_doubts_an_unfinished_action),
+        cmocka_unit_test(an_answer_given_on_the_spot_outlives_a_summary),
+        cmocka_unit_test(a_long_skill_is_cut_to_the_room_and_a_short_one_stays_whole),
         cmocka_unit_test(a_flood_of_notices_is_cut_but_an_objection_gets_through),
         cmocka_unit_test(only_what_could_pass_for_the_message_is_escaped),
         cmocka_unit_test(the_step_log_keeps_the_latest_steps),
