@@ -193,7 +193,7 @@ static tw_status add_system_file(assembly *a, const char *path)
 
 static bool keeps(tw_prompt_extent extent, tw_prompt_slot slot)
 {
-    return extent == TW_PROMPT_FULL || slot == TW_SLOT_CONTEXT || slot == TW_SLOT_CALLER ||
+    return extent == TW_PROMPT_FULL || slot == TW_SLOT_CALLER ||
            (extent == TW_PROMPT_MINIMAL && slot == TW_SLOT_TOOLS);
 }
 

@@ -16,7 +16,7 @@ typedef enum { TW_PROMPT_FULL, TW_PROMPT_MINIMAL, TW_PROMPT_NONE } tw_prompt_ext
 tw_prompt_extent tw_prompt_extent_of(const tw_config *config);
 
 /* Where an added section goes: after the base prompt, in this order, stable parts first.
- * Every prompt keeps the context and the caller's, and a minimal one the tools' too. */
+ * A minimal prompt keeps the first slot and the last; with "none", only the last stays. */
 typedef enum {
     TW_SLOT_TOOLS,
     TW_SLOT_SKILLS,

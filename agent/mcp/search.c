@@ -15,7 +15,7 @@ static const char *const filler[] = {"a",  "an", "and", "at", "by", "for", "from
 
 typedef struct {
     double score;
-    bool spelled_out; /* its name has several words, and the query has them all */
+    bool spelled_out; /* its name has several words, and the query has them in a row */
 } match;
 
 static bool is_word_char(char c)
@@ -94,14 +94,23 @@ static void score_word(const tw_outside_tool *tools, size_t count, const char *w
         matches[i].score += points_for(&tools[i], word) / sqrt(holders);
 }
 
+/* How many words the name has, if text begins with them all; otherwise 0. */
+static int words_at_start(const char *text, const char *name)
+{
+    char wanted[WORD_SIZE], word[WORD_SIZE];
+    int words = 0;
+    for (; (name = next_word(name, wanted)); words++)
+        if (!(text = next_word(text, word)) || !tw_str_equal(word, wanted))
+            return 0;
+    return words;
+}
+
 static bool is_spelled_out(const char *name, const char *query)
 {
     char word[WORD_SIZE];
-    int words = 0;
-    for (; (name = next_word(name, word)); words++)
-        if (!has_word(query, word))
-            return false;
-    return words > 1;
+    while (query && words_at_start(query, name) < 2)
+        query = next_word(query, word);
+    return query != NULL;
 }
 
 /* A tool named "search" does not claim every query that has that word. */

@@ -186,8 +186,9 @@ static tw_status set_reports(tw_op *op, tw_agent *agent)
     tw_status rc = tw_memory_open(op, tw_harness_config(agent), false, &memory);
     if (!rc && !(rc = tw_memory_reports(op, memory, tw_watch_id(agent), &reports))) {
         section.cut_chars = tw_memory_write_reports(&text, reports);
-        rc = tw_harness_set_section(op, agent, section,
-                                    text.failed ? NULL : tw_json("{reports:%s}", text.data));
+        rc = tw_harness_set_section(
+            op, agent, section,
+            text.failed ? NULL : tw_json("{reports:%s, first:%b}", text.data, !text.size));
     }
     tw_buf_clear(&text);
     cJSON_Delete(reports);

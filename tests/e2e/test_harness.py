@@ -173,12 +173,14 @@ def test_watch_calls_no_model_for_an_empty_heartbeat_and_needs_a_task(cli, model
     assert server.calls == []
 
 
-def test_context_is_kept_in_every_prompt_mode(cli):
+def test_a_short_prompt_keeps_the_rules_and_names_the_context_that_it_leaves_out(cli, model):
     cli.write("me/AGENTS.md", "Be brief.")
     cli.write("me/USER.md", "Lives in Ghent.")
     for mode in ("minimal", "none"):
-        prompt = cli.run("prompt", "--context", "me", "--prompt-mode", mode, status=0).stdout
-        assert "Be brief." in prompt and "Lives in Ghent." in prompt
+        server = model([{"system": ["Be brief"], "not_system": ["Ghent", "USER.md"]}])
+        shown = cli.run("run", "Work", "--context", "me", "--prompt-mode", mode, *server.flags, status=0)
+        assert f"--prompt-mode {mode} leaves out USER.md of --context" in shown.stderr
+    assert "leaves out" not in cli.run("prompt", "--context", "me", status=0).stderr
 
 
 def test_the_model_is_told_of_a_stranger_whose_name_cannot_add_to_the_prompt(cli):

@@ -137,7 +137,7 @@ def test_a_search_loads_what_it_means_and_nothing_beside_it(cli, model):
         "delete an order by its identifier": ["delete_order"],
         "get the number of parts in the warehouse": ["count_stock"],
         "listing trucks": ["list_truck"],
-        "create a box and archive the pallet": ["archive_box", "archive_pallet", "create_box", "create_pallet"],
+        "create a box and archive the pallet": ["archive_pallet", "create_box"],
         "get_van, merge_lot": ["get_van", "merge_lot"],
     }
     server = model([{"act": [{"tool_search": {"query": query}} for query in searches]}])

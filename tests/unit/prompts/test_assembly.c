@@ -113,7 +113,7 @@ static void stable_parts_come_first_and_the_report_accounts_for_every_character(
     tw_prompt_clear(&prompt);
 }
 
-static void a_minimal_prompt_keeps_tools_context_workspace_and_runtime(void **state)
+static void a_minimal_prompt_keeps_tools_workspace_and_runtime(void **state)
 {
     (void)state;
     tw_prompt prompt = prompt_for(test_config("prompt-mode", "minimal", NULL));
@@ -122,9 +122,9 @@ static void a_minimal_prompt_keeps_tools_context_workspace_and_runtime(void **st
     assert_contains(prompt.text, "workspace");
     assert_contains(prompt.text, "Today is");
     assert_lacks(prompt.text, "from-skills");
-    assert_contains(prompt.text, "from-context");
+    assert_lacks(prompt.text, "from-context");
     assert_lacks(prompt.text, "from-memory");
-    assert_true(tw_json_contains(tw_json_get(prompt.report, "switched_off"), "remembered"));
+    assert_true(tw_json_contains(tw_json_get(prompt.report, "switched_off"), "SOUL.md"));
     assert_true(tw_json_contains(tw_json_get(prompt.report, "switched_off"), "browser_rules"));
     tw_prompt_clear(&prompt);
 }
@@ -135,7 +135,6 @@ static void with_no_prompt_only_the_contract_and_the_callers_text_remain(void **
     tw_prompt prompt = prompt_for(test_config("prompt-mode", "none", NULL));
     assert_contains(prompt.text, "the-output-format");
     assert_contains(prompt.text, "from-the-caller");
-    assert_contains(prompt.text, "from-context");
     assert_lacks(prompt.text, "the-action-list");
     assert_lacks(prompt.text, "from-tools");
     assert_lacks(prompt.text, "Today is");
@@ -168,7 +167,7 @@ int main(void)
         cmocka_unit_test(the_first_rule_that_matches_picks_the_prompt),
         cmocka_unit_test(a_bad_name_or_file_is_a_usage_error_that_says_what_to_do),
         cmocka_unit_test(stable_parts_come_first_and_the_report_accounts_for_every_character),
-        cmocka_unit_test(a_minimal_prompt_keeps_tools_context_workspace_and_runtime),
+        cmocka_unit_test(a_minimal_prompt_keeps_tools_workspace_and_runtime),
         cmocka_unit_test(with_no_prompt_only_the_contract_and_the_callers_text_remain),
         cmocka_unit_test(a_system_file_replaces_all_that_is_built_in_and_is_plain_text),
         cmocka_unit_test(the_runtime_line_gives_the_local_time_zone),
