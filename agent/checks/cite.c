@@ -2,15 +2,14 @@
  * in the files for the user. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "agent/checks/annotate.h"
 #include "agent/checks/citations.h"
+#include "agent/checks/user_files.h"
 #include "agent/section.h"
 #include "agent/watch/watch.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
-#include "base/text/utf8.h"
 #include "tools/workspace.h"
 
 typedef struct {
@@ -129,46 +128,6 @@ static tw_status sort_value(tw_op *op, answers *self, const cJSON *value)
     return rc;
 }
 
-/* Sets `mark` on the entry of each named file that still exists. */
-static tw_status mark_files(tw_op *op, tw_session *session, const cJSON *names, const char *mark,
-                            cJSON *files)
-{
-    const cJSON *name;
-    tw_status rc = TW_OK;
-    cJSON_ArrayForEach(name, names) {
-        char *path = NULL;
-        if (rc != TW_ENOMEM && cJSON_IsString(name))
-            rc = tw_workspace_resolve(op, session, name->valuestring, TW_ACCESS_READ, &path);
-        if (path && !tw_json_get(files, path))
-            rc = tw_json_set(op, files, path, tw_json("{}"));
-        if (path && !rc)
-            rc = tw_json_set(op, tw_json_get(files, path), mark, tw_json("true"));
-        free(path);
-    }
-    return rc == TW_ENOMEM ? rc : TW_OK;
-}
-
-/* {path: {presented, written}} for those that the answer presents, and those written to outputs/.
- */
-static tw_status files_for_user(tw_op *op, tw_session *session, answers *self,
-                                const cJSON *presented, cJSON **out)
-{
-    if (!(*out = tw_json("{}")))
-        return tw_op_nomem(op);
-    pthread_mutex_lock(&self->lock);
-    tw_status rc = mark_files(op, session, self->written, "written", *out);
-    pthread_mutex_unlock(&self->lock);
-    if (!rc)
-        rc = mark_files(op, session, presented, "presented", *out);
-    for (cJSON *file = (*out)->child, *next; file; file = next) {
-        next = file->next;
-        if (!tw_json_get(file, "presented") &&
-            !tw_str_starts(tw_workspace_name_of(session, file->string), "outputs/"))
-            cJSON_Delete(cJSON_DetachItemViaPointer(*out, file));
-    }
-    return rc;
-}
-
 static tw_status sort_file(tw_op *op, answers *self, const char *path)
 {
     char *text = NULL;
@@ -211,9 +170,11 @@ static tw_status check_done(tw_op *op, tw_agent *agent, void *state, const cJSON
     self->unvisited = cJSON_CreateArray();
     tw_status rc =
         self->sources && self->unvisited ? sort_value(op, self, params) : tw_op_nomem(op);
+    pthread_mutex_lock(&self->lock);
     if (!rc)
-        rc = files_for_user(op, tw_agent_session(agent), self,
-                            tw_json_get(params, "files_to_display"), &files);
+        rc = tw_user_files_list(op, tw_agent_session(agent), self->written,
+                                tw_json_get(params, "files_to_display"), &files);
+    pthread_mutex_unlock(&self->lock);
     cJSON_ArrayForEach(item, files)
         if (!rc)
             rc = sort_file(op, self, item->string);
@@ -278,43 +239,6 @@ static tw_status flag_unvisited(tw_op *op, const tw_config *config, const answer
     return rc;
 }
 
-/* Bytes that are not UTF-8 are a file of the user's that was added to, and stay as they are. */
-static tw_status annotate_file(tw_op *op, const char *path, const tw_findings *findings)
-{
-    tw_buf old = {0}, new = {0};
-    struct stat info;
-    tw_status rc = tw_file_read(op, path, TW_FILE_MAX_SIZE, &old);
-    if (!rc && tw_utf8_valid(tw_buf_text(&old), old.size) && !stat(path, &info)) {
-        tw_annotate(&new, tw_path_name(path), tw_buf_text(&old), findings);
-        if (!(rc = tw_buf_check(op, &new)) && !tw_str_equal(tw_buf_text(&old), tw_buf_text(&new)))
-            rc = tw_file_write(op, path, new.data, new.size, info.st_mode & 0777);
-    }
-    tw_buf_clear(&old);
-    tw_buf_clear(&new);
-    return rc;
-}
-
-/* However the run ended, since a report that was cut short is opened too. */
-static tw_status annotate_files(tw_op *op, tw_session *session, answers *self, const cJSON *result)
-{
-    cJSON *files = NULL;
-    const cJSON *file;
-    tw_status rc = files_for_user(op, session, self, tw_json_get(result, "files"), &files);
-    cJSON_ArrayForEach(file, files) {
-        tw_findings findings = {self->visited, tw_json_get(result, "ungrounded"),
-                                tw_json_bool(file, "presented", false)};
-        if (rc || !tw_json_bool(file, "written", false))
-            continue;
-        if ((rc = annotate_file(op, file->string, &findings)) && rc != TW_ENOMEM) {
-            tw_op_prefix_message(op, "A file was left without its sources");
-            rc = tw_session_emit(op, session, "notice",
-                                 tw_json("{kind:'warning', text:%s}", op->message));
-        }
-    }
-    cJSON_Delete(files);
-    return rc;
-}
-
 static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
 {
     answers *self = state;
@@ -333,7 +257,10 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
     }
     forget_done(self);
     self->objected_to_unvisited = self->objected_to_none = false;
-    return rc ? rc : annotate_files(op, tw_agent_session(agent), self, result);
+    /* However the run ended, since a report that was cut short is opened too. */
+    return rc ? rc
+              : tw_user_files_annotate(op, tw_agent_session(agent), self->written, self->visited,
+                                       result);
 }
 
 static void free_answers(void *state)

@@ -35,11 +35,13 @@ static tw_status check_members(tw_op *op, const cJSON *item)
 static tw_status check_kind(tw_op *op, const tw_memory_entry *entry)
 {
     static const char *const kinds[] = {"user", "fact", "history", "report"};
-    if (tw_str_equal(entry->kind, "report") != (entry->watch != NULL))
-        return tw_op_fail(op, TW_EUSAGE, "a report needs its \"watch\", and no other kind has one");
+    bool watch_fits = tw_str_equal(entry->kind, "report") == (entry->watch != NULL);
     for (size_t i = 0; i < TW_COUNT(kinds); i++)
         if (tw_str_equal(entry->kind, kinds[i]))
-            return TW_OK;
+            return watch_fits
+                       ? TW_OK
+                       : tw_op_fail(op, TW_EUSAGE,
+                                    "a report needs its \"watch\", and no other kind has one");
     return tw_op_fail(op, TW_EUSAGE,
                       "\"kind\" is \"%.40s\", but should be user, fact, history or report",
                       entry->kind);

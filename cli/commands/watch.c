@@ -38,16 +38,36 @@ static bool has_news(const tw_result *result)
     return !tw_result_success(result) || !tw_watch_is_quiet(tw_result_text(result));
 }
 
+/* A watch shows no progress, but a warning may mean that it cannot do its job. Each is shown once.
+ */
+static tw_status show_warning(tw_op *op, void *shown, const tw_event *event)
+{
+    const char *text = tw_json_string(event->json, "text", "");
+    if (!tw_str_equal(event->type, "notice") || !tw_json_is(event->json, "kind", "warning") ||
+        tw_json_contains(shown, text))
+        return TW_OK;
+    tw_cli_warn("tabwright: %s\n", text);
+    return tw_json_push(op, shown, tw_json("%s", text));
+}
+
+static tw_status open_round(const tw_invocation *call, const char *subject, cJSON *warnings,
+                            tw_agent **agent)
+{
+    tw_status rc = tw_cli_agent_new(call, agent);
+    if (!rc && !tw_json_bool(call->flags, "events", false))
+        rc = tw_session_listen(call->op, tw_agent_session(*agent), show_warning, warnings);
+    return rc ? rc : tw_watch_begin_round(call->op, *agent, subject);
+}
+
 /* Each round has a new agent, so that no browser idles in between and no history piles up. */
-static tw_status run_round(const tw_invocation *call, int *exit_status)
+static tw_status run_round(const tw_invocation *call, cJSON *warnings, int *exit_status)
 {
     char *task = NULL, *file = NULL;
     tw_agent *agent = NULL;
     tw_result *result = NULL;
     tw_status rc = read_task(call, &task, &file);
     bool due = !rc && (call->argument_count || has_work(task));
-    if (due && !(rc = tw_cli_agent_new(call, &agent)) &&
-        !(rc = tw_watch_begin_round(call->op, agent, file ? file : task)))
+    if (due && !(rc = open_round(call, file ? file : task, warnings, &agent)))
         rc = tw_agent_run(call->op, agent, task, &result);
     *exit_status = TW_EXIT_SUCCESS;
     if (rc || (due && has_news(result)))
@@ -60,13 +80,13 @@ static tw_status run_round(const tw_invocation *call, int *exit_status)
     return rc;
 }
 
-static int keep_watch(const tw_invocation *call)
+static int keep_watch(const tw_invocation *call, cJSON *warnings)
 {
     int64_t every = tw_json_int64(call->flags, "every", 0);
     int rounds = tw_json_int(call->flags, "rounds", 0), exit_status;
     for (int round = 1;; round++) {
         int64_t next = tw_now_ms() + every;
-        tw_status rc = run_round(call, &exit_status);
+        tw_status rc = run_round(call, warnings, &exit_status);
         /* An outage may pass by the next round. A mistake in the options will not. */
         if (round == rounds || rc == TW_EUSAGE || rc == TW_ECANCELLED)
             return exit_status;
@@ -79,8 +99,8 @@ static int keep_watch(const tw_invocation *call)
 static int run(const tw_invocation *call)
 {
     tw_invocation silent = *call;
-    cJSON *flags = cJSON_Duplicate(call->flags, true);
-    tw_status rc = flags ? TW_OK : tw_op_nomem(call->op);
+    cJSON *flags = cJSON_Duplicate(call->flags, true), *warnings = tw_json("[]");
+    tw_status rc = flags && warnings ? TW_OK : tw_op_nomem(call->op);
     if (!rc && tw_json_int64(flags, "every", 0) <= 0)
         rc = tw_op_fail(call->op, TW_EUSAGE, "--every must be more than zero, such as 30m");
     if (!rc && !tw_json_bool(flags, "events", false))
@@ -89,7 +109,8 @@ static int run(const tw_invocation *call)
     if (!rc && !tw_config_is_set(call->config, "clarify"))
         rc = tw_config_replace(call->op, call->config, "clarify", "off");
     silent.flags = flags;
-    int exit_status = rc ? tw_cli_fail(call, rc) : keep_watch(&silent);
+    int exit_status = rc ? tw_cli_fail(call, rc) : keep_watch(&silent, warnings);
+    cJSON_Delete(warnings);
     cJSON_Delete(flags);
     return exit_status;
 }

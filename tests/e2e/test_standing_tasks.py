@@ -76,6 +76,15 @@ def test_a_remark_beside_the_all_clear_is_no_news_but_news_beside_it_is(cli, mod
     assert watch(cli, model(list(map(say, quiet + news))), 10) == "".join(f"{text}\n" for text in news)
 
 
+def test_a_watch_shows_each_warning_once(cli, model):
+    cli.write("me/HEARTBEAT.md", "Check the kettle")
+    flags = ["--context", "me", "--prompt-mode", "minimal", "--every", "1ms", "--rounds", 2]
+
+    watched = cli.run("watch", *flags, *model([say(QUIET)] * 2).flags, status=0)
+
+    assert (watched.stdout, watched.stderr.count("leaves out HEARTBEAT.md")) == ("", 1)
+
+
 def without_ids(entries):
     return [{key: value for key, value in entry.items() if key != "id"} for entry in entries]
 
