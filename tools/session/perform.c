@@ -232,6 +232,8 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     }
     add_sentences(&outcome, &sentences);
     tw_buf_clear(&sentences);
+    if (!rc && *status == TW_EWAITING)
+        rc = tw_json_set(op, call, "waiting", tw_json("true"));
     if (!rc && !*status && action.traits.instructs)
         rc = tw_json_set(op, call, "instructs", tw_json("true"));
     if (!rc)
