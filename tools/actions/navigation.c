@@ -246,7 +246,7 @@ const tw_action tw_actions_navigation[] = {
     },
     {
         .name = "wait",
-        .description = "Wait for slow work: until a text appears or is gone, or else for 3 "
+        .description = "Wait for slow work: until a text appears (or, with gone, goes), or for 3 "
                        "seconds. Other actions already wait for the page.",
         .parameters = TW_PARAMS({.name = "seconds", .type = TW_PARAM_NUMBER, .max = INT32_MAX},
                                 {.name = "until", .role = TW_ROLE_AWAITED},

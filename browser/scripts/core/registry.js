@@ -58,19 +58,16 @@ export const identityOf = ({ tag, role, name, row, marks }) => JSON.stringify([t
  * Hands the indexes of elements that were drawn anew to their twins, where each is the only one of its kind.
  * @param {Element[]} before
  * @param {Element[]} now
- * @returns {Element[]} The twins.
  */
 export function carryIndexesOver(before, now) {
   const gone = before.flatMap((element) => (element.isConnected ? [] : (indexes.get(element) ?? [])));
-  if (!gone.length) return [];
+  if (!gone.length) return;
   const entries = Map.groupBy(gone, (index) => identityOf(registry.get(index)?.meaning ?? meaningOf(before[0])));
   const fresh = now.filter((element) => !indexes.has(element));
-  return [...Map.groupBy(fresh, (element) => identityOf(meaningOf(element)))].flatMap(([identity, twins]) => {
+  for (const [identity, twins] of Map.groupBy(fresh, (element) => identityOf(meaningOf(element)))) {
     const [index, another] = entries.get(identity) ?? [];
-    if (!index || another || twins.length > 1 || elementAt(index)?.isConnected) return [];
-    indexes.set(twins[0], index);
-    return twins;
-  });
+    if (index && !another && twins.length === 1 && !elementAt(index)?.isConnected) indexes.set(twins[0], index);
+  }
 }
 
 /** @type {(element: Element) => number | undefined} Indexes start at 1. */

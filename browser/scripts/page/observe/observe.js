@@ -27,8 +27,8 @@ import { isDialog, union, Walk } from "./walk.js";
 
 const OBSERVED_MARGIN_PX = 1000;
 let observations = 0;
-/** @type {WeakSet<Element>} */
-const shownBefore = new WeakSet();
+/** @type {Set<number | undefined>} By index, which an element that is drawn anew keeps. */
+const shownBefore = new Set();
 /** @type {Element[]} */
 let justShown = [];
 
@@ -205,7 +205,7 @@ function reportLine(line, fresh) {
 export function observeFrame(limit, again) {
   if (!again) {
     observations++;
-    for (const element of justShown) shownBefore.add(element);
+    for (const element of justShown) shownBefore.add(indexOf(element));
   }
   limitLooks(OBSERVED_MARGIN_PX, limit);
   beginDiscovery();
@@ -216,8 +216,8 @@ export function observeFrame(limit, again) {
   const inDialog = linesOfModal(all);
   const lines = foldLikeLines(inDialog ?? all);
   const elements = lines.flatMap((line) => line.element ?? []);
-  for (const twin of carryIndexesOver(justShown, elements)) shownBefore.add(twin);
-  const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(element)) : []);
+  carryIndexesOver(justShown, elements);
+  const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(indexOf(element) ?? 0)) : []);
   if (registry.size > 5000) forgetDeadElements();
   elements.forEach(register);
   justShown = elements;
@@ -240,5 +240,6 @@ export function observeFrame(limit, again) {
 }
 
 function forgetDeadElements() {
-  for (const [index, { element }] of registry) if (!element.deref()) registry.delete(index);
+  for (const [index, { element }] of registry)
+    if (!element.deref() && registry.delete(index)) shownBefore.delete(index);
 }
