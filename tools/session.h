@@ -88,6 +88,8 @@ tw_status tw_session_await_unpaused(tw_op *op, tw_session *session);
 
 /* ---- Secrets ---- */
 
+bool tw_session_has_secrets(const tw_session *session);
+
 /* Masks every string in value, in place. */
 tw_status tw_session_mask_json(tw_op *op, const tw_session *session, cJSON *value);
 

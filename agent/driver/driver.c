@@ -7,6 +7,7 @@
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "tools/schema/schema.h"
+#include "tools/targets/targets.h"
 
 struct tw_driver {
     tw_agent *agent;
@@ -146,8 +147,8 @@ static tw_status list_tools(tw_op *op, tw_driver *self)
         if (!action->traits.ends_run)
             rc =
                 tw_json_push(op, self->tools,
-                             tw_json("{name:%s, description:%s, inputSchema:%j, annotations:%o}",
-                                     action->name, action->description, action->schema,
+                             tw_json("{name:%s, description:%s, inputSchema:%o, annotations:%o}",
+                                     action->name, action->description, tw_targets_offer(action),
                                      annotations(action->traits.reach,
                                                  tw_action_param(action, TW_ROLE_OUTPUT) != NULL)));
     return rc;

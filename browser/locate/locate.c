@@ -4,6 +4,8 @@
 
 #include "browser/page/script.h"
 
+enum { MAX_MASKING_ROUNDS = 12 };
+
 static const char bundle[] = "locate";
 
 /* Names the frame in a target that was made inside it. */
@@ -44,49 +46,76 @@ static tw_status add_answer(tw_op *op, const tw_world *world, cJSON *answer, boo
 /* As the page scripts name each tw_purpose. */
 static const char *const purposes[] = {"point", "press", "type", "choose", "upload"};
 
-static tw_status search(tw_op *op, tw_world *world, const cJSON *target,
+/* Gives the page the masked form of each of these texts: see masking.js. */
+static tw_status send_masked(tw_op *op, tw_page *page, tw_world *world, const cJSON *texts)
+{
+    cJSON *masked = tw_json("%j", texts);
+    tw_status rc = masked ? tw_page_mask(op, page, masked) : tw_op_nomem(op);
+    if (!rc)
+        rc = tw_world_call(op, world, bundle, "learnMasked", tw_json("[%j]", masked), NULL);
+    cJSON_Delete(masked);
+    return rc;
+}
+
+static tw_status search(tw_op *op, tw_page *page, tw_world *world, const cJSON *target,
                         const tw_locate_query *query, bool counts, cJSON *total)
 {
-    static const char *const reads[] = {NULL, "value", "state", "item"};
+    static const char *const reads[] = {NULL, "value", "state", "item", "match", "list"};
     cJSON *answer = NULL;
-    tw_status rc = tw_world_call(
-        op, world, bundle, "locateTarget",
-        tw_json("[%o, {purpose:%s, read:%s, attribute:%s, attributes:%j, most:%d, explain:%b}]",
-                tw_json(cJSON_IsString(target) ? "{called:%j}" : "%j", target),
-                query->purpose ? purposes[*query->purpose] : "read", reads[query->read],
-                query->attribute, query->attributes, counts ? query->most : 0, query->explain),
-        &answer);
+    tw_status rc = TW_OK;
+    for (int round = 1; !rc; round++) {
+        rc = tw_world_call(
+            op, world, bundle, "locateTarget",
+            tw_json("[%o, {purpose:%s, read:%s, attribute:%s, attributes:%j, most:%d, explain:%b, "
+                    "masked:%b, mayAsk:%b}]",
+                    tw_json(cJSON_IsString(target) ? "{called:%j}" : "%j", target),
+                    query->purpose ? purposes[*query->purpose] : "read", reads[query->read],
+                    query->attribute, query->attributes, counts ? query->most : 0, query->explain,
+                    query->masked, round < MAX_MASKING_ROUNDS),
+            &answer);
+        if (rc || !tw_json_get(answer, "unmasked"))
+            break;
+        rc = send_masked(op, page, world, tw_json_get(answer, "unmasked"));
+        cJSON_Delete(answer);
+        answer = NULL;
+    }
     if (!rc)
         rc = add_answer(op, world, answer, counts, total);
     cJSON_Delete(answer);
     return rc;
 }
 
-static tw_status is_named(tw_op *op, tw_world *world, const cJSON *frame, bool *named)
+static tw_status is_named(tw_op *op, tw_page *page, tw_world *world, const cJSON *frame,
+                          const tw_locate_query *query, bool *named)
 {
     cJSON *answer = NULL;
     const char *name = tw_world_name(world);
-    *named = !frame && !name;
+    *named = !frame && (!name || query->for_model);
     if (!frame || !name)
         return TW_OK;
-    tw_status rc =
-        tw_world_call(op, world, bundle, "frameHasName", tw_json("[%j, %s]", frame, name), &answer);
+    cJSON *shown = tw_json("%s", name);
+    tw_status rc = !shown ? tw_op_nomem(op) : query->masked ? tw_page_mask(op, page, shown) : TW_OK;
+    if (!rc)
+        rc = tw_world_call(op, world, bundle, "frameHasName", tw_json("[%j, %j]", frame, shown),
+                           &answer);
     *named = cJSON_IsTrue(answer);
+    cJSON_Delete(shown);
     cJSON_Delete(answer);
     return rc;
 }
 
+/* Begins with frame number `first`, where 0 is the top document. */
 static tw_status search_frames(tw_op *op, tw_page *page, const cJSON *target,
-                               const tw_locate_query *query, cJSON *total)
+                               const tw_locate_query *query, size_t first, cJSON *total)
 {
     tw_placed_world *worlds = NULL;
     size_t count = 0;
     tw_status rc = tw_page_worlds(op, page, &worlds, &count);
-    for (size_t i = 0; i < count && !rc; i++) {
+    for (size_t i = first; i < count && !rc; i++) {
         bool named;
-        rc = is_named(op, worlds[i].world, tw_json_get(target, "frame"), &named);
+        rc = is_named(op, page, worlds[i].world, tw_json_get(target, "frame"), query, &named);
         if (!rc && (named || query->explain))
-            rc = search(op, worlds[i].world, target, query, named, total);
+            rc = search(op, page, worlds[i].world, target, query, named, total);
     }
     free(worlds);
     return rc;
@@ -98,10 +127,12 @@ tw_status tw_locate(tw_op *op, tw_page *page, const cJSON *target, const tw_loca
     tw_world *top;
     cJSON *total = tw_json("{count:0, items:[], nearest:[]}");
     tw_status rc = total ? TW_OK : tw_op_nomem(op);
-    if (!rc && (tw_json_get(target, "frame") || query->explain))
-        rc = search_frames(op, page, target, query, total);
-    else if (!rc && !(rc = tw_page_top(op, page, &top)) && !(rc = tw_world_reveal(op, top)))
-        rc = search(op, top, target, query, true, total);
+    if (!rc && (tw_json_get(target, "frame") || (query->explain && !query->for_model)))
+        rc = search_frames(op, page, target, query, 0, total);
+    else if (!rc && !(rc = tw_page_top(op, page, &top)) && !(rc = tw_world_reveal(op, top)) &&
+             !(rc = search(op, page, top, target, query, true, total)) && query->for_model &&
+             !tw_json_int(total, "count", 0))
+        rc = search_frames(op, page, target, query, 1, total);
     if (!rc)
         rc = tw_page_mask(op, page, total);
     if (rc)
@@ -134,4 +165,33 @@ tw_status tw_locate_annotate(tw_op *op, tw_page *page, tw_purpose purpose, cJSON
     if (locator)
         return tw_json_set(op, target, "locator", locator);
     return rc == TW_EFAILED ? TW_OK : rc;
+}
+
+/* A column's title is a key, and may be a secret too. */
+static bool mask_text(void *page, const char *text, tw_buf *out)
+{
+    return tw_page_mask_text(page, text, out);
+}
+
+tw_status tw_locate_content(tw_op *op, tw_page *page, const cJSON *indexes, tw_content what,
+                            cJSON **out)
+{
+    static const char *const functions[] = {"readMatch", "readRegion", "readRows"};
+    int index = indexes->child->valueint;
+    tw_world *world;
+    tw_status rc =
+        index ? tw_page_world_of(op, page, index, &world) : tw_page_top(op, page, &world);
+    *out = NULL;
+    /* A long list takes several calls, and each but the last gives null. */
+    for (bool first = true; !rc && (first || cJSON_IsNull(*out)); first = false) {
+        cJSON_Delete(*out);
+        *out = NULL;
+        rc = tw_world_call(op, world, bundle, functions[what], tw_json("[%j, %b]", indexes, first),
+                           out);
+    }
+    if (!rc && (rc = tw_json_filter(op, *out, mask_text, page))) {
+        cJSON_Delete(*out);
+        *out = NULL;
+    }
+    return rc;
 }

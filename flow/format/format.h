@@ -2,6 +2,7 @@
 #pragma once
 
 #include "flow/flow.h"
+#include "tools/targets/shape.h"
 
 enum { TW_FLOW_VERSION = 1, TW_FLOW_MAX_SIZE = 1 << 20 };
 
@@ -28,57 +29,16 @@ bool tw_flow_any_step(const tw_flow *flow, bool (*test)(void *user, const tw_flo
 
 /* ---- Tables ---- */
 
-typedef enum {
-    TW_FIELD_TEXT,
-    TW_FIELD_NAME, /* of a variable */
-    TW_FIELD_FLAG,
-    TW_FIELD_COUNT,
-    TW_FIELD_DURATION,
-    TW_FIELD_REGEX,
-    TW_FIELD_CHOICE,
-    TW_FIELD_PAIRS,   /* names with text */
-    TW_FIELD_VARS,    /* names of variables with text or nothing */
-    TW_FIELD_OPTIONS, /* names of options with text or a list */
-    TW_FIELD_SHAPE,
-    TW_FIELD_SHAPES, /* a list of them */
-    TW_FIELD_SHAPE_OR_SHAPES,
-    TW_FIELD_STEPS,
-    TW_FIELD_ACTIONS /* of a scripted reply */
-} tw_field_kind;
-
-typedef struct tw_shape tw_shape;
-
-typedef struct {
-    const char *key;
-    tw_field_kind kind;
-    const char *help;
-    const tw_shape *shape;
-    bool required;
-    const char *choices; /* "a|b|c" */
-} tw_field;
-
-struct tw_shape {
-    const char *name;
-    const tw_field *fields; /* ends with an empty entry */
-    bool takes_text;        /* plain text is its short form */
-    /* Optional: what is wrong with a mapping whose keys are each right, or NULL. */
-    const char *(*fault)(const cJSON *value);
-};
-
-extern const tw_shape tw_shape_flow, tw_shape_target, tw_shape_match;
+extern const tw_shape tw_shape_flow, tw_shape_condition, tw_shape_match;
 /* The steps that are no action, each named by its first field. Ends with an empty entry. */
 extern const tw_shape tw_shape_steps[];
 /* What an action may have beside its parameters: as a step, and in a scripted reply. */
 extern const tw_field tw_step_fields[], tw_scripted_fields[];
 
-const tw_field *tw_field_find(const tw_field *fields, const char *key);
 const tw_shape *tw_step_shape(const char *key);
-/* Whether {ROLE: NAME} may stand for {role: ROLE, name: NAME}. */
-bool tw_role_has_short_form(const char *role);
 
 /* Checked values, which are still text. */
 bool tw_flow_flag(const cJSON *object, const char *key, bool fallback);
-int tw_flow_count(const cJSON *object, const char *key, int fallback);
 int64_t tw_flow_duration(const cJSON *object, const char *key, int64_t fallback);
 
 /* ---- Actions as steps ---- */
@@ -99,11 +59,6 @@ const char *tw_step_param(const tw_registry *registry, const cJSON *step, tw_par
 /* A new object with the parameters that a step gives, apart from its targets and its tab. */
 tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
                          const tw_field *beside, cJSON **out);
-
-/* Copies that turn {button: Save} into {role: button, name: Save}, and back. NULL when memory runs
- * out. */
-cJSON *tw_target_in_full(const cJSON *target);
-cJSON *tw_target_as_written(const cJSON *target);
 
 /* ---- Variables: $name, ${name} or ${name.part}; $$ is a dollar sign ---- */
 

@@ -8,16 +8,6 @@ static bool has(const cJSON *value, const char *key)
     return tw_json_get(value, key) != NULL;
 }
 
-static int count_keys(const cJSON *value, const char *const *keys)
-{
-    int count = 0;
-    for (; *keys; keys++)
-        count += has(value, *keys);
-    return count;
-}
-
-#define COUNT_KEYS(value, ...) count_keys(value, (const char *const[]){__VA_ARGS__, NULL})
-#define FIELDS(...) ((const tw_field[]){__VA_ARGS__, {0}})
 #define MATCH(key, help)                                                                           \
     {                                                                                              \
         key, TW_FIELD_SHAPE, help, &tw_shape_match                                                 \
@@ -29,75 +19,17 @@ static int count_keys(const cJSON *value, const char *const *keys)
 
 const tw_shape tw_shape_match = {
     "match",
-    FIELDS({"contains", TW_FIELD_TEXT, "The text has this in it."},
-           {"matches", TW_FIELD_REGEX, "A regular expression is found in the text."},
-           {"above", TW_FIELD_TEXT, "The number in the text is greater than this one."},
-           {"below", TW_FIELD_TEXT, "The number in the text is less than this one."}),
+    TW_FIELDS({"contains", TW_FIELD_TEXT, "The text has this in it."},
+              {"matches", TW_FIELD_REGEX, "A regular expression is found in the text."},
+              {"above", TW_FIELD_TEXT, "The number in the text is greater than this one."},
+              {"below", TW_FIELD_TEXT, "The number in the text is less than this one."}),
     true,
-};
-
-static const tw_shape words = {
-    "words",
-    FIELDS({"contains", TW_FIELD_TEXT, "The text has this in it."},
-           {"matches", TW_FIELD_REGEX, "A regular expression is found in the text."}),
-    true,
-};
-
-#define WORDS(key, help)                                                                           \
-    {                                                                                              \
-        key, TW_FIELD_SHAPE, help, &words                                                          \
-    }
-
-static const char role_help[] = "The name of an element with this role.";
-
-static const char *target_fault(const cJSON *target)
-{
-    int roles = 0;
-    const cJSON *member;
-    cJSON_ArrayForEach(member, target)
-        roles += tw_role_has_short_form(member->string);
-    if (roles > 1 || (roles && COUNT_KEYS(target, "role", "name")))
-        return "a target has one role and one name";
-    if (!roles && !COUNT_KEYS(target, "role", "name", "label", "text", "css"))
-        return "say what the element is, as in {button: Save} or {label: Email}";
-    if (has(target, "column") && !has(target, "row"))
-        return "`column` goes with `row`, and says where the row has that text";
-    if (has(target, "of") && !has(target, "nth"))
-        return "`of` goes with `nth`";
-    if (tw_flow_count(target, "nth", 1) < 1)
-        return "`nth` counts from 1";
-    return NULL;
-}
-
-const tw_shape tw_shape_target = {
-    "target",
-    FIELDS(WORDS("button", role_help), WORDS("link", role_help), WORDS("textbox", role_help),
-           WORDS("searchbox", role_help), WORDS("checkbox", role_help), WORDS("radio", role_help),
-           WORDS("combobox", role_help), WORDS("listbox", role_help), WORDS("option", role_help),
-           WORDS("menuitem", role_help), WORDS("tab", role_help), WORDS("heading", role_help),
-           WORDS("table", role_help), {"role", TW_FIELD_TEXT, "Its ARIA role."},
-           WORDS("name", "Its accessible name."),
-           WORDS("label", "The label of a field, or of a value in a table or a description list."),
-           WORDS("text", "The text that it shows."),
-           {"row", TW_FIELD_SHAPE_OR_SHAPES,
-            "One or more pieces of text in the table row, list item or card that it is in.",
-            &words},
-           WORDS("column", "The title or number of the column that has the first text of `row`."),
-           {"within", TW_FIELD_SHAPE_OR_SHAPES,
-            "The name or heading of one or more dialogs, forms, tables or sections around it.",
-            &words},
-           WORDS("frame", "The title, name or address of the frame that it is in."),
-           {"css", TW_FIELD_TEXT, "A CSS selector, for an element that no words tell from others."},
-           {"nth", TW_FIELD_COUNT, "Which of several matches, from 1."},
-           {"of", TW_FIELD_COUNT, "How many matches there must be for `nth` to count."}),
-    true,
-    target_fault,
 };
 
 static const char *condition_fault(const cJSON *value)
 {
     int subjects =
-        COUNT_KEYS(value, "element", "url", "title", "download", "request", "that", "not");
+        TW_COUNT_KEYS(value, "element", "url", "title", "download", "request", "that", "not");
     int size = cJSON_GetArraySize(value);
     if (subjects > 1)
         return "a condition is about one thing: write a step for each";
@@ -117,37 +49,38 @@ static const char *condition_fault(const cJSON *value)
     return NULL;
 }
 
-static const tw_shape condition = {
+const tw_shape tw_shape_condition = {
     "condition",
-    FIELDS(MATCH("text", "Text on the page; or the text of the element or the download."),
-           MATCH("url", "The page's address. * stands for anything."),
-           MATCH("title", "The page's title."), TARGET("element", "The element that it is about."),
-           {"visible", TW_FIELD_FLAG, "Whether such an element is shown."},
-           {"enabled", TW_FIELD_FLAG, "Whether the element can be used."},
-           {"checked", TW_FIELD_FLAG, "Whether the element is checked, pressed or selected."},
-           {"focused", TW_FIELD_FLAG, "Whether the element has the keyboard's focus."},
-           MATCH("value", "What the field holds."),
-           {"attributes", TW_FIELD_PAIRS, "Attributes that the element has."},
-           {"count", TW_FIELD_COUNT, "How many such elements or requests there are."},
-           MATCH("download", "The name of a file that was downloaded."),
-           {"request", TW_FIELD_TEXT, "A request that was made, such as POST /api/pay."},
-           {"that", TW_FIELD_TEXT, "A value, such as $total."}, MATCH("is", "What `that` must be."),
-           {"not", TW_FIELD_SHAPE, "A condition that must not hold.", &condition}),
+    TW_FIELDS(
+        MATCH("text", "Text on the page; or the text of the element or the download."),
+        MATCH("url", "The page's address. * stands for anything."),
+        MATCH("title", "The page's title."), TARGET("element", "The element that it is about."),
+        {"visible", TW_FIELD_FLAG, "Whether such an element is shown."},
+        {"enabled", TW_FIELD_FLAG, "Whether the element can be used."},
+        {"checked", TW_FIELD_FLAG, "Whether the element is checked, pressed or selected."},
+        {"focused", TW_FIELD_FLAG, "Whether the element has the keyboard's focus."},
+        MATCH("value", "What the field holds."),
+        {"attributes", TW_FIELD_PAIRS, "Attributes that the element has."},
+        {"count", TW_FIELD_COUNT, "How many such elements or requests there are."},
+        MATCH("download", "The name of a file that was downloaded."),
+        {"request", TW_FIELD_TEXT, "A request that was made, such as POST /api/pay."},
+        {"that", TW_FIELD_TEXT, "A value, such as $total."}, MATCH("is", "What `that` must be."),
+        {"not", TW_FIELD_SHAPE, "A condition that must not hold.", &tw_shape_condition}),
     true,
     condition_fault,
 };
 
 static const char *reply_fault(const cJSON *reply)
 {
-    return COUNT_KEYS(reply, "actions", "raw") == 1 ? NULL : "a reply has `actions` or `raw`";
+    return TW_COUNT_KEYS(reply, "actions", "raw") == 1 ? NULL : "a reply has `actions` or `raw`";
 }
 
 static const tw_shape reply = {
     "reply",
-    FIELDS({"actions", TW_FIELD_ACTIONS, "What the model asks for."},
-           {"raw", TW_FIELD_TEXT, "The model's reply, as text."},
-           MATCH("told", "Text in the message that this reply answers."),
-           MATCH("system", "Text in the system prompt.")),
+    TW_FIELDS({"actions", TW_FIELD_ACTIONS, "What the model asks for."},
+              {"raw", TW_FIELD_TEXT, "The model's reply, as text."},
+              MATCH("told", "Text in the message that this reply answers."),
+              MATCH("system", "Text in the system prompt.")),
     false,
     reply_fault,
 };
@@ -198,59 +131,51 @@ static const char *stub_fault(const cJSON *step)
 }
 
 const tw_shape tw_shape_steps[] = {
-    {"expect",
-     FIELDS({"expect", TW_FIELD_SHAPE, "Waits until this holds, or fails.", &condition, true},
-            TIMEOUT)},
+    {"expect", TW_FIELDS({"expect", TW_FIELD_SHAPE, "Waits until this holds, or fails.",
+                          &tw_shape_condition, true},
+                         TIMEOUT)},
     {"capture",
-     FIELDS(
+     TW_FIELDS(
          {"capture", TW_FIELD_SHAPE, "Reads an element into the result.", &tw_shape_target, true},
          AS(true), {"attribute", TW_FIELD_TEXT, "Read this attribute in place of the text."},
          {"pattern", TW_FIELD_REGEX, "Keep only what this matches, or its first group."},
          {"all", TW_FIELD_FLAG, "Read every match into a list."}, OPTIONAL, TIMEOUT)},
-    {"if", FIELDS({"if", TW_FIELD_SHAPE, "A condition.", &condition, true},
-                  {"then", TW_FIELD_STEPS, "Steps for when it holds.", NULL, true},
-                  {"else", TW_FIELD_STEPS, "Steps for when it does not."}, TIMEOUT)},
+    {"if", TW_FIELDS({"if", TW_FIELD_SHAPE, "A condition.", &tw_shape_condition, true},
+                     {"then", TW_FIELD_STEPS, "Steps for when it holds.", NULL, true},
+                     {"else", TW_FIELD_STEPS, "Steps for when it does not."}, TIMEOUT)},
     {"for_each",
-     FIELDS({"for_each", TW_FIELD_SHAPE, "The rows to go through.", &tw_shape_target, true},
-            {"steps", TW_FIELD_STEPS, "Steps for each row.", NULL, true}, AS(false), OPTIONAL,
-            TIMEOUT)},
-    {"include", FIELDS({"include", TW_FIELD_TEXT, "Runs another flow file.", NULL, true},
-                       {"vars", TW_FIELD_VARS, "Values for its variables."})},
-    {"ask", FIELDS({"ask", TW_FIELD_TEXT, "A question for the person.", NULL, true}, AS(true))},
+     TW_FIELDS({"for_each", TW_FIELD_SHAPE, "The rows to go through.", &tw_shape_target, true},
+               {"steps", TW_FIELD_STEPS, "Steps for each row.", NULL, true}, AS(false), OPTIONAL,
+               TIMEOUT)},
+    {"include", TW_FIELDS({"include", TW_FIELD_TEXT, "Runs another flow file.", NULL, true},
+                          {"vars", TW_FIELD_VARS, "Values for its variables."})},
+    {"ask", TW_FIELDS({"ask", TW_FIELD_TEXT, "A question for the person.", NULL, true}, AS(true))},
     {"stub",
-     FIELDS({"stub", TW_FIELD_TEXT, "Requests to answer, such as POST /api/pay.", NULL, true},
-            {"status", TW_FIELD_COUNT, "The HTTP status; 200 by default."},
-            {"headers", TW_FIELD_PAIRS, "The answer's headers."},
-            {"body", TW_FIELD_TEXT, "The answer's body."}),
+     TW_FIELDS({"stub", TW_FIELD_TEXT, "Requests to answer, such as POST /api/pay.", NULL, true},
+               {"status", TW_FIELD_COUNT, "The HTTP status; 200 by default."},
+               {"headers", TW_FIELD_PAIRS, "The answer's headers."},
+               {"body", TW_FIELD_TEXT, "The answer's body."}),
      false, stub_fault},
     {"task",
-     FIELDS({"task", TW_FIELD_TEXT, "A task in words, for the agent.", NULL, true}, NEEDS_MODEL,
-            {"replies", TW_FIELD_SHAPES, "Stands in for the model.", &reply},
-            {"success", TW_FIELD_FLAG, "How the task must end; true by default."}, AS(false)),
+     TW_FIELDS({"task", TW_FIELD_TEXT, "A task in words, for the agent.", NULL, true}, NEEDS_MODEL,
+               {"replies", TW_FIELD_SHAPES, "Stands in for the model.", &reply},
+               {"success", TW_FIELD_FLAG, "How the task must end; true by default."}, AS(false)),
      false, task_fault},
     {0},
 };
 
 const tw_shape tw_shape_flow = {
     "flow",
-    FIELDS({"version", TW_FIELD_CHOICE, "The format's version.", NULL, true, "1"},
-           {"name", TW_FIELD_TEXT, "What the flow does."},
-           {"url", TW_FIELD_TEXT, "The page to start on."},
-           {"vars", TW_FIELD_VARS, "Parameters with their defaults; one without must be given."},
-           {"timeout", TW_FIELD_DURATION, "How long each step may wait; 10s by default."},
-           {"serve", TW_FIELD_TEXT, "A folder to serve as the site."},
-           {"login", TW_FIELD_TEXT, "A flow that logs in, run once for a whole suite."},
-           {"options", TW_FIELD_OPTIONS, "Options for this file under `tabwright test`."},
-           {"steps", TW_FIELD_STEPS, "What to do, in order.", NULL, true}),
+    TW_FIELDS({"version", TW_FIELD_CHOICE, "The format's version.", NULL, true, "1"},
+              {"name", TW_FIELD_TEXT, "What the flow does."},
+              {"url", TW_FIELD_TEXT, "The page to start on."},
+              {"vars", TW_FIELD_VARS, "Parameters with their defaults; one without must be given."},
+              {"timeout", TW_FIELD_DURATION, "How long each step may wait; 10s by default."},
+              {"serve", TW_FIELD_TEXT, "A folder to serve as the site."},
+              {"login", TW_FIELD_TEXT, "A flow that logs in, run once for a whole suite."},
+              {"options", TW_FIELD_OPTIONS, "Options for this file under `tabwright test`."},
+              {"steps", TW_FIELD_STEPS, "What to do, in order.", NULL, true}),
 };
-
-const tw_field *tw_field_find(const tw_field *fields, const char *key)
-{
-    for (; fields && fields->key; fields++)
-        if (!strcmp(fields->key, key))
-            return fields;
-    return NULL;
-}
 
 const tw_shape *tw_step_shape(const char *key)
 {
@@ -260,24 +185,10 @@ const tw_shape *tw_step_shape(const char *key)
     return NULL;
 }
 
-bool tw_role_has_short_form(const char *role)
-{
-    const tw_field *field = tw_field_find(tw_shape_target.fields, role);
-    return field && field->help == role_help;
-}
-
 bool tw_flow_flag(const cJSON *object, const char *key, bool fallback)
 {
     const char *text = tw_json_string(object, key, NULL);
     return text ? tw_str_equal_nocase(text, "true") : tw_json_bool(object, key, fallback);
-}
-
-int tw_flow_count(const cJSON *object, const char *key, int fallback)
-{
-    double number;
-    if (!tw_str_number(tw_json_string(object, key, ""), &number))
-        return tw_json_int(object, key, fallback);
-    return number >= 0 && number <= 1e9 ? (int)number : fallback;
 }
 
 int64_t tw_flow_duration(const cJSON *object, const char *key, int64_t fallback)

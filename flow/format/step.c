@@ -101,36 +101,3 @@ bool tw_reference_at(const char *text, tw_reference *out)
         *out = (tw_reference){text + 1, name_size(text + 1), text + 1 + name_size(text + 1)};
     return out->size > 0;
 }
-
-cJSON *tw_target_in_full(const cJSON *target)
-{
-    const cJSON *member;
-    cJSON *full = tw_json("%j", target);
-    tw_op op;
-    tw_op_init(&op, NULL, 0);
-    cJSON_ArrayForEach(member, target)
-        if (full && tw_role_has_short_form(member->string) &&
-            tw_json_merge(&op, full, tw_json("{role:%s, name:%j}", member->string, member))) {
-            cJSON_Delete(full);
-            return NULL;
-        }
-    return full;
-}
-
-cJSON *tw_target_as_written(const cJSON *target)
-{
-    const char *role = tw_json_string(target, "role", "");
-    const cJSON *name = tw_json_get(target, "name");
-    if (!name || !tw_role_has_short_form(role))
-        return tw_json("%j", target);
-    cJSON *written = tw_json("{%s:%j}", role, name);
-    tw_op op;
-    tw_op_init(&op, NULL, 0);
-    if (!written || tw_json_merge(&op, written, tw_json("%j", target))) {
-        cJSON_Delete(written);
-        return NULL;
-    }
-    cJSON_DeleteItemFromObjectCaseSensitive(written, "role");
-    cJSON_DeleteItemFromObjectCaseSensitive(written, "name");
-    return written;
-}

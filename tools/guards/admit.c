@@ -4,11 +4,13 @@
 #include "base/url.h"
 #include "browser/locate/locate.h"
 #include "tools/session/internal.h"
+#include "tools/targets/targets.h"
 
 bool tw_call_is_unaimed(const tw_action *action, const cJSON *call)
 {
+    const cJSON *params = tw_json_get(call, "params");
     return (action->traits.follows_focus || tw_action_takes_pixels(action)) &&
-           !tw_action_index(action, tw_json_get(call, "params"));
+           !tw_action_index(action, params) && !tw_json_get(params, "target");
 }
 
 static tw_status check_placeholders(tw_op *op, const tw_action *action, const cJSON *params)
@@ -214,8 +216,9 @@ static tw_status pass_guards(tw_op *op, tw_session *session, const tw_action *ac
 {
     const char *reason;
     tw_status rc;
-    if ((rc =
-             pass(check_placeholders(op, action, tw_json_get(call, "params")), "secrets", guard)) ||
+    cJSON *params = tw_json_get(call, "params");
+    if ((rc = pass(tw_targets_resolve(op, session, action, params), "element", guard)) ||
+        (rc = pass(check_placeholders(op, action, params), "secrets", guard)) ||
         (rc = pass(check_domains(op, session, action), "domain", guard)) ||
         (rc = pass(check_targets(op, session, action, call), "element", guard)) ||
         (rc = pass(check_captcha(op, action, call), "captcha", guard)) ||

@@ -3,6 +3,7 @@
 #include "llm/llm.h"
 #include "tools/registry/internal.h"
 #include "tools/schema/schema.h"
+#include "tools/targets/targets.h"
 
 enum { MAX_LISTED_ACTIONS = 200 };
 
@@ -83,12 +84,20 @@ static tw_status parse_params(tw_op *op, const tw_registry_entry *entry, const c
     if (!params)
         return tw_op_nomem(op);
     drop_remarks(entry, params);
-    tw_status rc = (action->carries_data ? tw_schema_mend_data : tw_schema_mend)(
-        op, tw_registry_accepted_schema(entry), action->name, params, out);
+    cJSON *targets;
+    tw_status rc = tw_targets_set_aside(op, action, params, &targets);
+    if (!rc)
+        rc = (action->carries_data ? tw_schema_mend_data : tw_schema_mend)(
+            op, tw_registry_accepted_schema(entry), action->name, params, out);
     cJSON_Delete(params);
     if (!rc && !cJSON_IsObject(*out))
         rc = tw_op_fail(op, TW_EFAILED, "the parameters of %s must be an object", action->name);
-    return rc || !action->check ? rc : action->check(op, *out);
+    if (!rc && action->check)
+        rc = action->check(op, *out);
+    if (!rc)
+        rc = tw_targets_put_back(op, targets, *out);
+    cJSON_Delete(targets);
+    return rc;
 }
 
 static tw_status parse_call(tw_op *op, const tw_registry *registry, const cJSON *item,

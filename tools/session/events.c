@@ -8,6 +8,11 @@
 
 enum { DELIVERY_TIMEOUT_MS = 60000 };
 
+bool tw_session_has_secrets(const tw_session *session)
+{
+    return tw_secrets_loaded(&session->shared->secrets);
+}
+
 void tw_session_mask(const tw_session *session, const char *text, tw_buf *out)
 {
     if (text && !tw_mask_filter(&session->shared->secrets.mask, text, out))

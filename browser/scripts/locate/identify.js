@@ -5,6 +5,7 @@ import { attributeOf, flatClosest, flatContains, matchesSelector, squeeze, tagOf
 import { labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { elementAt } from "../core/registry.js";
 import { lookOf } from "../core/visibility.js";
+import { seenAs } from "./masking.js";
 import {
   bareWords,
   CONTROL_SELECTOR,
@@ -343,8 +344,8 @@ export function closestTo(target, purpose, pool) {
     .map((element) => {
       const row = target.row === undefined ? "" : (rowAround(element)?.row.textContent ?? "");
       const score =
-        likenessOfWords(plain(wanted), namesOf(element)[0]) +
-        likenessOfWords([target.row].flat().map(plain).join(" "), row) / 2;
+        likenessOfWords(plain(wanted), seenAs(namesOf(element)[0]) ?? "") +
+        likenessOfWords([target.row].flat().map(plain).join(" "), seenAs(row) ?? "") / 2;
       return { element, score: score + (roleOf(element) === target.role ? 0.2 : 0) };
     });
   return scored

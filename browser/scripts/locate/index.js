@@ -3,3 +3,7 @@
 export { identifyElement } from "./identify.js";
 
 export { frameHasName, locateTarget } from "./values.js";
+
+export { learnMasked } from "./masking.js";
+
+export { readMatch, readRegion, readRows } from "./content.js";

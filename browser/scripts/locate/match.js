@@ -1,8 +1,18 @@
 // The elements that a flow's target describes: see docs/flows.md.
 
 import { attributeOf, flatClosest, flatParent, matchesSelector, shadowOf, squeeze, tagOf } from "../core/dom.js";
-import { labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, TAG_ROLES, textIn } from "../core/meaning.js";
+import {
+  holdsSecret,
+  labelElementsOf,
+  labelOf,
+  nameOf,
+  roleOf,
+  shownTextIn,
+  TAG_ROLES,
+  textIn,
+} from "../core/meaning.js";
 import { isShown, lookOf } from "../core/visibility.js";
+import { isMasking, seenAs } from "./masking.js";
 import {
   CONTAINER_ROLES,
   HEADING_SELECTOR,
@@ -56,6 +66,18 @@ export const bareWords = (text) => text.replace(/[\s:*]+$/, "") || text;
  * @returns {(text: string) => boolean}
  */
 export function wordsTest(words) {
+  const test = plainWordsTest(words);
+  return (text) => {
+    const seen = seenAs(text);
+    return seen !== null && test(seen);
+  };
+}
+
+/**
+ * @param {Words} words
+ * @returns {(text: string) => boolean}
+ */
+function plainWordsTest(words) {
   // A variable that is empty must not pick the one control that has no name.
   if ((typeof words === "string" ? words : words.contains)?.trim() === "") return () => false;
   if (typeof words === "string") {
@@ -75,6 +97,7 @@ export function wordsTest(words) {
  * @returns {string[]}
  */
 export function telltalesOf(words) {
+  if (isMasking()) return []; // They are looked for in text that is not masked.
   return foldWords(typeof words === "string" ? words : (words.contains ?? "")).match(/[a-z0-9]+/g) ?? [];
 }
 
@@ -217,11 +240,12 @@ export function elementsShowing(words, pool) {
     const start = node.data.trim().toLowerCase();
     if (!start || !(mayHaveWords(start, [first]) || first.startsWith(start))) continue;
     let at = flatParent(node);
+    if (isMasking() && at && flatClosest(at, holdsSecret)) continue;
     for (let level = 0; at && level < 5 && !tried.has(at) && lookOf(at); at = flatParent(at), level++) {
       tried.add(at);
       const text = shownTextIn(at);
       if (text && test(text)) found.add(at);
-      if (found.has(at) || (typeof words === "string" && text.length > words.length + 2)) break;
+      if (found.has(at) || (typeof words === "string" && (seenAs(text) ?? text).length > words.length + 2)) break;
     }
   }
   return [...found];
@@ -255,6 +279,12 @@ function labelTest(words) {
 function elementsCalled(words, purpose, pool) {
   const test = wordsTest(words);
   const labelled = labelTest(words);
+  if (purpose === "list") {
+    const lists = selectFrom(pool, "table, ul, ol, section, form, [role], [aria-label]").filter(
+      (e) => !OPERABLE_ROLES.test(roleOf(e)) && namesOf(e).some(test) && isShown(e),
+    );
+    return lists.length ? lists : elementsShowing(words, pool);
+  }
   const mayFit = nameSieve(words);
   const controls = selectFrom(pool, CONTROL_SELECTOR).filter(
     (e) => mayFit(e) && OPERABLE_ROLES.test(roleOf(e)) && (test(nameOf(e)) || labelled(e)) && isOnShow(e, purpose),

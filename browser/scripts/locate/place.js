@@ -10,7 +10,7 @@ import {
   squeeze,
   tagOf,
 } from "../core/dom.js";
-import { labelOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
+import { holdsSecret, labelOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { lookOf } from "../core/visibility.js";
 import { LONGEST_TARGET_NAME } from "./identify.js";
 import { foldWords, isTitleRow, mayHaveWords, telltalesOf, wordsTest } from "./match.js";
@@ -42,7 +42,7 @@ export function piecesIn(element) {
   const pieces = [];
   rowPiecesCache.set(element, pieces);
   const role = roleOf(element);
-  if (/^(button|textbox|combobox|listbox)$/.test(role) || !lookOf(element)) return pieces;
+  if (/^(button|textbox|combobox|listbox)$/.test(role) || !lookOf(element) || holdsSecret(element)) return pieces;
   const children = flatChildren(element);
   const hasOwnText = children.some((node) => node instanceof Text && node.data.trim());
   let run = "";

@@ -12,7 +12,9 @@ import {
 import { holdsSecret, isDisabled, isEditor, isInputButton, labelElementsOf, nameOf, roleOf } from "../core/meaning.js";
 import { register } from "../core/registry.js";
 import { isShown, isTextShown, lookOf } from "../core/visibility.js";
+import { describeMatch } from "./content.js";
 import { closestTo, exportHintsFor, rowToName, targetFor } from "./identify.js";
+import { searchMasked } from "./masking.js";
 import { freshPool, isTitleRow, matchesOfTarget, OPERABLE_ROLES, selectFrom, wordsTest } from "./match.js";
 import { keysOfRow, piecesIn, rowAround } from "./place.js";
 
@@ -27,7 +29,7 @@ export function wholeTextOf(element) {
   const read = (node) => {
     if (node instanceof Text) return isTextShown(node) ? node.data : " ";
     const look = node instanceof Element && !/^(select|textarea)$/.test(tagOf(node)) && lookOf(node);
-    if (!look) return "";
+    if (!look || holdsSecret(look.element)) return "";
     const text = flatChildren(look.element).map(read).join("");
     return /^(inline|contents)$/.test(look.display) && tagOf(look.element) !== "br" ? text : ` ${text} `;
   };
@@ -38,7 +40,7 @@ export function wholeTextOf(element) {
  * What a field holds; undefined for any other element, and null for a secret.
  * @param {Element} element
  */
-function fieldValueOf(element) {
+export function fieldValueOf(element) {
   if (holdsSecret(element)) return null;
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map((option) => option.label).join(", ");
@@ -63,7 +65,7 @@ export const isTabular = (element) => /^(table|grid|treegrid)$/.test(roleOf(elem
  * A table's rows, with a cell that spans several repeated in each, and the titles of its columns.
  * @param {Element} table
  */
-function gridOf(table) {
+export function gridOf(table) {
   /** @type {(element: Element, test: (e: Element) => boolean) => Element[]} */
   const nearestBelow = (element, test) =>
     flatChildren(element).flatMap((node) =>
@@ -140,7 +142,7 @@ function capturedValueOf(element, attribute) {
  * @param {Element} element
  * @param {string[]} attributes
  */
-function expectedStateOf(element, attributes) {
+export function expectedStateOf(element, attributes) {
   const checkable = element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type);
   const toggles =
     matchesSelector(element, "[aria-checked], [aria-pressed], [aria-selected]") ||
@@ -192,11 +194,16 @@ function requireKnownRole(role, pool) {
 /**
  * Answers tw_locate() for this frame.
  * @param {FlowTarget} target
- * @param {{purpose: string, read?: string, attribute?: string, attributes?: string[], most: number, explain: boolean}} query
+ * @param {{purpose: string, read?: string, attribute?: string, attributes?: string[], most: number, explain: boolean,
+ *   masked: boolean, mayAsk: boolean}} query
  */
-export function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain }) {
+export function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain, masked, mayAsk }) {
   const pool = freshPool(true);
-  const all = matchesOfTarget(target, purpose, pool);
+  const [[all, nearest], unmasked] = searchMasked(masked, () => {
+    const matches = matchesOfTarget(target, read === "list" ? read : purpose, pool);
+    return [matches, !explain ? [] : matches.length ? matches.slice(0, 5) : closestTo(target, purpose, pool)];
+  });
+  if (unmasked.length && mayAsk) return { unmasked };
   if (!all.length && window === window.top) requireKnownRole(target.role, pool);
   const counted = target.of === undefined || all.length === Number(target.of);
   const found = target.nth === undefined ? all : counted ? all.slice(Number(target.nth) - 1, Number(target.nth)) : [];
@@ -212,6 +219,7 @@ export function locateTarget(target, { purpose, read, attribute, attributes = []
     if (read === "item") return loopItemOf(element, names, grids);
     const drawn =
       isShown(element) || purpose !== "press" ? element : (labelElementsOf(element).find(isShown) ?? element);
+    if (read === "match" || read === "list") return describeMatch(drawn);
     const own = purpose === "read" ? null : targetFor(drawn, purpose, pool);
     return {
       index: register(drawn),
@@ -219,7 +227,6 @@ export function locateTarget(target, { purpose, read, attribute, attributes = []
       locator: own && { ...own, ...exportHintsFor(drawn, own) },
     };
   };
-  const nearest = !explain ? [] : all.length ? all.slice(0, 5) : closestTo(target, purpose, pool);
   return {
     count: found.length,
     items: wanted.map(answer),
