@@ -6,10 +6,13 @@ extern const tw_feature tw_feature_journal, tw_feature_senders, tw_feature_quest
     tw_feature_memory, tw_feature_cite, tw_feature_prompt_hook, tw_feature_judge,
     tw_feature_outside_tools, tw_feature_recorder;
 
+extern const tw_feature tw_feature_scripts;
+
 const tw_feature *const tw_features[] = {
     &tw_feature_journal, /* first, so that an event is stored before any feature acts on it */
-    &tw_feature_senders,       &tw_feature_questions, &tw_feature_subagents, &tw_feature_skills,
-    &tw_feature_context,       &tw_feature_grounding, &tw_feature_memory,    &tw_feature_cite,
+    &tw_feature_scripts,       &tw_feature_senders,  &tw_feature_questions,
+    &tw_feature_subagents,     &tw_feature_skills,   &tw_feature_context,
+    &tw_feature_grounding,     &tw_feature_memory,   &tw_feature_cite,
     &tw_feature_prompt_hook,   &tw_feature_judge, /* after the checks that cost nothing */
     &tw_feature_outside_tools, &tw_feature_recorder,
 };

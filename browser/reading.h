@@ -10,6 +10,9 @@ tw_status tw_page_markdown(tw_op *op, tw_page *page, bool links, bool images, tw
 /* Plain text, of the elements that match css_scope unless it is NULL. */
 tw_status tw_page_text(tw_op *op, tw_page *page, const char *css_scope, tw_buf *out);
 
+/* The question of the confirm or prompt that is open, or else the whole page's plain text. */
+tw_status tw_page_shown_text(tw_op *op, tw_page *page, tw_buf *out);
+
 /* {total, elements: [{tag, text?, attributes}]}. attributes is an array of names, or NULL. */
 tw_status tw_page_query(tw_op *op, tw_page *page, const char *selector, const cJSON *attributes,
                         int max_results, bool include_text, cJSON **out);
@@ -35,6 +38,9 @@ tw_status tw_page_pdf(tw_op *op, tw_page *page, const cJSON *options, tw_buf *pd
 
 /* What the page asked to print: html is from tw_effect_take_printout(). */
 tw_status tw_page_printout(tw_op *op, tw_page *page, const char *html, tw_buf *pdf);
+
+/* Whether any frame has a secret in its text or in a field. */
+tw_status tw_page_shows_secret(tw_op *op, tw_page *page, bool *shown);
 
 /* The text of a PDF file, by poppler. Not masked. */
 tw_status tw_pdf_text(tw_op *op, const char *path, tw_buf *out);

@@ -18,6 +18,7 @@ typedef struct {
     tw_buf answer;       /* what the user said, if the action asked them */
     const char *guard;   /* with TW_EBLOCKED, the guard that refused, such as "files" */
     const cJSON *target; /* given to the handler: the element that the guard checked, or NULL */
+    cJSON *fields;       /* more members for its entry in the results, or NULL */
 } tw_outcome;
 
 typedef enum {
@@ -43,16 +44,17 @@ typedef enum {
     TW_ROLE_PLACE,  /* where in its target a recorded X and Y, or a path, went */
     TW_ROLE_OFFSET, /* the first of these is across, the next down: how far the target is taken */
     TW_ROLE_TAB,
-    TW_ROLE_URL,     /* is opened */
-    TW_ROLE_TYPED,   /* text that goes into the page */
-    TW_ROLE_KEYS,    /* keys, or text, for whatever has the focus */
-    TW_ROLE_OPTION,  /* the text of an option to choose */
-    TW_ROLE_SOUGHT,  /* text that the action fails without, having done nothing */
-    TW_ROLE_AWAITED, /* text that the action waits for */
-    TW_ROLE_CODE,    /* runs in the page */
-    TW_ROLE_UPLOAD,  /* a file that the site gets */
-    TW_ROLE_OUTPUT,  /* a file that is written */
-    TW_ROLE_CONSENT, /* true accepts the page's dialog */
+    TW_ROLE_URL,      /* is opened */
+    TW_ROLE_TYPED,    /* text that goes into the page */
+    TW_ROLE_KEYS,     /* keys, or text, for whatever has the focus */
+    TW_ROLE_OPTION,   /* the text of an option to choose */
+    TW_ROLE_SOUGHT,   /* text that the action fails without, having done nothing */
+    TW_ROLE_AWAITED,  /* text that the action waits for */
+    TW_ROLE_SELECTOR, /* CSS, which can test what a mask would hide */
+    TW_ROLE_CODE,     /* runs in the page */
+    TW_ROLE_UPLOAD,   /* a file that the site gets */
+    TW_ROLE_OUTPUT,   /* a file that is written */
+    TW_ROLE_CONSENT,  /* true accepts the page's dialog */
     TW_ROLE_IGNORED
 } tw_param_role;
 
@@ -116,8 +118,9 @@ typedef struct {
     bool ends_run;
     bool waits; /* repeating it is no sign of a loop */
     bool calls_model;
-    bool reads_file; /* its content need not be kept as a file */
-    bool instructs;  /* its content is followed over many steps, so it has to stay in view */
+    bool runs_script; /* which can call every other action */
+    bool reads_file;  /* its content need not be kept as a file */
+    bool instructs;   /* its content is followed over many steps, so it has to stay in view */
     tw_evidence_kind evidence;
     tw_record_kind recording;
     const tw_playwright_code *playwright; /* ends with an empty entry; NULL refuses the export */

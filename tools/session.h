@@ -68,7 +68,8 @@ void tw_session_hurry(tw_session *session);
  * tw_registry_parse(). *results gets, for each, {name, params, status: "ok"|"failed"|"skipped",
  * text, content?, guard?, target?, notices?, outcome_unknown?}. An action that fails is TW_OK. Any
  * other status ends the run, and *results still has what happened so far. A `done` that is "ok"
- * has params {text or data, success, files_to_display}, and its files exist. */
+ * has params {text or data, success, files_to_display}, and its files exist. A script that called
+ * it has those as `done`. */
 tw_status tw_multi_act(tw_op *op, tw_session *session, const cJSON *calls, cJSON **results);
 
 /* Hands over the image that an action asked to show. False if there is none. */

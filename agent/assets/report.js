@@ -47,7 +47,7 @@ function timesOf(events, total) {
   const replies = ofType(events, 'model_reply');
   const extracts = replies.filter((reply) => reply.purpose === 'extract');
   const model = sum(replies, (e) => e.ms);
-  const acting = sum(ofType(events, 'action_finished'), (e) => e.ms);
+  const acting = sum(ofType(events, 'action_finished'), (e) => (e.script_line === undefined ? e.ms : 0));
   const actions = Math.max(0, acting - sum(extracts, (e) => e.ms));
   const observing = sum(ofType(events, 'observed'), (e) => e.ms);
   return { model, actions, observing, other: Math.max(0, total - model - actions - observing) };
@@ -166,17 +166,28 @@ function picture(shot, actions) {
 const entry = (tone, label, ...children) =>
   el('li.entry', el(`span.pill.${tone}`, label), el('', ...children));
 
+/** @param {Event} event */
+const lineMark = (event) => event.script_line > 0 && el('span.soft', `line ${event.script_line}: `);
+
+/** Numbered, since the actions that follow it name their lines.
+ * @param {Event} action */
+function codeEntry(action) {
+  const lines = String(action.params.code).split('\n');
+  const numbered = lines.map((line, i) => `${String(i + 1).padStart(3)}  ${line}`);
+  return entry('notice', action.name, el('pre', numbered.join('\n')));
+}
+
 /** @param {Event} action @param {string} tone @param {string} text */
 function actionEntry(action, tone, text) {
   const params = Object.entries(action.params ?? {})
-    .filter(([, value]) => value !== null && asText(value) !== '[]' && value !== text)
+    .filter(([name, value]) => name !== 'code' && value !== null && asText(value) !== '[]' && value !== text)
     .map(([name, value]) => ` ${name}=${JSON.stringify(value)}`)
     .join('');
   const long = params.length > 240;
   return entry(
     tone,
     tone,
-    el('p', el('code', el('b', action.name), el('span.soft', long ? '' : params))),
+    el('p', lineMark(action), el('code', el('b', action.name), el('span.soft', long ? '' : params))),
     el('p', text, action.guard && el('span.soft', ` (guard: ${action.guard})`)),
     long && folded('Parameters', el('pre', JSON.stringify(action.params, null, 2))),
     action.content && folded('What it read', el('pre', action.content)),
@@ -196,14 +207,20 @@ function entryOf(event, position, events) {
     case 'action_started': {
       const ends = (/** @type {Event} */ e) => e.type === 'action_finished' && e.name === event.name;
       const why = 'The record ends during this action, so its outcome is unknown.';
-      return !events.slice(position).some(ends) && actionEntry(event, 'unfinished', why);
+      const unfinished = !events.slice(position).some(ends) && actionEntry(event, 'unfinished', why);
+      return [event.params?.code !== undefined && codeEntry(event), unfinished];
     }
     case 'action_finished': {
       const failure = event.guard ? 'blocked' : 'failed';
       return actionEntry(event, event.status === 'ok' ? 'ok' : failure, event.text);
     }
     case 'action_skipped':
-      return actionEntry(event, 'skipped', event.text);
+      return [event.params?.code !== undefined && codeEntry(event), actionEntry(event, 'skipped', event.text)];
+    case 'script_read': {
+      const call = el('code', el('b', event.function), el('span.soft', ` ${JSON.stringify(event.args).slice(1, -1)}`));
+      const read = event.value !== undefined && folded('What it read', el('pre', asText(event.value)));
+      return entry('ok', 'read', el('p', lineMark(event), call), read);
+    }
     case 'guard':
       return entry(
         event.allowed ? 'ok' : 'blocked',
@@ -262,7 +279,7 @@ function stepCard({ agent, number, events }) {
   const place = started?.file ? [`${started.file}:${started.line}`] : [observed?.title, observed?.url];
   const shots = ofType(events, 'screenshot').filter((shot) => shot.attachment);
   const shot = shots.find((s) => s.moment) ?? shots[0];
-  const items = events.map(entryOf).filter(Boolean);
+  const items = events.flatMap(entryOf).filter(Boolean);
   if (!items.length && !observed && !started?.text) return null;
 
   const replies = ofType(events, 'model_reply');

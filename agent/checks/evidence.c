@@ -224,6 +224,24 @@ static tw_status add_source(tw_op *op, tw_evidence *evidence, cJSON *agent, cons
     return rc;
 }
 
+/* A list's columns and its length were seen too. The numbers in it are only our indexes. */
+static tw_status add_read(tw_op *op, tw_evidence *evidence, const cJSON *value)
+{
+    const cJSON *row, *cell;
+    cJSON *size = cJSON_IsArray(value) ? tw_json("%d", cJSON_GetArraySize(value)) : NULL;
+    tw_status rc = take_json(op, observed(evidence), cJSON_IsArray(value) ? size : value);
+
+    cJSON_Delete(size);
+    cJSON_ArrayForEach(row, value)
+        cJSON_ArrayForEach(cell, row) {
+            if (!rc && row == value->child)
+                rc = take_text(op, observed(evidence), cell->string);
+            if (!rc)
+                rc = take_text(op, observed(evidence), cJSON_GetStringValue(cell));
+        }
+    return rc;
+}
+
 static tw_status find_agent(tw_op *op, tw_evidence *evidence, const char *name, cJSON **agent)
 {
     tw_status rc = TW_OK;
@@ -257,6 +275,8 @@ tw_status tw_evidence_add_event(tw_op *op, tw_evidence *evidence, const char *ow
     }
     if (!strcmp(event->type, "action_finished"))
         return add_result(op, evidence, agent, event->action, json);
+    if (!strcmp(event->type, "script_read"))
+        return add_read(op, evidence, tw_json_get(json, "value"));
     if (event->attachment && tw_json_is(json, "purpose", "extract"))
         return add_source(op, evidence, agent, event);
     if (!strcmp(event->type, "notice") &&

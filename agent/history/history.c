@@ -14,6 +14,7 @@ enum {
     MAX_NARRATION = 500,
     MAX_MEMORY = 4000,
     MAX_PARAMS = 240,
+    MAX_CODE = 1200,
     MAX_KEPT_RESULT = 2000,
     MAX_KEPT_SKILL = 16000,
     MAX_UNREAD_SIZE = 200000,
@@ -81,6 +82,8 @@ static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *eve
     if (history->action_under_way)
         write_line(&lines, history->action_under_way,
                    "interrupted, so its outcome is unknown. Check before you repeat it.", MAX_LINE);
+    if (history->action_under_way)
+        write_line(&lines, "How far it came", history->script_progress.data, MAX_LINE);
     free(history->action_under_way);
     history->action_under_way = NULL;
 
@@ -174,6 +177,10 @@ static tw_status on_plan(tw_op *op, tw_history *history, const cJSON *event)
 
 static tw_status on_action_started(tw_op *op, tw_history *history, const cJSON *event)
 {
+    if (tw_json_get(event, "script_line"))
+        return TW_OK;
+    history->script_actions = 0;
+    tw_buf_clear(&history->script_progress);
     return tw_str_set(op, &history->action_under_way, tw_json_string(event, "name", NULL));
 }
 
@@ -211,11 +218,26 @@ static void write_call(tw_buf *out, const cJSON *call)
         return;
     tw_json_write(&json, params);
     tw_buf_putc(out, ' ');
-    /* A follow-up may refer to any part of an earlier answer. */
+    /* A follow-up may refer to any part of an earlier answer, and code is mended or used again. */
     tw_message_escape_line(out, tw_buf_text(&json),
-                           tw_action_of(NULL, call)->traits.ends_run ? MAX_MEMORY : MAX_PARAMS);
+                           tw_action_of(NULL, call)->traits.ends_run ? MAX_MEMORY
+                           : tw_json_get(params, "code")             ? MAX_CODE
+                                                                     : MAX_PARAMS);
     out->failed |= json.failed;
     tw_buf_clear(&json);
+}
+
+/* A script gives its own account of its actions, unless a crash keeps it from doing so. */
+static tw_status note_script_progress(tw_op *op, tw_history *history, const cJSON *event)
+{
+    if (!tw_json_is(event, "status", "ok"))
+        return TW_OK;
+    tw_buf_truncate(&history->script_progress, 0);
+    tw_buf_printf(&history->script_progress,
+                  "%d of its actions had worked, the last at line %d: %s",
+                  ++history->script_actions, tw_json_int(event, "script_line", 0),
+                  tw_json_string(event, "text", ""));
+    return tw_buf_check(op, &history->script_progress);
 }
 
 static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *event)
@@ -227,6 +249,8 @@ static tw_status on_action_ended(tw_op *op, tw_history *history, const cJSON *ev
     tw_buf lines = {0};
     tw_status rc;
 
+    if (tw_json_get(event, "script_line"))
+        return note_script_progress(op, history, event);
     free(history->action_under_way);
     history->action_under_way = NULL;
     if (!history->task)
@@ -330,6 +354,7 @@ void tw_history_clear(tw_history *history)
     free(history->memory);
     free(history->url);
     free(history->action_under_way);
+    tw_buf_clear(&history->script_progress);
     tw_buf_clear(&history->request);
     tw_buf_clear(&history->nudges);
     cJSON_Delete(history->unread);

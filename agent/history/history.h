@@ -23,6 +23,8 @@ typedef struct {
     char *memory;  /* the model's latest notes */
     char *url;
     char *action_under_way;
+    int script_actions; /* those that have worked, if it is a script */
+    tw_buf script_progress;
     cJSON *ending; /* {stop_reason, success, question} of the last run; NULL while one goes on */
     int step;      /* the latest that was begun */
     int notice_count;

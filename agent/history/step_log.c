@@ -67,7 +67,7 @@ tw_status tw_step_log_add(tw_op *op, tw_step_log *log, const cJSON *event)
         log->current = tw_json("{step:%d, actions:[]}", tw_json_int(event, "step", 0));
         return log->current ? TW_OK : tw_op_nomem(op);
     }
-    if (!log->current)
+    if (!log->current || tw_json_get(event, "script_line"))
         return TW_OK;
     if (!strcmp(type, "observed") && !tw_json_get(log->current, "url"))
         return copy_members(op, log->current, event, page);

@@ -8,10 +8,14 @@ enum { REPLAN_AFTER_FAILURES = 3, NUDGE_AT_REPEAT = 3, WARN_AT_REPEAT = 5, STOP_
 
 static const cJSON *find_done(const cJSON *results)
 {
-    const cJSON *first = results ? results->child : NULL;
-    bool done = tw_action_of(NULL, first)->traits.ends_run && tw_json_is(first, "status", "ok");
+    const cJSON *result;
 
-    return done ? tw_json_get(first, "params") : NULL;
+    cJSON_ArrayForEach(result, results) {
+        const char *key = tw_action_of(NULL, result)->traits.ends_run ? "params" : "done";
+        if (tw_json_is(result, "status", "ok") && tw_json_get(result, key))
+            return tw_json_get(result, key);
+    }
+    return NULL;
 }
 
 static tw_status gather_objections(tw_op *op, tw_agent *agent, const cJSON *done, tw_buf *all)

@@ -128,6 +128,22 @@ tw_status tw_secrets_locate(tw_op *op, tw_page *page, tw_world *top, cJSON *patc
     return rc;
 }
 
+tw_status tw_page_shows_secret(tw_op *op, tw_page *page, bool *shown)
+{
+    tw_placed_world *frames = NULL;
+    size_t count = 0;
+    tw_status rc = tw_page_worlds(op, page, &frames, &count);
+    *shown = false;
+    for (size_t i = 0; !rc && i < count; i++) {
+        cJSON *found = NULL;
+        rc = search(op, page, frames[i].world, false, &found);
+        *shown |= tw_json_at(found, "findings.0") || tw_json_bool(found, "exposed", false);
+        cJSON_Delete(found);
+    }
+    free(frames);
+    return rc;
+}
+
 static tw_status remove_secrets(tw_op *op, tw_page *page, tw_world *world)
 {
     cJSON *found = NULL;

@@ -162,3 +162,18 @@ tw_status tw_page_query(tw_op *op, tw_page *page, const char *selector, const cJ
     *out = rc ? NULL : answer;
     return rc;
 }
+
+tw_status tw_page_shown_text(tw_op *op, tw_page *page, tw_buf *out)
+{
+    tw_tab *tab;
+    if (!tw_context_position(tw_page_context(page)).dialog_open)
+        return tw_page_text(op, page, NULL, out);
+    tw_status rc = tw_context_focused_tab(op, tw_page_context(page), &tab);
+    if (rc)
+        return rc;
+    cJSON *dialog = tw_tab_dialog(tab);
+    tw_page_mask_text(page, tw_json_string(dialog, "message", ""), out);
+    cJSON_Delete(dialog);
+    tw_tab_release(tab);
+    return tw_buf_check(op, out);
+}

@@ -125,6 +125,7 @@ struct tw_browser {
     tw_context *default_context;
     char default_id[TW_ID_SIZE];
     tw_attachment *attachments;
+    struct tw_sandbox *sandboxes;
     tw_gone_frame gone_frames[TW_GONE_FRAMES];
     size_t gone_count;
 
@@ -188,6 +189,11 @@ void tw_targets_on_event(void *browser, const char *session, const char *method,
 tw_attachment *tw_attachment_find(tw_browser *browser, const char *session);
 /* Forgets the context's tabs and sessions. */
 void tw_targets_drop(tw_context *context);
+
+/* ---- sandbox.c ---- */
+
+/* True if the target that was just attached is a sandbox's, which then has it. */
+bool tw_sandboxes_claim(tw_browser *browser, const char *parent_session, const cJSON *attached);
 
 /* ---- tab.c, tabs.c ---- */
 

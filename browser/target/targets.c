@@ -156,6 +156,8 @@ static bool identify(tw_browser *browser, tw_attachment *found, const cJSON *inf
 static void on_attached(tw_browser *browser, const char *parent_session, const cJSON *params)
 {
     const cJSON *info = tw_json_get(params, "targetInfo");
+    if (tw_sandboxes_claim(browser, parent_session, params))
+        return;
     tw_attachment *attachment = calloc(1, sizeof *attachment);
     if (!attachment)
         return; /* it stays paused, which is safe */
@@ -210,10 +212,12 @@ static void end_attachment(tw_browser *browser, tw_attachment *attachment)
 
 static void on_detached(tw_browser *browser, const cJSON *params)
 {
-    tw_attachment *attachment =
-        tw_attachment_find(browser, tw_json_string(params, "sessionId", ""));
-    if (!attachment)
+    const char *session = tw_json_string(params, "sessionId", "");
+    tw_attachment *attachment = tw_attachment_find(browser, session);
+    if (!attachment) {
+        tw_cdp_end_session(&browser->cdp, session);
         return;
+    }
     tw_tab *tab = attachment->tab;
     if (attachment->kind == TW_SESSION_TAB && tw_tab_is_listed(tab)) {
         bool had_focus = tab->state.focused;

@@ -136,6 +136,16 @@ static void show_action(tw_buf *out, const cJSON *event)
     }
 }
 
+static void show_read(tw_buf *out, const cJSON *event)
+{
+    const cJSON *value = tw_json_get(event, "value");
+    if (!cJSON_IsArray(value))
+        return;
+    start_detail(out, event, GREEN, "ok");
+    add_field(out, event, "function");
+    tw_buf_printf(out, ": Read %d", cJSON_GetArraySize(value));
+}
+
 static void show_rejection(tw_buf *out, const cJSON *event)
 {
     start_step(out, event);
@@ -194,6 +204,7 @@ static const struct {
     {"plan", show_plan, NULL},
     {"action_finished", show_action, NULL},
     {"action_skipped", show_action, NULL},
+    {"script_read", show_read, NULL},
     {"notice", show_note, NULL},
     {"step_finished", show_step_end, NULL},
     {"run_finished", show_run_end, NULL},

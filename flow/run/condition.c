@@ -31,7 +31,7 @@ static tw_status evaluate_page_text(tw_op *op, tw_flow_state *run, const cJSON *
     tw_page *page;
     tw_buf text = {0};
     tw_status rc = tw_session_page(op, run->session, &page);
-    if (!rc && !(rc = tw_page_text(op, page, NULL, &text)) && !(rc = tw_buf_check(op, &text)))
+    if (!rc && !(rc = tw_page_shown_text(op, page, &text)) && !(rc = tw_buf_check(op, &text)))
         rc = evaluate_text(op, match, tw_buf_text(&text), true, v);
     tw_buf_clear(&text);
     return rc;
@@ -127,14 +127,11 @@ static tw_status evaluate_element(tw_op *op, tw_flow_state *run, const cJSON *co
 {
     const cJSON *member;
     bool asks_state = false;
-    tw_page *page;
-    cJSON *found = NULL, *target = tw_target_in_full(tw_json_get(condition, "element"));
-    tw_status rc = target ? tw_session_page(op, run->session, &page) : tw_op_nomem(op);
-    if (!rc)
-        rc = tw_locate(op, page, target, &(tw_locate_query){0}, &found);
+    cJSON *found;
+    tw_status rc = tw_target_find(op, run->session, tw_json_get(condition, "element"),
+                                  (tw_locate_query){.for_model = run->for_model}, &found);
     int count = tw_json_int(found, "count", 0), wanted = tw_flow_count(condition, "count", -1);
     cJSON_Delete(found);
-    cJSON_Delete(target);
     v->holds =
         wanted >= 0 ? count == wanted : (count > 0) == tw_flow_flag(condition, "visible", true);
     cJSON_ArrayForEach(member, condition)
@@ -203,6 +200,8 @@ static tw_status evaluate_request(tw_op *op, tw_flow_state *run, const cJSON *co
         tw_run_request(op, run, tw_json_string(condition, "request", ""), method, &pattern);
     if (!rc && !(rc = tw_session_context(op, run->session, &context)))
         rc = tw_context_requests(op, context, &requests);
+    if (!rc && run->for_model)
+        rc = tw_session_mask_json(op, run->session, requests);
     cJSON_ArrayForEach(request, requests)
         count += (!*method || tw_json_is(request, "method", method)) &&
                  tw_url_fits(pattern, tw_json_string(request, "url", ""));

@@ -1,12 +1,13 @@
 /* A flow under way. A step that fails returns TW_EFAILED, with the reason in op. */
 #pragma once
 
-#include "browser/locate/locate.h"
 #include "flow/format/format.h"
+#include "tools/targets/targets.h"
 
 typedef struct {
     tw_session *session;
     const tw_flow_options *options;
+    bool for_model; /* only a script's condition is run: it has no variables, and sees no secret */
     const tw_flow *main;
     const tw_flow *flow; /* the file whose steps are running */
     int64_t timeout_ms;  /* of a step that names none */

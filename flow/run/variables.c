@@ -130,7 +130,9 @@ static tw_status expand_in_place(tw_op *op, const tw_flow_state *run, cJSON *val
 tw_status tw_run_expand(tw_op *op, tw_flow_state *run, const cJSON *member, bool acts, cJSON **out)
 {
     cJSON *copy = cJSON_Duplicate(member, true);
-    tw_status rc = copy ? expand_in_place(op, run, copy, acts) : tw_op_nomem(op);
+    tw_status rc = !copy            ? tw_op_nomem(op)
+                   : run->for_model ? TW_OK
+                                    : expand_in_place(op, run, copy, acts);
     if (rc)
         cJSON_Delete(copy);
     *out = rc ? NULL : copy;

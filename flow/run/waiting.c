@@ -109,13 +109,13 @@ static tw_status refuse(tw_op *op, tw_flow_state *run, const cJSON *target, cons
 tw_status tw_run_locate(tw_op *op, tw_flow_state *run, const cJSON *target, tw_locate_query query,
                         cJSON **items)
 {
-    tw_page *page;
-    cJSON *found = NULL, *full = tw_target_in_full(target);
+    cJSON *found = NULL;
     bool explain = query.explain;
-    tw_status rc = full ? tw_session_page(op, run->session, &page) : tw_op_nomem(op);
+    tw_status rc;
     *items = NULL;
     query.explain = false;
-    while (!rc && !(rc = tw_locate(op, page, full, &query, &found))) {
+    query.for_model = run->for_model;
+    while (!(rc = tw_target_find(op, run->session, target, query, &found))) {
         int count = tw_json_int(found, "count", 0);
         if (count && count <= query.most) {
             *items = cJSON_DetachItemFromObjectCaseSensitive(found, "items");
@@ -129,6 +129,5 @@ tw_status tw_run_locate(tw_op *op, tw_flow_state *run, const cJSON *target, tw_l
         cJSON_Delete(found);
     }
     cJSON_Delete(found);
-    cJSON_Delete(full);
     return rc;
 }

@@ -145,7 +145,7 @@ const tw_action tw_actions_reading[] = {
             {.name = "regex", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
             {.name = "case_sensitive", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
             {.name = "context_chars", .type = TW_PARAM_INTEGER, .fallback = "150", .max = 10000},
-            {.name = "css_scope"},
+            {.name = "css_scope", .role = TW_ROLE_SELECTOR},
             {.name = "max_results",
              .type = TW_PARAM_INTEGER,
              .fallback = "25",
@@ -158,7 +158,7 @@ const tw_action tw_actions_reading[] = {
         .name = "find_elements",
         .description = "List what a CSS selector matches, with attributes such as href. Instant.",
         .parameters =
-            TW_PARAMS({.name = "selector", .required = true},
+            TW_PARAMS({.name = "selector", .role = TW_ROLE_SELECTOR, .required = true},
                       {.name = "attributes", .type = TW_PARAM_STRINGS},
                       {.name = "max_results",
                        .type = TW_PARAM_INTEGER,

@@ -58,7 +58,7 @@ static const char *check_page(queue *q, const tw_action *action, const cJSON *ca
     if (!reason && q->last_target && tw_call_is_unaimed(action, call) && !now.dialog_open &&
         tw_page_has_left(session->page, q->last_target))
         reason = "the frame has changed: a new document was loaded";
-    session->has_observation = false;
+    session->has_observation &= action->traits.runs_script; /* whose first action is held to it */
     q->position = now;
     q->has_position = true;
     return reason;

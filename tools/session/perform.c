@@ -124,6 +124,8 @@ static tw_status record(tw_op *op, tw_session *session, cJSON *call, tw_status s
         rc = set_text(op, session, call, "content", &outcome->content, MAX_CONTENT_SIZE);
     if (!rc && (outcome->answer.size || outcome->answer.failed))
         rc = set_text(op, session, call, "answer", &outcome->answer, MAX_CONTENT_SIZE);
+    if (!rc && outcome->fields)
+        rc = tw_json_merge(op, call, tw_json("%j", outcome->fields));
     if (!rc && !status)
         keep_image(session, outcome);
     return rc;
@@ -243,6 +245,7 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     if (!rc)
         tw_op_adopt(op, &limited, *status);
     cJSON_Delete(notices);
+    cJSON_Delete(outcome.fields);
     tw_buf_clear(&outcome.text);
     tw_buf_clear(&outcome.content);
     tw_buf_clear(&outcome.answer);

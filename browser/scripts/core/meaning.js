@@ -131,7 +131,7 @@ export function markBetweenDigits(before, node) {
  */
 function* textPieces(element, admits, skips = () => false) {
   /** @type {(Node | null)[]} */
-  const stack = flatChildren(element).reverse();
+  const stack = secretFields.has(element) ? [] : flatChildren(element).reverse();
   /** @type {Text | null} */
   let touching = null;
   for (let visits = 0; stack.length && visits < 3000; visits++) {
@@ -145,6 +145,7 @@ function* textPieces(element, admits, skips = () => false) {
     } else if (
       node instanceof Element &&
       !/^(script|style|noscript|select|textarea|title)$/.test(tagOf(node)) &&
+      !secretFields.has(node) &&
       !skips(node)
     ) {
       const display = looks.get(node)?.display ?? getComputedStyle(node).display;

@@ -37,7 +37,7 @@ export function describeMatch(element) {
   return {
     index: register(element),
     role: roleOf(element),
-    name: holdsSecret(element) && !(element instanceof HTMLInputElement) ? "" : nameOf(element),
+    name: nameOf(element),
     text: value === null ? "<secret>hidden</secret>" : isToggle ? nameOf(element) : (value ?? text),
     enabled,
     checked,

@@ -77,7 +77,11 @@ export function listWordings(forPrint) {
       line = null;
     }
   }
-  return { texts: wordings.map(({ text }) => text), frames: frames.flatMap((frame) => frameIdOf(frame) ?? []) };
+  return {
+    texts: wordings.map(({ text }) => text),
+    exposed: exposedFields.length > 0,
+    frames: frames.flatMap((frame) => frameIdOf(frame) ?? []),
+  };
 }
 
 /**

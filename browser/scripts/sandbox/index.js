@@ -1,0 +1,3 @@
+// What the engine calls.
+
+export { openBridge } from "./bridge.js";

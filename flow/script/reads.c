@@ -1,0 +1,200 @@
+/* A script's functions that look at the page. What they see is the evidence for its answer. */
+#include <stdlib.h>
+
+#include "base/text/str.h"
+#include "browser/reading.h"
+#include "flow/run/run.h"
+#include "flow/script/internal.h"
+
+enum { MAX_MATCHES = 5000, EXPECT_SECONDS = 5, LONGEST_EXPECT_SECONDS = 300 };
+
+/* Reports a read that worked, with what it saw; `seen` may be NULL. */
+static tw_status report(tw_op *op, tw_script *script, const char *function, const cJSON *args,
+                        const cJSON *seen)
+{
+    script->reads++;
+    script->shared->unchecked = false;
+    return tw_session_emit(op, script->session, "script_read",
+                           tw_json("{function:%s, args:%j, value:%j, script_line:%d}", function,
+                                   args, seen, script->line));
+}
+
+static tw_status copy_target(tw_op *op, const cJSON *arg, cJSON **target)
+{
+    *target = arg ? tw_json("%j", arg) : tw_json("null");
+    return *target ? tw_target_mend(op, *target) : tw_op_nomem(op);
+}
+
+/* The index that an argument is, or that a match from all() has; else NULL. */
+static const cJSON *index_in(const cJSON *arg)
+{
+    const cJSON *index = cJSON_IsNumber(arg) ? arg : tw_json_get(arg, "index");
+    return cJSON_IsNumber(index) ? index : NULL;
+}
+
+/* The indexes of the elements that an argument means. With no argument it is [0], the page. */
+static tw_status find_indexes(tw_op *op, tw_script *script, const cJSON *arg, tw_locate_query query,
+                              cJSON *indexes)
+{
+    if (!arg || index_in(arg))
+        return tw_json_push(op, indexes, tw_json("%d", arg ? index_in(arg)->valueint : 0));
+    cJSON *target, *matches = NULL;
+    const cJSON *match;
+    tw_status rc = copy_target(op, arg, &target);
+    if (!rc)
+        rc = tw_target_await(op, script->session, target, query, &matches);
+    cJSON_ArrayForEach(match, matches)
+        if (!rc)
+            rc = tw_json_push(op, indexes, tw_json("%d", tw_json_int(match, "index", 0)));
+    cJSON_Delete(matches);
+    cJSON_Delete(target);
+    return rc;
+}
+
+static tw_status read_content(tw_op *op, tw_script *script, const cJSON *arg, tw_content what,
+                              cJSON **out)
+{
+    tw_locate_query query = {.read = what == TW_CONTENT_MATCH ? TW_READ_MATCH : TW_READ_LIST,
+                             .most = what == TW_CONTENT_ROWS ? MAX_MATCHES : 1};
+    tw_page *page;
+    cJSON *indexes = tw_json("[]");
+    tw_status rc = indexes ? find_indexes(op, script, arg, query, indexes) : tw_op_nomem(op);
+    if (!rc && !(rc = tw_session_page(op, script->session, &page)))
+        rc = tw_locate_content(op, page, indexes, what, out);
+    cJSON_Delete(indexes);
+    return rc;
+}
+
+static tw_status read_shown_text(tw_op *op, tw_script *script, cJSON **out)
+{
+    tw_page *page;
+    tw_buf text = {0};
+    tw_status rc = tw_session_page(op, script->session, &page);
+    if (!rc && !(rc = tw_page_shown_text(op, page, &text)) &&
+        (text.failed || !(*out = tw_json("%s", tw_buf_text(&text)))))
+        rc = tw_op_nomem(op);
+    tw_buf_clear(&text);
+    return rc;
+}
+
+TW_SCRIPT_FUNCTION(tw_script_text)
+{
+    cJSON *match = NULL;
+    tw_status rc = args->child ? read_content(op, script, args->child, TW_CONTENT_MATCH, &match)
+                               : read_shown_text(op, script, value);
+    if (match)
+        *value = cJSON_DetachItemFromObjectCaseSensitive(match, "text");
+    cJSON_Delete(match);
+    return rc ? rc : report(op, script, "text", args, *value);
+}
+
+/* Looks once, since no match is an answer too. */
+static tw_status find_now(tw_op *op, tw_script *script, const cJSON *arg, int most, cJSON **found)
+{
+    tw_locate_query query = {.read = TW_READ_MATCH, .most = most, .for_model = true};
+    cJSON *target;
+    tw_status rc = copy_target(op, arg, &target);
+    if (!rc)
+        rc = tw_target_find(op, script->session, target, query, found);
+    cJSON_Delete(target);
+    return rc;
+}
+
+TW_SCRIPT_FUNCTION(tw_script_exists)
+{
+    cJSON *found = NULL;
+    bool by_index = index_in(args->child) != NULL;
+    tw_status rc = by_index ? read_content(op, script, args->child, TW_CONTENT_MATCH, &found)
+                            : find_now(op, script, args->child, 0, &found);
+    bool exists = by_index ? !rc : tw_json_int(found, "count", 0) > 0;
+    cJSON_Delete(found);
+    if (rc && !(by_index && rc == TW_EFAILED))
+        return rc;
+    return (*value = tw_json("%b", exists)) ? report(op, script, "exists", args, *value)
+                                            : tw_op_nomem(op);
+}
+
+TW_SCRIPT_FUNCTION(tw_script_all)
+{
+    cJSON *found = NULL;
+    tw_status rc = find_now(op, script, args->child, MAX_MATCHES, &found);
+    int count = tw_json_int(found, "count", 0);
+    if (!rc && count > MAX_MATCHES)
+        rc = tw_op_fail(op, TW_EFAILED, "%d elements match, and all() lists at most %d", count,
+                        MAX_MATCHES);
+    if (!rc)
+        *value = cJSON_DetachItemFromObjectCaseSensitive(found, "items");
+    cJSON_Delete(found);
+    return rc ? rc : report(op, script, "all", args, *value);
+}
+
+TW_SCRIPT_FUNCTION(tw_script_rows)
+{
+    tw_status rc = read_content(op, script, args->child, TW_CONTENT_ROWS, value);
+    return rc ? rc : report(op, script, "rows", args, *value);
+}
+
+TW_SCRIPT_FUNCTION(tw_script_page)
+{
+    tw_observation seen = {0};
+    tw_status rc = args->child ? read_content(op, script, args->child, TW_CONTENT_REGION, value)
+                               : tw_session_observe(op, script->session, &seen);
+    if (!rc && seen.text && !(*value = tw_json("%s", seen.text)))
+        rc = tw_op_nomem(op);
+    tw_observation_clear(&seen);
+    /* An observation has its own event. */
+    return rc ? rc : report(op, script, "page", args, args->child ? *value : NULL);
+}
+
+static tw_status await_condition(tw_op *op, tw_script *script, const cJSON *condition,
+                                 double seconds)
+{
+    tw_flow_state run = {
+        .session = script->session, .for_model = true, .downloads = script->shared->downloads};
+    bool holds;
+    tw_status rc = tw_run_await(op, &run, condition, (int64_t)(seconds * 1000), &holds);
+    if (!rc && !holds)
+        rc = tw_op_fail(op, TW_EFAILED, "expected %s, but found: %s",
+                        tw_json_string(run.details, "expected", ""),
+                        tw_json_string(run.details, "actual", ""));
+    cJSON_Delete(run.details);
+    free(run.home_origin);
+    return rc;
+}
+
+/* The text that a condition has shown to be on the page, or NULL. */
+static const cJSON *proven_text(const cJSON *condition)
+{
+    const cJSON *text = cJSON_IsString(condition) ? condition : tw_json_get(condition, "text");
+    return cJSON_IsString(text) ? text : tw_json_get(text, "contains");
+}
+
+TW_SCRIPT_FUNCTION(tw_script_expect)
+{
+    const cJSON *given = args->child, *second = cJSON_GetArrayItem(args, 1);
+    (void)value;
+    /* What the code asserts by itself is no look at the page. */
+    if (cJSON_IsBool(given))
+        return cJSON_IsTrue(given) ? TW_OK
+                                   : tw_op_fail(op, TW_EFAILED, "%s",
+                                                cJSON_IsString(second) ? second->valuestring
+                                                                       : "expect() got false");
+    double seconds = tw_json_number(second, "timeout", EXPECT_SECONDS);
+    if (seconds < 0 || seconds > LONGEST_EXPECT_SECONDS)
+        return tw_op_fail(op, TW_EFAILED, "`timeout` is in seconds, up to %d",
+                          LONGEST_EXPECT_SECONDS);
+    cJSON *condition = !given                                        ? tw_json("null")
+                       : TW_COUNT_KEYS(given, "contains", "matches") ? tw_json("{text:%j}", given)
+                                                                     : tw_json("%j", given);
+    tw_status rc = condition ? tw_shape_mend(op, &tw_shape_condition, condition) : tw_op_nomem(op);
+    const cJSON *subject = condition;
+    while (tw_json_get(subject, "not"))
+        subject = tw_json_get(subject, "not");
+    if (!rc && cJSON_IsString(subject) && tw_str_blank(subject->valuestring))
+        rc = tw_op_fail(op, TW_EFAILED, "the text to expect is empty");
+    if (!rc && !(rc = await_condition(op, script, condition, seconds)) &&
+        !tw_json_get(subject, "that"))
+        rc = report(op, script, "expect", args, proven_text(condition));
+    cJSON_Delete(condition);
+    return rc;
+}

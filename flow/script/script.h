@@ -1,0 +1,18 @@
+/* The `script` action: a model's JavaScript, which can only call actions and read the page. See
+ * docs/scripts.md. */
+#pragma once
+
+#include "tools/session.h"
+
+/* What a session's scripts have in common. */
+typedef struct tw_scripts tw_scripts;
+
+/* The entry, followed by an empty one. */
+extern const tw_action tw_script_actions[];
+
+/* Adds the action to the session. Free it before the session. */
+tw_status tw_scripts_new(tw_op *op, tw_session *session, tw_scripts **out);
+void tw_scripts_free(tw_scripts *scripts);
+
+/* Takes up `state` from a stored event, when a run is resumed. */
+tw_status tw_scripts_reload(tw_op *op, tw_scripts *scripts, const cJSON *event);

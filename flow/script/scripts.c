@@ -1,0 +1,74 @@
+/* What lasts from one script to the next. */
+#include <stdlib.h>
+
+#include "base/system/file.h"
+#include "base/text/str.h"
+#include "flow/script/internal.h"
+
+static tw_status add_download(tw_op *op, tw_scripts *self, const char *name)
+{
+    const char *workspace;
+    tw_status rc = tw_session_workspace(op, self->session, &workspace);
+    char *path = rc ? NULL : tw_path_join(workspace, name);
+    if (!rc)
+        rc = tw_json_push(op, self->downloads, path ? tw_json("{path:%s}", path) : NULL);
+    free(path);
+    return rc;
+}
+
+static tw_status hear(tw_op *op, void *user, const tw_event *event)
+{
+    tw_scripts *self = user;
+    const tw_action_traits *traits = &event->action->traits;
+    if (!tw_json_is(event->json, "agent", tw_session_agent_name(self->session)))
+        return TW_OK;
+    if (tw_str_equal(event->type, "observed"))
+        self->unchecked = false;
+    if (tw_str_equal(event->type, "action_started") && !traits->runs_script &&
+        (traits->reach == TW_REACH_PAGE || traits->reach == TW_REACH_UNSTATED))
+        self->unchecked = true;
+    if (tw_json_is(event->json, "kind", "download") && tw_json_get(event->json, "path"))
+        return add_download(op, self, tw_json_string(event->json, "path", ""));
+    return TW_OK;
+}
+
+tw_status tw_scripts_new(tw_op *op, tw_session *session, tw_scripts **out)
+{
+    tw_scripts *self = malloc(sizeof *self);
+    *out = NULL;
+    if (!self)
+        return tw_op_nomem(op);
+    *self = (tw_scripts){session, tw_json("{}"), tw_json("[]")};
+    tw_action action = tw_script_actions[0];
+    action.user = self;
+    tw_status rc = self->state && self->downloads ? tw_session_listen(op, session, hear, self)
+                                                  : tw_op_nomem(op);
+    if (rc || (rc = tw_registry_add(op, tw_session_registry(session), &action)))
+        tw_scripts_free(self);
+    else
+        *out = self;
+    return rc;
+}
+
+void tw_scripts_free(tw_scripts *self)
+{
+    if (!self)
+        return;
+    tw_session_unlisten(self->session, hear, self);
+    cJSON_Delete(self->state);
+    cJSON_Delete(self->downloads);
+    free(self);
+}
+
+tw_status tw_scripts_reload(tw_op *op, tw_scripts *self, const cJSON *event)
+{
+    if (!tw_json_is(event, "type", "script_state") ||
+        !tw_json_is(event, "agent", tw_session_agent_name(self->session)))
+        return TW_OK;
+    cJSON *state = tw_json("%j", tw_json_get(event, "state"));
+    if (!state)
+        return tw_op_nomem(op);
+    cJSON_Delete(self->state);
+    self->state = state;
+    return TW_OK;
+}
