@@ -10,6 +10,9 @@ typedef enum { TW_MODE_THINKING, TW_MODE_NO_THINKING, TW_MODE_FLASH } tw_output_
  * may be NULL. */
 tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider, const char *model);
 
+/* Whether the model, or the prompt that was picked for it, is tuned on browser-use. */
+bool tw_prompt_is_tuned(const tw_config *config, const char *provider, const char *model);
+
 /* How much of the prompt option "prompt-mode" keeps. */
 typedef enum { TW_PROMPT_FULL, TW_PROMPT_MINIMAL, TW_PROMPT_NONE } tw_prompt_extent;
 

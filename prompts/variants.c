@@ -7,23 +7,14 @@
 
 #define STEM "system_prompt"
 
+/* With the actions and the schema, this is in every request: keep the three under 12,000
+ * characters.
+ */
 static const tw_base_section long_sections[] = {
-    {"core/identity"},
-    {"core/rules", true},
-    {"long/inputs", true},
-    {"long/browser_state", true},
-    {"long/browser_rules", true},
-    {"core/file_system", true},
-    {"long/planning", true},
-    {"long/task_completion", true},
-    {"core/pre_done_verification", true},
-    {"long/action_sequences", true},
-    {"long/reasoning", true},
-    {"long/examples", true},
-    {"long/error_recovery", true},
-    {"long/reminders", true},
-    {"core/output", true},
-    {0},
+    {"core/identity"},         {"core/rules"},
+    {"long/inputs"},           {"long/browser_rules", true},
+    {"long/action_sequences"}, {"core/pre_done_verification", true},
+    {"core/output"},           {0},
 };
 
 /* Its models cache nothing under 4,096 tokens, so for them more teaching costs less. */
@@ -31,12 +22,10 @@ static const tw_base_section cacheable_sections[] = {
     {"core/identity"},
     {"core/rules", true},
     {"long/inputs", true},
-    {"long/browser_state", true},
     {"long/results", true},
     {"long/browser_rules", true},
     {"long/techniques", true},
     {"core/file_system", true},
-    {"long/task_completion", true},
     {"core/pre_done_verification", true},
     {"long/action_sequences", true},
     {"long/reasoning", true},
@@ -61,8 +50,13 @@ static const tw_base_section tuned_sections[] = {
 };
 
 const tw_base_section tw_minimal_sections[] = {
-    {"core/identity"},          {"short/essentials"}, {"core/rules"},
-    {"core/file_system", true}, {"core/output"},      {0},
+    {"core/identity"},
+    {"short/essentials"},
+    {"core/rules"},
+    {"core/file_system", true},
+    {"core/pre_done_verification", true},
+    {"core/output"},
+    {0},
 };
 
 const tw_base_section tw_bare_sections[] = {
@@ -142,6 +136,14 @@ tw_output_mode tw_output_mode_of(const tw_config *config, const char *provider, 
         (!picked && refuses_written_reasoning(config, model)))
         return TW_MODE_NO_THINKING;
     return mode;
+}
+
+bool tw_prompt_is_tuned(const tw_config *config, const char *provider, const char *model)
+{
+    const tw_variant *picked = find_variant(tw_config_text(config, "prompt"));
+    return picked ? picked->sections == tuned_sections
+                  : tw_model_traits_of(model).browser_use_tuned ||
+                        tw_str_equal(provider, "browser-use");
 }
 
 static int apply_rules(const tw_prompt_inputs *inputs, const char **rule)

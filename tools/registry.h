@@ -67,7 +67,7 @@ typedef struct {
     const char *description; /* only where the name does not say it: it is in every request */
     double min, max;         /* both 0 for no bounds; max 0 for no upper one */
     bool hidden;             /* accepted, but not offered to the model */
-    bool rare;               /* for flows, scripts and outside callers: not in every request */
+    bool rare;               /* see tw_action */
     tw_param_role role;
 } tw_param;
 
@@ -134,6 +134,7 @@ typedef struct {
     const cJSON *domains;       /* patterns of the pages where it may run, or NULL for all */
     tw_action_traits traits;
     bool terminates_sequence;
+    bool rare; /* accepted, but left out of the schema while a script can call it */
     tw_target_need target;
     bool offers_pixels;      /* set by the session: its X, Y and path are offered */
     bool ignores_page;       /* uses no browser, so it runs under a dialog and starts no browser */
@@ -180,6 +181,11 @@ const tw_action *tw_action_of(const tw_registry *registry, const cJSON *call);
 const tw_action *tw_registry_at(const tw_registry *registry, size_t position);
 /* Changes whenever an entry is added or removed. */
 uint64_t tw_registry_revision(const tw_registry *registry);
+
+/* For a model that is tuned on browser-use: it is offered every action, and no target or script. */
+void tw_registry_set_classic(tw_registry *registry, bool classic);
+/* Whether the model is told of this action at all. */
+bool tw_registry_offers(const tw_registry *registry, const tw_action *action);
 
 /* Plain JSON Schema for one action of a list. With `only`, for just the action of that name.
  * If it has $defs, they belong at the root of the reply's schema: see tw_schema_lift_defs(). */

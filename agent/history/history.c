@@ -15,7 +15,7 @@ enum {
     MAX_MEMORY = 4000,
     MAX_PARAMS = 240,
     MAX_CODE = 1200,
-    MAX_KEPT_RESULT = 2000,
+    MAX_KEPT_RESULT = 400, /* the history is only added to, so that providers cache it */
     MAX_KEPT_SKILL = 16000,
     MAX_UNREAD_SIZE = 200000,
     MAX_UNREAD_COUNT = 16,

@@ -76,9 +76,10 @@ static tw_status list_actions(tw_op *op, const tw_registry *registry, cJSON **ou
     tw_status rc = (*out = tw_json("[]")) ? TW_OK : tw_op_nomem(op);
 
     for (size_t i = 0; !rc && (action = tw_registry_at(registry, i)); i++)
-        rc = tw_json_push(op, *out,
-                          tw_json("{name:%s, terminates_sequence:%b}", action->name,
-                                  action->terminates_sequence));
+        if (tw_registry_offers(registry, action))
+            rc = tw_json_push(op, *out,
+                              tw_json("{name:%s, terminates_sequence:%b}", action->name,
+                                      action->terminates_sequence));
     return rc;
 }
 
@@ -152,6 +153,8 @@ tw_status tw_briefing_refresh(tw_op *op, tw_agent *agent)
     forget_prompt(briefing);
     briefing->mode = tw_output_mode_of(config, choice.provider, choice.model);
     briefing->revision = tw_registry_revision(registry);
+    tw_registry_set_classic(tw_session_registry(agent->session),
+                            tw_prompt_is_tuned(config, choice.provider, choice.model));
     if ((rc = tw_reply_schema(op, briefing->mode, registry, NULL, &briefing->schema)) ||
         (rc = build_prompt(op, agent, choice)) || (rc = mask_prompt(op, agent)) ||
         (rc = explain_actions_somewhere(op, registry, briefing))) {

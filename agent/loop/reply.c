@@ -24,14 +24,13 @@ typedef struct {
 
 /* In the order in which the model writes them; "action" follows. */
 static const field reply_fields[] = {
-    {"thinking", FIELD_TEXT, THINKING, "your reasoning about the page, the history and the task"},
+    {"thinking", FIELD_TEXT, THINKING, "brief reasoning"},
     {"evaluation_previous_goal", FIELD_TEXT, FULL,
-     "one sentence on whether the last step worked, judged by the page"},
-    {"memory", FIELD_TEXT, EVERY, "a few sentences of progress and facts that you will need later"},
-    {"next_goal", FIELD_TEXT, FULL, "one sentence on what this step is for"},
-    {"current_plan_item", FIELD_POSITION, FULL,
-     "the number, from 0, of the plan item that you are on, or null"},
-    {"plan_update", FIELD_PLAN, FULL, "a list of strings that replaces the plan, or null"},
+     "whether the page shows that the last step worked"},
+    {"memory", FIELD_TEXT, EVERY, "progress, and exact facts that you will need"},
+    {"next_goal", FIELD_TEXT, FULL, "one sentence"},
+    {"current_plan_item", FIELD_POSITION, FULL, "from 0, or null"},
+    {"plan_update", FIELD_PLAN, FULL, "a new plan for a long task, or null"},
 };
 
 static bool in_mode(const field *f, tw_output_mode mode)

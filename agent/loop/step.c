@@ -7,6 +7,8 @@
 #include "agent/loop/reply.h"
 #include "tools/workspace.h"
 
+enum { SMALL_RESULT = 2000 }; /* its gist fits in the model's notes, so it needs no file */
+
 bool tw_agent_failed_too_often(const tw_agent *agent)
 {
     return agent->run.failures >=
@@ -147,7 +149,8 @@ static tw_status act(tw_op *op, tw_agent *agent, tw_step *step)
             tw_action_of(tw_session_registry(agent->session), result)->traits.reads_file;
         if (!step->failure.size && is_failure(result, result == step->results->child))
             tw_buf_printf(&step->failure, "%s: %s", name, tw_json_string(result, "text", ""));
-        if (!rc && !read_from_a_file && tw_history_shows_once(result))
+        if (!rc && !read_from_a_file && tw_history_shows_once(result) &&
+            strlen(content) > SMALL_RESULT)
             rc = keep_as_file(op, agent, name, content);
     }
     return rc;

@@ -240,14 +240,14 @@ const tw_action tw_script_actions[] = {
     {
         .name = "script",
         .description =
-            "Run an async JavaScript body outside the page, to cross pages, loop and compute. "
-            "Await each call; a failure throws. Actions are functions: click(T), input(T, text), "
-            "switch_tab(id). T is an index, an exact name or {button|link|label|text|role|name, "
-            "row, within, nth}; words may be /regex/. Read with text(T?), exists(T), all(T) -> "
-            "[{index,text,href,checked,enabled}], rows(T?) -> [{Column: text}], page(T?). "
-            "expect(\"text\"|{url}|{not}|{element: T, value|checked|count}) waits or throws. "
-            "save(path, rows|text, {append}) writes CSV or JSON. `state` lasts between scripts. "
-            "You get what it returns or logs.",
+            "Run async JavaScript outside the page. Await each call; failures throw. Every action "
+            "is a function (parameters in order, then {options}; switch_tab) that gives {text, "
+            "content}. A target T is an index, an exact name or {button|link|label|text|role, "
+            "name, row, within, nth}, with strings or /regex/. Also: text(T?) (of an open confirm "
+            "too), exists(T), all(T) "
+            "-> [{index, text, href, checked}], rows(T?) -> [{Column: text}], page(T?), "
+            "expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, "
+            "{append}), and `state`, which lasts. You get what it returns or logs.",
         .parameters = TW_PARAMS({.name = "code", .required = true}),
         .terminates_sequence = true,
         .ignores_page = true, /* its actions have their own effects, and one may answer a dialog */

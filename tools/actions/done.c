@@ -57,8 +57,7 @@ tw_status tw_done_add_typed(tw_op *op, tw_registry *registry, const tw_action *p
 const tw_action tw_actions_done[] = {
     {
         .name = "done",
-        .description = "End the run with the answer. success is true only if the whole task was "
-                       "done.",
+        .description = "End the run with the answer.",
         .parameters =
             TW_PARAMS({.name = "text", .required = true},
                       {.name = "success", .type = TW_PARAM_BOOLEAN, .fallback = "true"},

@@ -238,12 +238,14 @@ const tw_action tw_actions_elements[] = {
     {
         .name = "click",
         .description = "Click an element.",
-        .parameters = TW_PARAMS(TW_INDEX_PARAM, SPOT_PARAMS,
-                                {.name = "button", .choices = "left|right|middle"},
-                                {.name = "count", .type = TW_PARAM_INTEGER, .min = 1, .max = 3},
-                                {.name = "modifiers",
-                                 .type = TW_PARAM_STRINGS,
-                                 .description = "Keys to hold, such as Shift"}),
+        .parameters =
+            TW_PARAMS(TW_INDEX_PARAM, SPOT_PARAMS,
+                      {.name = "button", .rare = true, .choices = "left|right|middle"},
+                      {.name = "count", .rare = true, .type = TW_PARAM_INTEGER, .min = 1, .max = 3},
+                      {.name = "modifiers",
+                       .rare = true,
+                       .type = TW_PARAM_STRINGS,
+                       .description = "Keys to hold, such as Shift"}),
         .target = TW_TARGET_USABLE,
         .check = check_click,
         .traits = {.reach = TW_REACH_PAGE,
@@ -255,7 +257,8 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "hover",
-        .description = "Rest the mouse on an element, to open a menu or a tooltip.",
+        .rare = true,
+        .description = "Rest the mouse on it.",
         .parameters = TW_PARAMS(TW_INDEX_PARAM, SPOT_PARAMS),
         .target = TW_TARGET_PRESENT,
         .check = check_hover,
@@ -266,6 +269,7 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "drag",
+        .rare = true,
         .description = "Drag an element onto another, or by so many pixels.",
         .parameters =
             TW_PARAMS(TW_INDEX_PARAM,
@@ -297,11 +301,11 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "scroll",
-        .description = "Scroll the page, or the container at index, by its visible size.",
-        .parameters =
-            TW_PARAMS({.name = "down", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
-                      {.name = "pages", .type = TW_PARAM_NUMBER, .fallback = "1", .max = 1000000},
-                      CONTAINER_PARAM, {.name = "direction", .choices = "up|down|left|right"}),
+        .description = "Scroll the page or a container.",
+        .parameters = TW_PARAMS(
+            {.name = "down", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
+            {.name = "pages", .type = TW_PARAM_NUMBER, .fallback = "1", .max = 1000000},
+            CONTAINER_PARAM, {.name = "direction", .rare = true, .choices = "up|down|left|right"}),
         .target = TW_TARGET_PRESENT,
         .traits = {.reach = TW_REACH_LOOKS,
                    .playwright = TW_PLAYWRIGHT({"await scroll($index, $*);", "index"},
@@ -310,7 +314,8 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "select_text",
-        .description = "Select these words, to format, copy or replace them.",
+        .rare = true,
+        .description = "Select these words.",
         .parameters =
             TW_PARAMS({.name = "text", .role = TW_ROLE_SOUGHT, .required = true}, CONTAINER_PARAM),
         .target = TW_TARGET_PRESENT,
@@ -322,6 +327,7 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "find_text",
+        .rare = true,
         .description = "Scroll to where this text is.",
         .parameters = TW_PARAMS({.name = "text", .role = TW_ROLE_SOUGHT, .required = true}),
         .traits = {.reach = TW_REACH_LOOKS,
@@ -331,6 +337,7 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "dropdown_options",
+        .rare = true,
         .description = "List a dropdown's options.",
         .parameters = TW_PARAMS(TW_INDEX_PARAM),
         .target = TW_TARGET_PRESENT,
@@ -342,7 +349,7 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "select_dropdown",
-        .description = "Choose an option of a dropdown or an autocomplete by its text.",
+        .description = "Choose an option of a dropdown or autocomplete.",
         .parameters =
             TW_PARAMS(TW_INDEX_PARAM, {.name = "text", .role = TW_ROLE_OPTION, .required = true}),
         .target = TW_TARGET_USABLE,
@@ -354,10 +361,10 @@ const tw_action tw_actions_elements[] = {
     },
     {
         .name = "upload_file",
-        .description = "Give workspace or allowed files to a file input or upload button.",
-        .parameters =
-            TW_PARAMS(TW_INDEX_PARAM, {.name = "path", .role = TW_ROLE_UPLOAD},
-                      {.name = "paths", .type = TW_PARAM_STRINGS, .role = TW_ROLE_UPLOAD}),
+        .description = "Give files to a file input or upload button.",
+        .parameters = TW_PARAMS(
+            TW_INDEX_PARAM, {.name = "path", .role = TW_ROLE_UPLOAD},
+            {.name = "paths", .rare = true, .type = TW_PARAM_STRINGS, .role = TW_ROLE_UPLOAD}),
         .check = check_upload,
         .target = TW_TARGET_PRESENT,
         .traits = {.reach = TW_REACH_PAGE,

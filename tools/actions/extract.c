@@ -188,18 +188,17 @@ static TW_HANDLER(extract)
 const tw_action tw_actions_extract[] = {
     {
         .name = "extract",
-        .description = "Have a model read the whole page, or an open PDF, and answer the query. "
-                       "Slow: use it for what is not in view.",
-        .parameters =
-            TW_PARAMS({.name = "query", .required = true},
-                      {.name = "extract_links", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
-                      {.name = "extract_images", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
-                      {.name = "start_from_char",
-                       .type = TW_PARAM_INTEGER,
-                       .fallback = "0",
-                       .max = INT32_MAX},
-                      {.name = "already_collected", .type = TW_PARAM_STRINGS},
-                      {.name = "output_schema", .type = TW_PARAM_OBJECT, .hidden = true}),
+        .description = "Have a model read the whole page or PDF. Slow.",
+        .parameters = TW_PARAMS(
+            {.name = "query", .required = true},
+            {.name = "extract_links", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
+            {.name = "extract_images", .rare = true, .type = TW_PARAM_BOOLEAN, .fallback = "false"},
+            {.name = "start_from_char",
+             .type = TW_PARAM_INTEGER,
+             .fallback = "0",
+             .max = INT32_MAX},
+            {.name = "already_collected", .rare = true, .type = TW_PARAM_STRINGS},
+            {.name = "output_schema", .type = TW_PARAM_OBJECT, .hidden = true}),
         .timeout_ms = EXTRACT_TIMEOUT_MS,
         .traits = {.reach = TW_REACH_LOOKS,
                    .calls_model = true,

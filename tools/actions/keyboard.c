@@ -102,7 +102,7 @@ static TW_HANDLER(send_keys)
 const tw_action tw_actions_keyboard[] = {
     {
         .name = "input",
-        .description = "Type into a field, in place of its text or, with clear false, after it.",
+        .description = "Type into a field, in place of its text.",
         .parameters = TW_PARAMS({.name = "index",
                                  .role = TW_ROLE_TARGET,
                                  .type = TW_PARAM_INTEGER,
@@ -122,8 +122,7 @@ const tw_action tw_actions_keyboard[] = {
     },
     {
         .name = "send_keys",
-        .description = "Press a key (Enter, Escape, ArrowDown) or chord (Control+a) where the "
-                       "focus is.",
+        .description = "Press a key (Enter) or chord (Control+a).",
         .parameters = TW_PARAMS({.name = "keys", .role = TW_ROLE_KEYS, .required = true}),
         .takes_placeholders = true,
         .traits = {.reach = TW_REACH_PAGE,

@@ -210,9 +210,11 @@ const tw_action tw_actions_navigation[] = {
     {
         .name = "search",
         .description = "Search the web in this tab.",
-        .parameters = TW_PARAMS(
-            {.name = "query", .role = TW_ROLE_TYPED, .required = true},
-            {.name = "engine", .choices = "duckduckgo|google|bing", .fallback = "\"duckduckgo\""}),
+        .parameters = TW_PARAMS({.name = "query", .role = TW_ROLE_TYPED, .required = true},
+                                {.name = "engine",
+                                 .rare = true,
+                                 .choices = "duckduckgo|google|bing",
+                                 .fallback = "\"duckduckgo\""}),
         .terminates_sequence = true,
         .traits = {.reach = TW_REACH_PAGE},
         .handler = search,
@@ -236,6 +238,7 @@ const tw_action tw_actions_navigation[] = {
     },
     {
         .name = "close",
+        .rare = true,
         .description = "Close a tab.",
         .parameters = TW_PARAMS({.name = "tab_id", .role = TW_ROLE_TAB, .required = true}),
         .traits = {.reach = TW_REACH_PAGE,
@@ -246,11 +249,10 @@ const tw_action tw_actions_navigation[] = {
     },
     {
         .name = "wait",
-        .description = "Wait for slow work: until a text appears or is gone, or else for 3 "
-                       "seconds. Other actions already wait for the page.",
+        .description = "Wait for slow work, or until a text appears. Other actions already wait.",
         .parameters = TW_PARAMS({.name = "seconds", .type = TW_PARAM_NUMBER, .max = INT32_MAX},
                                 {.name = "until", .role = TW_ROLE_AWAITED},
-                                {.name = "gone", .type = TW_PARAM_BOOLEAN}),
+                                {.name = "gone", .rare = true, .type = TW_PARAM_BOOLEAN}),
         .ignores_page = true,
         .traits = {.reach = TW_REACH_LOOKS,
                    .waits = true,

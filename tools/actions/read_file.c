@@ -150,14 +150,13 @@ static TW_HANDLER(read_file)
 const tw_action tw_actions_read_file[] = {
     {
         .name = "read_file",
-        .description = "Read a text file, PDF or image: whole, a range, or the lines that match a "
-                       "regex.",
-        .parameters =
-            TW_PARAMS({.name = "file_name", .required = true},
-                      {.name = "start_line", .type = TW_PARAM_INTEGER, .max = INT32_MAX},
-                      {.name = "end_line", .type = TW_PARAM_INTEGER, .max = INT32_MAX},
-                      {.name = "start_from_char", .type = TW_PARAM_INTEGER, .max = INT32_MAX},
-                      {.name = "pattern"}),
+        .description = "Read a text file, PDF or image.",
+        .parameters = TW_PARAMS(
+            {.name = "file_name", .required = true},
+            {.name = "start_line", .type = TW_PARAM_INTEGER, .max = INT32_MAX},
+            {.name = "end_line", .rare = true, .type = TW_PARAM_INTEGER, .max = INT32_MAX},
+            {.name = "start_from_char", .rare = true, .type = TW_PARAM_INTEGER, .max = INT32_MAX},
+            {.name = "pattern", .rare = true}),
         .ignores_page = true,
         .traits = {.reach = TW_REACH_LOOKS,
                    .reads_file = true,

@@ -98,7 +98,7 @@ static TW_HANDLER(save_as_pdf)
 const tw_action tw_actions_snapshot[] = {
     {
         .name = "screenshot",
-        .description = "See the page as an image in the next step or, with file_name, save a PNG.",
+        .description = "See the page in the next step, or save a PNG.",
         .parameters = TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT},
                                 {.name = "description", .role = TW_ROLE_IGNORED, .hidden = true}),
         .traits = {.reach = TW_REACH_LOOKS,
@@ -109,17 +109,30 @@ const tw_action tw_actions_snapshot[] = {
     },
     {
         .name = "save_as_pdf",
+        .rare = true,
         .description = "Save the page as a PDF.",
         .parameters = TW_PARAMS(
             {.name = "file_name", .role = TW_ROLE_OUTPUT},
-            {.name = "print_background", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
+            {.name = "print_background",
+             .rare = true,
+             .type = TW_PARAM_BOOLEAN,
+             .fallback = "true"},
             {.name = "landscape", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
-            {.name = "scale", .type = TW_PARAM_NUMBER, .fallback = "1", .min = 0.1, .max = 2},
+            {.name = "scale",
+             .rare = true,
+             .type = TW_PARAM_NUMBER,
+             .fallback = "1",
+             .min = 0.1,
+             .max = 2},
             {.name = "paper_format",
+             .rare = true,
              .choices = "Letter|Legal|A4|A3|Tabloid",
              .fallback = "\"Letter\""},
-            {.name = "display_header_footer", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
-            {.name = "header_template"}, {.name = "footer_template"}),
+            {.name = "display_header_footer",
+             .rare = true,
+             .type = TW_PARAM_BOOLEAN,
+             .fallback = "true"},
+            {.name = "header_template", .rare = true}, {.name = "footer_template", .rare = true}),
         .traits = {.reach = TW_REACH_LOCAL,
                    .playwright =
                        TW_PLAYWRIGHT({"await page.pdf({ path: test.info().outputPath($file_name || "

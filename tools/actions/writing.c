@@ -204,13 +204,18 @@ static TW_HANDLER(replace_file)
 const tw_action tw_actions_writing[] = {
     {
         .name = "write_file",
-        .description = "Write a text file in the workspace.",
-        .parameters =
-            TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT, .required = true},
-                      {.name = "content", .required = true},
-                      {.name = "append", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
-                      {.name = "trailing_newline", .type = TW_PARAM_BOOLEAN, .fallback = "true"},
-                      {.name = "leading_newline", .type = TW_PARAM_BOOLEAN, .fallback = "false"}),
+        .description = "Write a text file.",
+        .parameters = TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT, .required = true},
+                                {.name = "content", .required = true},
+                                {.name = "append", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
+                                {.name = "trailing_newline",
+                                 .rare = true,
+                                 .type = TW_PARAM_BOOLEAN,
+                                 .fallback = "true"},
+                                {.name = "leading_newline",
+                                 .rare = true,
+                                 .type = TW_PARAM_BOOLEAN,
+                                 .fallback = "false"}),
         .ignores_page = true,
         .traits = {.reach = TW_REACH_LOCAL,
                    .evidence = TW_EVIDENCE_STORED,
@@ -219,7 +224,8 @@ const tw_action tw_actions_writing[] = {
     },
     {
         .name = "replace_file",
-        .description = "Replace every occurrence of old_str in a file.",
+        .rare = true,
+        .description = "Replace text in a file.",
         .parameters =
             TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT, .required = true},
                       {.name = "old_str", .required = true}, {.name = "new_str", .required = true}),

@@ -14,6 +14,7 @@ struct tw_registry {
     cJSON *disabled;
     cJSON *turned_away; /* the disabled names that somebody tried to add */
     uint64_t revision;
+    bool classic;
 };
 
 const tw_registry_entry *tw_registry_entry_of(const tw_registry *registry, const char *name);

@@ -6,6 +6,42 @@
 #include "base/text/str.h"
 #include "tools/registry/internal.h"
 #include "tools/schema/schema.h"
+#include "tools/targets/targets.h"
+
+void tw_registry_set_classic(tw_registry *registry, bool classic)
+{
+    registry->classic = classic;
+}
+
+bool tw_registry_offers(const tw_registry *registry, const tw_action *action)
+{
+    return !(registry->classic && action->traits.runs_script);
+}
+
+/* Whether what is rare can be left to scripts. */
+static bool offers_scripts(const tw_registry *registry)
+{
+    for (const tw_registry_entry *entry = registry->first; entry; entry = entry->next)
+        if (entry->action.traits.runs_script)
+            return !registry->classic;
+    return false;
+}
+
+static bool is_in_schema(const tw_registry *registry, const tw_action *action)
+{
+    return tw_registry_offers(registry, action) && !(action->rare && offers_scripts(registry));
+}
+
+/* An embedder's action may borrow a built-in one's parameters, but its own schema is what counts.
+ */
+static bool is_left_to_scripts(const tw_registry *registry, const tw_registry_entry *entry,
+                               const char *parameter)
+{
+    for (const tw_param *param = entry->action.parameters; param && param->name; param++)
+        if (entry->from_table && tw_str_equal(param->name, parameter))
+            return param->role == TW_ROLE_PLACE || (param->rare && offers_scripts(registry));
+    return false;
+}
 
 /* Bounds stay: without them, a server that decodes by the schema lets a model click index 0. */
 static void drop_annotations(cJSON *schema)
@@ -20,20 +56,24 @@ static void drop_annotations(cJSON *schema)
     }
 }
 
-static tw_status add_form(tw_op *op, const tw_registry_entry *entry, cJSON *forms, cJSON *defs)
+static tw_status add_form(tw_op *op, const tw_registry *registry, const tw_registry_entry *entry,
+                          cJSON *forms, cJSON *defs)
 {
-    const char *name = entry->action.name;
+    const tw_action *action = &entry->action;
+    const char *name = action->name;
     char *prefix = tw_format("%s_", name);
+    cJSON *offered = registry->classic ? tw_json("%j", action->schema) : tw_targets_offer(action);
     cJSON *params = NULL;
     tw_status rc =
-        prefix ? tw_schema_hoist(op, entry->action.schema, prefix, defs, &params) : tw_op_nomem(op);
+        prefix && offered ? tw_schema_hoist(op, offered, prefix, defs, &params) : tw_op_nomem(op);
+    cJSON_Delete(offered);
     free(prefix);
     if (rc)
         return rc;
     if (entry->from_table)
         drop_annotations(params);
-    for (const tw_param *param = entry->action.parameters; param && param->name; param++)
-        if (param->rare)
+    for (const tw_param *param = action->parameters; param && param->name; param++)
+        if (is_left_to_scripts(registry, entry, param->name))
             cJSON_DeleteItemFromObjectCaseSensitive(tw_json_get(params, "properties"), param->name);
     return tw_json_push(
         op, forms,
@@ -46,8 +86,8 @@ tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char 
     cJSON *forms = tw_json("[]"), *defs = tw_json("{}"), *schema = NULL;
     tw_status rc = forms && defs ? TW_OK : tw_op_nomem(op);
     for (const tw_registry_entry *entry = registry->first; entry && !rc; entry = entry->next)
-        if (!only || tw_str_equal(only, entry->action.name))
-            rc = add_form(op, entry, forms, defs);
+        if (only ? tw_str_equal(only, entry->action.name) : is_in_schema(registry, &entry->action))
+            rc = add_form(op, registry, entry, forms, defs);
     if (!rc && !forms->child)
         rc = tw_op_fail(op, TW_EUSAGE, "there is no action %s", only ? only : "at all");
     if (!rc) {
@@ -64,37 +104,52 @@ tw_status tw_registry_schema(tw_op *op, const tw_registry *registry, const char 
     return rc;
 }
 
-static void describe_signature(const tw_action *action, const cJSON *schema, tw_buf *out)
+/* What only a script can give comes last, in braces. Of that, settings with a default are left out:
+ * an error lists them. */
+static void describe_signature(const tw_registry *registry, const tw_registry_entry *entry,
+                               const cJSON *schema, tw_buf *out)
 {
-    const cJSON *properties = tw_json_get(schema, "properties"), *property;
+    const cJSON *property;
+    const char *gap = "";
+    tw_buf rare = {0};
     tw_buf_putc(out, '(');
-    cJSON_ArrayForEach(property, properties) {
+    cJSON_ArrayForEach(property, tw_json_get(schema, "properties")) {
+        const char *name = property->string;
+        const char *target = registry->classic ? NULL : tw_target_parameter(&entry->action, name);
         const cJSON *fallback = tw_json_get(property, "default");
-        if (tw_action_role(action, property->string) == TW_ROLE_PLACE)
+        if (is_left_to_scripts(registry, entry, name)) {
+            if (!fallback && tw_action_role(&entry->action, name) != TW_ROLE_PLACE)
+                tw_buf_printf(&rare, "%s%s", rare.size ? ", " : "", name);
             continue;
-        tw_buf_printf(out, "%s%s", property == properties->child ? "" : ", ", property->string);
+        }
+        tw_buf_printf(out, "%s%s%s%s", gap, name, target ? "|" : "", target ? target : "");
+        gap = ", ";
         if (fallback && !cJSON_IsNull(fallback)) {
             tw_buf_putc(out, '=');
             tw_json_write(out, fallback);
-        } else if (!tw_json_contains(tw_json_get(schema, "required"), property->string)) {
+        } else if (!tw_json_contains(tw_json_get(schema, "required"), name)) {
             tw_buf_putc(out, '?');
         }
     }
+    if (rare.size)
+        tw_buf_printf(out, "%s{%s}", gap, rare.data);
     tw_buf_putc(out, ')');
+    out->failed |= rare.failed;
+    tw_buf_clear(&rare);
 }
 
-static void describe_entry(const tw_registry_entry *entry, tw_buf *out)
+static void describe_entry(const tw_registry *registry, const tw_registry_entry *entry, tw_buf *out)
 {
     const tw_action *action = &entry->action;
     const char *reference = tw_json_string(action->schema, "$ref", "#");
     const cJSON *schema = tw_schema_resolve(action->schema, reference), *each;
     tw_buf_printf(out, "- %s", action->name);
-    describe_signature(action, schema, out);
+    describe_signature(registry, entry, schema, out);
     tw_buf_puts(out, ": ");
     tw_str_replace(out, action->description, "\n", " ");
     cJSON_ArrayForEach(each, tw_json_get(schema, "properties")) {
         const char *meaning = tw_json_string(each, "description", NULL);
-        if (meaning && entry->from_table && tw_action_role(action, each->string) != TW_ROLE_PLACE)
+        if (meaning && entry->from_table && !is_left_to_scripts(registry, entry, each->string))
             tw_buf_printf(out, " %s: %s%s", each->string, meaning,
                           tw_str_ends(meaning, ".") ? "" : ".");
     }
@@ -104,10 +159,22 @@ static void describe_entry(const tw_registry_entry *entry, tw_buf *out)
     tw_buf_putc(out, '\n');
 }
 
+static void describe_rare(const tw_registry *registry, tw_buf *out)
+{
+    if (!offers_scripts(registry))
+        return;
+    tw_buf_puts(out, "Only in a script, as are the options in {}:\n");
+    for (const tw_registry_entry *entry = registry->first; entry; entry = entry->next)
+        if (entry->action.rare)
+            describe_entry(registry, entry, out);
+}
+
 void tw_registry_describe(const tw_registry *registry, tw_buf *out)
 {
     for (const tw_registry_entry *entry = registry->first; entry; entry = entry->next)
-        describe_entry(entry, out);
+        if (is_in_schema(registry, &entry->action))
+            describe_entry(registry, entry, out);
+    describe_rare(registry, out);
 }
 
 void tw_registry_describe_schemas(const tw_registry *registry, tw_buf *out)
@@ -131,7 +198,10 @@ tw_status tw_registry_annotate(tw_op *op, const tw_registry *registry, cJSON *sc
          form = forms ? form->next : NULL) {
         const char *name = tw_json_get(form, "properties")->child->string;
         tw_buf line = {0};
-        describe_entry(tw_registry_entry_of(registry, name), &line);
+        const tw_registry_entry *entry = tw_registry_entry_of(registry, name);
+        describe_entry(registry, entry, &line);
+        if (entry->action.traits.runs_script)
+            describe_rare(registry, &line);
         if (!(rc = tw_buf_check(op, &line)))
             rc = tw_json_set(op, form, "description",
                              tw_json("%s", tw_str_trim(line.data + strlen("- "))));

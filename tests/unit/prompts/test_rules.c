@@ -219,7 +219,7 @@ static void each_prompt_keeps_to_its_size(void **state)
         else if (variant->mode == TW_MODE_FLASH)
             assert_in_range(chars, 19500, 24000); /* 4,096 tokens at 4.75 characters each */
         else
-            assert_in_range(chars, 9000, 13000);
+            assert_in_range(chars, 4000, 6000);
         close_preview(&p);
     }
 }
