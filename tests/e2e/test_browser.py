@@ -125,6 +125,16 @@ def test_an_attached_browser_is_reached_three_ways_and_left_as_it_was(cli, site)
     assert "not as a browser" in cli.run("observe", "about:blank", "--cdp-url", site.origins["A"], status=3).stderr
 
 
+def test_a_script_runs_in_an_attached_browser_and_leaves_no_page_behind(cli, site, model):
+    site.pages["/"] = "<p>Shop</p>"
+    server = model([{"act": [{"script": {"code": "await done(await text())"}}]}])
+    with running_browser(cli.folder) as browser:
+        before = wait_until(lambda: open_pages(browser))
+        result = cli.json(*run_task(site, server, "--cdp-url", f"http://localhost:{browser.port}"))
+        wait_until(lambda: open_pages(browser) == before)
+    assert result["text"].strip() == "Shop"
+
+
 def test_a_remote_browsers_download_is_refused_clearly(cli, site, model):
     site.pages["/"] = '<a href="/_download?name=sales.csv&body=1">Export</a>'
     server = model([click("Export"), {"told": ["sales.csv.*another machine"]}])

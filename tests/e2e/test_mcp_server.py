@@ -61,6 +61,22 @@ def test_browser_tools_need_no_key_and_keep_their_guards(cli, site, mode):
     assert site.events == ["tea"] and "/outside" not in site.requests
 
 
+def test_a_client_names_targets_and_runs_scripts(cli, site):
+    site.pages["/"] = PAGE
+
+    async def session():
+        async with connect(cli, "--url", site.origins["A"]) as client:
+            schemas = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+            assert "target" in schemas["input"]["properties"] and schemas["input"]["required"] == ["text"]
+            await client.call_tool("input", {"target": "Name", "text": "tea"})
+            reply = await client.call_tool("script", {"code": "await click('Save'); return 6 * 7"})
+            assert "\n42\n" in text_of(reply) and not reply.is_error
+            assert (await client.call_tool("script", {"code": "throw 1"})).is_error
+
+    anyio.run(session)
+    assert site.events == ["tea"]
+
+
 def test_a_task_reports_progress_can_be_cancelled_and_replays(cli, site, model):
     site.pages["/"] = PAGE
     save = {"act": [{"input": {"index": "@Name", "text": "tea"}}, {"click": {"index": "@Save"}}]}

@@ -275,7 +275,8 @@ def test_a_saved_flow_repeats_a_script_and_a_named_click(run, site, cli):
     site.pages["/"] = """<button onclick="report('a')">A</button><button onclick="report('b')">B</button>"""
     run([{"act": [{"click": {"target": "A"}}]}, script("await click('B')")], "--save-flow", "f.yaml")
     cli.run("replay", "f.yaml", status=0)
-    assert site.events == ["a", "b"] * 2
+    cli.run("test", "f.yaml", status=0)
+    assert site.events == ["a", "b"] * 3
 
 
 def test_what_every_call_carries_is_small_and_stable_and_reads_leave_the_history(run, site):

@@ -88,6 +88,21 @@ def test_a_subagent_has_its_parents_skills_and_runs_their_flows_in_its_own_tabs(
     assert site.events == ["?payer"]
 
 
+def test_a_subagents_script_has_its_own_tabs_and_state_and_can_finish(cli, site):
+    site.pages["/"] = """<button onclick="report(location.search); this.after('Paid')">Pay</button>"""
+    code = "await click('Pay'); await expect('Paid'); await done(`Mine is ${state.mine}.`)"
+    steps = [
+        {"act": [{"script": {"code": "state.mine = 1"}}]},
+        {"act": [start("payer", site.origins["A"] + "/?payer"), {"wait_agents": {}}]},
+        {"told": ["Mine is undefined"]},
+    ]
+    with Troupe(steps, {"Be payer": [{"act": [{"script": {"code": code}}]}]}) as model:
+        cli.json("run", "Lead", "--url", site.origins["A"], "--subagents", 1, *model.flags)
+
+    assert model.faults == []
+    assert site.events == ["?payer"]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_resumed_run_is_told_what_became_of_each_subagent(cli, site, stop):
     site.pages["/"] = "<p>Kettle 24.50</p><button onclick=\"report('paid')\">Pay</button>"

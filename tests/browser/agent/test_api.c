@@ -220,6 +220,41 @@ static void another_thread_can_pause_a_run_and_let_it_go_on(void **state)
     cJSON_Delete(result);
 }
 
+static tw_status pause_at_read(tw_op *op, void *user, const char *event, tw_answer *answer)
+{
+    controls *c = user;
+
+    (void)op, (void)answer;
+    c->acted_while_paused |= c->paused && strstr(event, "\"action_started\"");
+    if (strstr(event, "\"script_read\"")) {
+        tw_agent_pause(c->agent, true);
+        c->paused = true;
+    }
+    return TW_OK;
+}
+
+static void a_pause_holds_a_script_that_a_program_runs(void **state)
+{
+    controls c = {.agent = agent_with(test_config("url", counter_page(), NULL), NULL, NULL)};
+    tw_op *op = test_op();
+    pthread_t other;
+    char *acted;
+
+    (void)state;
+    tw_agent_set_hook(c.agent, TW_HOOK_EVENT, pause_at_read, &c);
+    assert_int_equal(pthread_create(&other, NULL, end_the_pause, &c), 0);
+    assert_ok(op, tw_agent_act(
+                      op, c.agent,
+                      "[{\"script\":{\"code\":\"await click((await all({role: 'button'}))[0])\"}}]",
+                      &acted));
+    pthread_join(other, NULL);
+
+    assert_false(c.acted_while_paused);
+    assert_string_equal(test_site_take_events(site), "click");
+    tw_string_free(acted);
+    tw_agent_free(c.agent);
+}
+
 static void a_cancelled_run_gives_its_partial_result(void **state)
 {
     cJSON *result = run_with_a_pause(true);
@@ -516,6 +551,7 @@ int main(void)
         cmocka_unit_test(an_address_is_opened_only_if_the_task_names_one_and_wants_it),
         cmocka_unit_test(an_instruction_is_read_even_if_the_model_was_just_finishing),
         cmocka_unit_test(another_thread_can_pause_a_run_and_let_it_go_on),
+        cmocka_unit_test(a_pause_holds_a_script_that_a_program_runs),
         cmocka_unit_test(a_cancelled_run_gives_its_partial_result),
         cmocka_unit_test(a_custom_action_can_observe_act_and_send_cdp),
         cmocka_unit_test(a_custom_action_runs_only_on_its_domains_and_may_fail),

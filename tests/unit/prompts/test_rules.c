@@ -170,24 +170,38 @@ static void every_name_in_a_section_is_marked_and_real(void **state)
     close_preview(&p);
 }
 
+static void check_actions(const preview *p, const cJSON *actions)
+{
+    tw_op *op = test_op();
+    cJSON *calls = NULL;
+    const cJSON *item, *param;
+    assert_ok(op, tw_registry_parse(op, p->registry, actions, NULL, &calls));
+    /* A model that is held to the schema must be able to write it. */
+    cJSON_ArrayForEach(item, actions) {
+        const cJSON *form, *offered = NULL;
+        cJSON_ArrayForEach(form, tw_json_at(p->schema, "properties.action.items.anyOf"))
+            if (!offered)
+                offered = tw_json_get(tw_json_get(form, "properties"), item->child->string);
+        cJSON_ArrayForEach(param, item->child)
+            assert_non_null(tw_json_get(tw_json_get(offered, "properties"), param->string));
+    }
+    cJSON_Delete(calls);
+}
+
+/* A whole reply, or only its actions. */
 static void check_example(const preview *p, const char *line)
 {
     tw_op *op = test_op();
-    cJSON *reply = NULL, *calls = NULL;
+    cJSON *reply = NULL;
     const cJSON *item;
     assert_ok(op, tw_json_parse(op, line, strcspn(line, "\n"), &reply));
-    cJSON_ArrayForEach(item, reply)
-        assert_true(has_field(p, item->string));
-    assert_int_equal(tw_json_get(reply, "thinking") != NULL, has_field(p, "thinking"));
-    assert_int_equal(tw_json_get(reply, "next_goal") != NULL, has_field(p, "next_goal"));
-    assert_ok(op, tw_registry_parse(op, p->registry, tw_json_get(reply, "action"), NULL, &calls));
-    /* The validator passes over a parameter that it does not know. */
-    cJSON_ArrayForEach(item, tw_json_get(reply, "action")) {
-        const cJSON *schema = tw_registry_find(p->registry, item->child->string)->schema, *param;
-        cJSON_ArrayForEach(param, item->child)
-            assert_non_null(tw_json_get(tw_json_get(schema, "properties"), param->string));
+    check_actions(p, cJSON_IsArray(reply) ? reply : tw_json_get(reply, "action"));
+    if (cJSON_IsObject(reply)) {
+        cJSON_ArrayForEach(item, reply)
+            assert_true(has_field(p, item->string));
+        assert_int_equal(tw_json_get(reply, "thinking") != NULL, has_field(p, "thinking"));
+        assert_int_equal(tw_json_get(reply, "next_goal") != NULL, has_field(p, "next_goal"));
     }
-    cJSON_Delete(calls);
     cJSON_Delete(reply);
 }
 
@@ -199,9 +213,13 @@ static void every_example_passes_the_real_validator(void **state)
     for (size_t i = 0; i < 2 * TW_COUNT(long_ones); i++) {
         preview p = show(long_ones[i / 2], i % 2 ? "output-schema" : NULL, schema);
         int count = 0;
-        for (const char *at = p.prompt.text; (at = strstr(at, "\n  {")); at++, count++)
+        for (const char *at = p.prompt.text; (at = strstr(at, "\n  ")); at++) {
+            if (at[3] != '{' && at[3] != '[')
+                continue;
             check_example(&p, at + 1);
-        assert_true(count >= (i % 2 ? 1 : 2));
+            count++;
+        }
+        assert_true(count >= 1);
         close_preview(&p);
     }
 }

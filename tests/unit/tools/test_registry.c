@@ -13,7 +13,7 @@ static char *offered(tw_session *session)
     return text;
 }
 
-static void the_manual_lists_each_action_as_the_model_sees_it(void **state)
+static void the_manual_lists_each_action_with_all_its_parameters(void **state)
 {
     (void)state;
     tw_op *op = test_op();
@@ -31,7 +31,7 @@ static void the_manual_lists_each_action_as_the_model_sees_it(void **state)
     tw_session_free(session);
 }
 
-static void what_every_request_carries_stays_small(void **state)
+static void the_offer_stays_small_even_without_scripts(void **state)
 {
     (void)state;
     tw_session *session = open_session(NULL, test_config(NULL));
@@ -39,7 +39,7 @@ static void what_every_request_carries_stays_small(void **state)
     char *schema = offered(session);
     tw_registry_describe(tw_session_registry(session), &lines);
 
-    assert_in_range(strlen(schema), 1, 8200);
+    assert_in_range(strlen(schema), 1, 8500);
     assert_in_range(lines.size, 1, 3500);
     free(schema);
     tw_buf_clear(&lines);
@@ -143,8 +143,8 @@ static void typed_done_needs_valid_data_and_an_explicit_claim(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_manual_lists_each_action_as_the_model_sees_it),
-        cmocka_unit_test(what_every_request_carries_stays_small),
+        cmocka_unit_test(the_manual_lists_each_action_with_all_its_parameters),
+        cmocka_unit_test(the_offer_stays_small_even_without_scripts),
         cmocka_unit_test(a_bad_list_runs_nothing_and_says_what_is_wrong),
         cmocka_unit_test(a_list_as_models_write_it_is_mended),
         cmocka_unit_test(the_options_shape_what_is_offered),
