@@ -18,6 +18,7 @@ typedef struct {
     tw_buf answer;       /* what the user said, if the action asked them */
     const char *guard;   /* with TW_EBLOCKED, the guard that refused, such as "files" */
     const cJSON *target; /* given to the handler: the element that the guard checked, or NULL */
+    cJSON *fields;       /* more members for its entry in the results, or NULL */
 } tw_outcome;
 
 typedef enum {
@@ -43,16 +44,17 @@ typedef enum {
     TW_ROLE_PLACE,  /* where in its target a recorded X and Y, or a path, went */
     TW_ROLE_OFFSET, /* the first of these is across, the next down: how far the target is taken */
     TW_ROLE_TAB,
-    TW_ROLE_URL,     /* is opened */
-    TW_ROLE_TYPED,   /* text that goes into the page */
-    TW_ROLE_KEYS,    /* keys, or text, for whatever has the focus */
-    TW_ROLE_OPTION,  /* the text of an option to choose */
-    TW_ROLE_SOUGHT,  /* text that the action fails without, having done nothing */
-    TW_ROLE_AWAITED, /* text that the action waits for */
-    TW_ROLE_CODE,    /* runs in the page */
-    TW_ROLE_UPLOAD,  /* a file that the site gets */
-    TW_ROLE_OUTPUT,  /* a file that is written */
-    TW_ROLE_CONSENT, /* true accepts the page's dialog */
+    TW_ROLE_URL,      /* is opened */
+    TW_ROLE_TYPED,    /* text that goes into the page */
+    TW_ROLE_KEYS,     /* keys, or text, for whatever has the focus */
+    TW_ROLE_OPTION,   /* the text of an option to choose */
+    TW_ROLE_SOUGHT,   /* text that the action fails without, having done nothing */
+    TW_ROLE_AWAITED,  /* text that the action waits for */
+    TW_ROLE_SELECTOR, /* CSS, which can test what a mask would hide */
+    TW_ROLE_CODE,     /* runs in the page */
+    TW_ROLE_UPLOAD,   /* a file that the site gets */
+    TW_ROLE_OUTPUT,   /* a file that is written */
+    TW_ROLE_CONSENT,  /* true accepts the page's dialog */
     TW_ROLE_IGNORED
 } tw_param_role;
 
@@ -65,7 +67,7 @@ typedef struct {
     const char *description; /* only where the name does not say it: it is in every request */
     double min, max;         /* both 0 for no bounds; max 0 for no upper one */
     bool hidden;             /* accepted, but not offered to the model */
-    bool rare;               /* for flows, scripts and outside callers: not in every request */
+    bool rare;               /* see tw_action */
     tw_param_role role;
 } tw_param;
 
@@ -116,8 +118,9 @@ typedef struct {
     bool ends_run;
     bool waits; /* repeating it is no sign of a loop */
     bool calls_model;
-    bool reads_file; /* its content need not be kept as a file */
-    bool instructs;  /* its content is followed over many steps, so it has to stay in view */
+    bool runs_script; /* which can call every other action */
+    bool reads_file;  /* its content need not be kept as a file */
+    bool instructs;   /* its content is followed over many steps, so it has to stay in view */
     tw_evidence_kind evidence;
     tw_record_kind recording;
     const tw_playwright_code *playwright; /* ends with an empty entry; NULL refuses the export */
@@ -131,6 +134,7 @@ typedef struct {
     const cJSON *domains;       /* patterns of the pages where it may run, or NULL for all */
     tw_action_traits traits;
     bool terminates_sequence;
+    bool rare; /* accepted, but left out of the schema while a script can call it */
     tw_target_need target;
     bool offers_pixels;      /* set by the session: its X, Y and path are offered */
     bool ignores_page;       /* uses no browser, so it runs under a dialog and starts no browser */
@@ -181,6 +185,11 @@ uint64_t tw_registry_revision(const tw_registry *registry);
 /* Is given a name that a reply uses and the registry lacks, and may add that action. */
 typedef tw_status (*tw_action_loader)(tw_op *op, void *user, const char *name);
 void tw_registry_set_loader(tw_registry *registry, tw_action_loader load, void *user);
+
+/* For a model that is tuned on browser-use: it is offered every action, and no target or script. */
+void tw_registry_set_classic(tw_registry *registry, bool classic);
+/* Whether the model is told of this action at all. */
+bool tw_registry_offers(const tw_registry *registry, const tw_action *action);
 
 /* Plain JSON Schema for one action of a list. With `only`, for just the action of that name.
  * If it has $defs, they belong at the root of the reply's schema: see tw_schema_lift_defs(). */

@@ -16,6 +16,7 @@ struct tw_registry {
     uint64_t revision;
     tw_action_loader load;
     void *load_user;
+    bool classic;
 };
 
 const tw_registry_entry *tw_registry_entry_of(const tw_registry *registry, const char *name);
