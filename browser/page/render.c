@@ -134,6 +134,8 @@ void tw_listing_add(tw_listing *listing, const cJSON *line, int depth, const tw_
     tw_buf *text = &listing->text;
     listed_line listed = {.start = text->size};
     depth += tw_json_int(line, "depth", 0);
+    for (int i = 0; i < tw_json_int(line, "blanks", 0); i++)
+        tw_buf_putc(text, '\n');
     for (int i = 0; i < depth && i < MAX_INDENT; i++)
         tw_buf_putc(text, '\t');
     size_t indented = text->size;

@@ -110,6 +110,19 @@ static tw_status check_drag(tw_op *op, const cJSON *args)
                : tw_op_fail(op, TW_EFAILED, "drag needs one goal: to_index, or by_x and by_y");
 }
 
+static void say_goal(tw_op *op, tw_session *session, int index, tw_buf *out)
+{
+    cJSON *target = NULL, *args = tw_json("{index:%d}", index);
+    /* If it is gone, the drag says so. */
+    (void)tw_page_check(op, session->page, index, false, &target);
+    tw_outcome goal = {.target = target};
+    tw_say_target(&goal, args);
+    tw_buf_printf(out, " to %s", tw_buf_text(&goal.text));
+    cJSON_Delete(args);
+    cJSON_Delete(target);
+    tw_buf_clear(&goal.text);
+}
+
 static TW_HANDLER(drag)
 {
     tw_dragging how = dragging_of(args);
@@ -117,7 +130,7 @@ static TW_HANDLER(drag)
     tw_buf_puts(&outcome->text, "Dragged ");
     tw_say_target(outcome, args);
     if (how.to_index)
-        tw_buf_printf(&outcome->text, " to element %d", how.to_index);
+        say_goal(op, session, how.to_index, &outcome->text);
     else if (how.path || how.through)
         tw_buf_puts(&outcome->text, " along the path");
     else

@@ -96,6 +96,9 @@ static TW_HANDLER(send_keys)
               outcome);
     if (tw_has_placeholder(keys))
         return type_text(op, session, 0, (tw_typing){.text = keys}, outcome);
+    const char *role = tw_json_string(outcome->target, "role", "");
+    if (!tw_names_keys(keys) && !tw_str_ends(role, "box") && !tw_str_equal(role, "spinbutton"))
+        tw_buf_puts(&note, "No field had the focus, so the page got each character as a key.");
     return tw_say_note(outcome, &note, tw_page_send_keys(op, session->page, keys, &note));
 }
 

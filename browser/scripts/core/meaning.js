@@ -240,6 +240,16 @@ export function tooltipOf(element) {
 }
 
 /**
+ * The words in the nearest group that a shape of a drawing is in, if it is a small one.
+ * @param {Element} shape
+ */
+export function wordsNear(shape) {
+  let group = shape instanceof SVGElement ? closestMatch(shape, "g") : null;
+  for (let level = 0; group && level < 2 && !group.querySelector("text"); level++) group = group.parentElement;
+  return group instanceof SVGGElement && group.querySelectorAll("text").length <= 3 ? shownTextIn(group) : "";
+}
+
+/**
  * The text that a style sheet puts before and after an element's content, but for an icon font's.
  * @param {Element} element
  */

@@ -1,7 +1,7 @@
 // The indexes that elements go by, and the one door through which the engine calls our scripts.
 
 import { attributeOf, tagOf } from "./dom.js";
-import { findRow, readName, roleOf, textIn } from "./meaning.js";
+import { findRow, readName, roleOf, rowTexts, textIn } from "./meaning.js";
 import { forgetLooks } from "./visibility.js";
 
 /**
@@ -22,6 +22,12 @@ let indexes = new WeakMap();
 let nextIndex = 0;
 let lastIssued = 0;
 
+/** @type {(element: Element) => boolean} Its own words tell what it is, wherever it stands. */
+function isCard(element) {
+  const texts = /^(generic|article)$/.test(roleOf(element)) && element.childElementCount ? rowTexts(element) : [];
+  return texts.length > 1 && texts.join("").length >= 20;
+}
+
 /**
  * @param {Element} element
  * @returns {Meaning}
@@ -31,7 +37,7 @@ export function meaningOf(element) {
     tag: tagOf(element),
     role: roleOf(element),
     name: readName(element, textIn),
-    row: findRow(element)?.texts ?? [],
+    row: isCard(element) ? [] : (findRow(element)?.texts ?? []),
     marks: ["id", "name", "href", "data-testid", "data-id", "data-key"]
       .map((name) => attributeOf(element, name))
       .join(),

@@ -36,7 +36,7 @@ void tw_say_target(tw_outcome *outcome, const cJSON *args)
     if (index)
         tw_buf_printf(&outcome->text, " (element %d)", index);
     const char *row = tw_json_string(outcome->target, "row", "");
-    if (*row && !strstr(name, row)) {
+    if (*row && !strstr(name, row) && !tw_json_bool(outcome->target, "distinct", false)) {
         tw_buf_puts(&outcome->text, " in the row ");
         quote(&outcome->text, row, ROW_LENGTH);
     }

@@ -100,11 +100,11 @@ function matchOption(options, text, loosely) {
   const alike = options.filter((option) => choiceOf(option).text.toLowerCase() === wanted.toLowerCase());
   if (new Set(alike.map((option) => choiceOf(option).value)).size === 1) return alike[0];
   // An option may go on with a description: on a second line, or after a comma, a dash or a bracket.
-  /** @type {(option: Element) => string[]} */
-  const leads = (option) => [rowTexts(option)[0] ?? "", choiceOf(option).text.split(/, | [-(\u2013\u2014]/)[0]];
-  const partial = options.filter(
-    (option) => loosely && leads(option).some((lead) => lead.toLowerCase() === wanted.toLowerCase()),
-  );
+  /** @type {(whole: string) => boolean} */
+  const leads = (whole) =>
+    whole.toLowerCase().startsWith(wanted.toLowerCase()) &&
+    /^($|, | [-(\u2013\u2014])/.test(whole.slice(wanted.length));
+  const partial = options.filter((option) => loosely && [rowTexts(option)[0] ?? "", choiceOf(option).text].some(leads));
   return partial.length === 1 ? partial[0] : null;
 }
 

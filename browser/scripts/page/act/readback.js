@@ -1,6 +1,6 @@
 // Whether a field holds the text that was typed into it.
 
-import { boxOf } from "../../core/dom.js";
+import { boxOf, squeeze } from "../../core/dom.js";
 import { holdsSecret, LONGEST_NAME } from "../../core/meaning.js";
 import { drawnCode, isCodeField } from "./editors.js";
 import { currentTyping, endTyping, isDrawnAround, isTextField, valueOfField } from "./typing.js";
@@ -74,6 +74,23 @@ function areEvenBoxes(fields) {
 }
 
 /**
+ * An editor with a field for each paragraph makes new ones for a text's lines, and leaves the focus in the last.
+ * @param {string} text
+ * @returns {number} How many fields hold it, one line each; 0 if that is not so.
+ */
+function blocksHolding(text) {
+  const lines = text.split("\n").map(squeeze).filter(Boolean);
+  const fields = lines.length > 1 ? [...document.querySelectorAll("[contenteditable=true]")] : [];
+  const last = fields.findLastIndex((field) => field.contains(getSelection()?.anchorNode ?? null));
+  const held = fields
+    .slice(Math.max(0, last + 1 - lines.length), last + 1)
+    .map((field) => squeeze(valueOfField(field)));
+  return held.length === lines.length && held.every((line, i) => (i ? line === lines[i] : line.endsWith(lines[0])))
+    ? held.length
+    : 0;
+}
+
+/**
  * Code is right only with all of its white space.
  * @param {string} held
  * @param {string} text
@@ -107,6 +124,8 @@ export function readBack(text, cleared, last) {
   const { field, before, around, secret, touched, receivers } = typing;
   if (last) endTyping();
   const present = [...receivers].filter((receiver) => receiver.isConnected);
+  const blocks = secret || isTextField(field) || isCodeField(field) ? 0 : blocksHolding(text);
+  if (blocks) return { verdict: "exact", fields: blocks };
   if (!present.length) return { verdict: "gone" };
   if (!secret && isCodeField(field))
     return readCode(

@@ -31,11 +31,13 @@ import {
   rowTexts,
   shownTextIn,
   textIn,
+  wordsNear,
 } from "../../core/meaning.js";
 import { elementAt, identityOf, indexOf, meaningOf, register, registry, transferIndex } from "../../core/registry.js";
 import { isShown, lookOf } from "../../core/visibility.js";
 import { CAPTCHA_FRAME, CONTROL_ROLES, isCaptcha, surfaceOf } from "../observe/controls.js";
 import { hoverHostOf } from "../observe/hints.js";
+import { lastShownElements } from "../observe/observe.js";
 import { takesText } from "./typing.js";
 
 /** @import { Meaning } from "../../core/registry.js" */
@@ -49,8 +51,9 @@ const STEPPER = /^[-+\u2212\u2013]$|^(in|de)cre(ase|ment)\b/i;
  * that its neighbour does not share; a count or a status after them may change.
  * @param {string[]} before
  * @param {Element} element
+ * @param {number} seconds That have passed.
  */
-function isSameRow(before, element) {
+function isSameRow(before, element, seconds) {
   if (!before.length) return true;
   const found = findRow(element);
   // A list that is down to one item no longer looks like a list.
@@ -76,7 +79,7 @@ function isSameRow(before, element) {
     return true;
   for (const [i, text] of before.entries()) {
     if (COUNTER.test(text) && COUNTER.test(found.texts[i] ?? "") && takesText(element)) continue;
-    if (text !== found.texts[i]) return false;
+    if (text !== found.texts[i] && !hasAged(text, found.texts[i] ?? "", seconds)) return false;
     if (/\p{L}/u.test(text) && text !== neighbour[i]) return true;
   }
   return true;
@@ -98,13 +101,30 @@ function hasCountedDown(before, now, seconds) {
 }
 
 /**
+ * Whether two texts differ only by an age that has kept time: "now" has become "1 minute ago".
+ * @param {string} before
+ * @param {string} now
+ * @param {number} seconds That have passed.
+ */
+function hasAged(before, now, seconds) {
+  const age = /\b(?:(?:just )?now|(?:a few )?seconds ago|(\d+|an?) ?([sm])(?:ec(?:ond)?s?|in(?:ute)?s?)? ago)\b/i;
+  const [from, to] = [before, now].map((text) => {
+    const [found, count = "0", unit] = age.exec(text) ?? [];
+    return found ? (/\d/.test(count) ? Number(count) : 1) * (unit === "m" ? 60 : 1) : NaN;
+  });
+  return to >= from && to - from <= seconds + 60 && before.replace(age, "") === now.replace(age, "");
+}
+
+/**
  * @param {Meaning} meaning
  * @param {Element} element
  */
 function stillMeans({ role, name, row, time }, element) {
   if (roleOf(element) !== role) return false;
   const now = readName(element, textIn);
-  return (now === name || hasCountedDown(name, now, (Date.now() - time) / 1000)) && isSameRow(row, element);
+  const seconds = (Date.now() - time) / 1000;
+  const isSame = now === name || hasCountedDown(name, now, seconds) || hasAged(name, now, seconds);
+  return isSame && isSameRow(row, element, seconds);
 }
 
 /** @type {(element: Element) => boolean} */
@@ -121,7 +141,9 @@ export function resolveIndex(index) {
   const element = elementAt(index);
   if (element?.isConnected) {
     if (stillMeans(meaning, element)) return element;
-    const row = isSameRow(meaning.row, element) ? "" : ` in the row "${rowOf(element)}"`;
+    const row = isSameRow(meaning.row, element, (Date.now() - meaning.time) / 1000)
+      ? ""
+      : ` in the row "${rowOf(element)}"`;
     throw new Error(`has changed since it was observed: it is now ${briefly(element)}${row}`);
   }
   const alike = flatElements().filter(
@@ -161,17 +183,31 @@ function defaultButtonName(element) {
 }
 
 /**
+ * Whether an element's name says all: no other has it, and the element is in no record of a table or a list.
+ * @param {Element} element
+ * @param {string} name
+ */
+function isDistinct(element, name) {
+  const row = findRow(element)?.row;
+  if (!name || (row && /^(row|listitem)$/.test(roleOf(row)) && /\p{L}/u.test(name))) return false;
+  return !lastShownElements().some(
+    (other) => other !== element && registry.get(indexOf(other) ?? 0)?.meaning.name === name,
+  );
+}
+
+/**
  * @param {Element} element
  * @param {number} index
  */
 export function describeTarget(element, index) {
   const { x, y, width, height } = boxOf(surfaceOf(element));
-  const row = rowOf(element);
+  const [name, row] = [nameOf(element), rowOf(element) || wordsNear(element)];
   return {
     index,
     tag: tagOf(element),
     role: roleOf(element),
-    name: nameOf(element),
+    name,
+    distinct: (row && isDistinct(element, name)) || undefined,
     label: labelOf(element) || undefined,
     caption: captionOf(element) || undefined,
     captcha: isPartOfCaptcha(element) || undefined,

@@ -69,8 +69,13 @@ function planTyping(index) {
   if (isFileInput(element)) throw new Error("takes a file, not text: use upload_file");
   if (!field && /^(slider|spinbutton)$/.test(roleOf(element)) && attributeOf(element, "aria-valuenow")) return "step";
   // A press may make a box editable, but must not work a button or a link.
-  if (!field && /^(button|link|checkbox|radio|switch|tab|option|slider|menuitem.*)$/.test(roleOf(element))) {
-    throw new Error(`is a ${roleOf(element)}, which takes no text`);
+  const invites = lookOf(element)?.style.cursor === "text";
+  if (
+    !field &&
+    !invites &&
+    /^(button|link|checkbox|radio|switch|tab|option|slider|menuitem.*)$/.test(roleOf(element))
+  ) {
+    throw new Error(`is a ${roleOf(element)}, which takes no text; if a click on it opens a field, type into index 0`);
   }
   if (field && isPicker(field)) return "set";
   /** @type {(at: Element | null) => boolean} */

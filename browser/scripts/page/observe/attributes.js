@@ -21,9 +21,11 @@ import {
   roleOf,
   textIn,
   tooltipOf,
+  wordsNear,
 } from "../../core/meaning.js";
+import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
 import { isViewportLocked, lookOf } from "../../core/visibility.js";
-import { isGridCell, isToggle, takesDrops, toggleBehind } from "./controls.js";
+import { isGridCell, isSortableList, isToggle, isWire, takesDrops, toggleBehind } from "./controls.js";
 import { oddClassesOf, oddColorOf } from "./likes.js";
 import { selectionIn } from "./markup.js";
 
@@ -105,6 +107,12 @@ function stateClassOf(element) {
   return word?.[1] ?? (oddClassesOf(element) || (item && parent && oddClassesOf(parent)));
 }
 
+/** @type {(element: Element) => boolean} */
+function isSortable(element) {
+  const list = /^(generic|listitem|row)$/.test(roleOf(element)) && flatParent(element);
+  return !!list && isSortableList(list) && !isFrameworkRoot(listenedEvents(list));
+}
+
 /** @type {(element: Element) => boolean} A read-only field may look so, and still open its picker. */
 const looksDisabled = (element) =>
   !(element instanceof HTMLInputElement) &&
@@ -154,12 +162,31 @@ function stateAttributes(element) {
     ["invalid", refused || unlessFalse("invalid")],
     ["readonly", unlessFalse("readonly")],
     ["disabled", (isDisabled(element) || looksDisabled(element)) && "true"],
-    ["draggable", attributeOf(element, "draggable") === "true" && "true"],
+    ["submenu", roleOf(element) === "menuitem" && !aria("expanded") && !!unlessFalse("haspopup") && "true"],
+    ["draggable", (attributeOf(element, "draggable") === "true" || isSortable(element)) && "true"],
     ["dropzone", takesDrops(element) && "true"],
     ["contenteditable", isEditor(element) && "true"],
     ["selection", selectionIn(element)],
   ];
 }
+
+/**
+ * The words on the shapes at the two ends of a diagram's line.
+ * @param {SVGGeometryElement} wire
+ */
+function endsOf(wire) {
+  const names = [0, wire.getTotalLength()].map((length) => {
+    const { x, y } = wire.getPointAtLength(length).matrixTransform(wire.getScreenCTM() ?? undefined);
+    const shape = document.elementsFromPoint(x, y).find((other) => !isWire(other) && wordsNear(other));
+    return shape ? wordsNear(shape) : "";
+  });
+  return names.every(Boolean) ? names.join(" to ") : "";
+}
+
+/** @type {(names: string[]) => string[]} Those that name an icon say the most. */
+const iconsFirst = (names) => [
+  ...new Set([...names.filter((name) => /(icon|^fa|^bi|^mdi|^lucide)-/i.test(name)), ...names]),
+];
 
 /**
  * The best that can be said of an element that has no name.
@@ -168,6 +195,8 @@ function stateAttributes(element) {
  */
 function cluesAbout(element) {
   const inner = flatElements(element).slice(0, 6);
+  const isShape = element instanceof SVGGeometryElement && !isWire(element) && !attributeOf(element, "class");
+  const box = lookOf(element)?.box;
   const icon = inner.map(
     (part) =>
       attributeOf(part, "data-testid") ??
@@ -182,6 +211,7 @@ function cluesAbout(element) {
         ? ""
         : pictureNameOf(element) || tooltipOf(element) || squeeze(inner.map(drawnTextOf).join("")),
     ],
+    ["joins", isWire(element) ? endsOf(element) : ""],
     ["date", attributeOf(element, "data-date") ?? attributeOf(element, "data-time")],
     ["name", attributeOf(element, "name")],
     ["id", attributeOf(element, "id")],
@@ -189,14 +219,17 @@ function cluesAbout(element) {
     ["href", attributeOf(element, "href")?.replace(/^(#|javascript:.*)$/, "")],
     [
       "class",
-      squeeze(inner.map((part) => attributeOf(part, "class")).join(" "))
-        .split(" ")
+      iconsFirst(squeeze(inner.map((part) => attributeOf(part, "class")).join(" ")).split(" "))
         .filter((name) => !/^(css|sc|jsx|svelte)-|-root$/.test(name))
         .slice(0, 3)
         .join(" "),
     ],
   ];
-  return [...clues.filter(([, value]) => value).slice(0, 1), ["color", inner.length === 1 && oddColorOf(element)]];
+  return [
+    ...clues.filter(([, value]) => value).slice(0, 1),
+    ["color", inner.length === 1 && oddColorOf(element)],
+    ["size", isShape && box && `${Math.round(box.width)}x${Math.round(box.height)}`],
+  ];
 }
 
 /**
@@ -248,7 +281,13 @@ export function attributesToShow(element, text, hasContent) {
     ["widget", widgetKindOf(element)],
     ["column", column],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
-    ...(isField ? fieldAttributes(element) : element instanceof HTMLSelectElement ? selectAttributes(element) : []),
+    ...(isField
+      ? hasContent && element instanceof HTMLTextAreaElement
+        ? []
+        : fieldAttributes(element)
+      : element instanceof HTMLSelectElement
+        ? selectAttributes(element)
+        : []),
     ...stateAttributes(element),
     ...(toggle ? fieldAttributes(toggle) : []),
   ];

@@ -52,7 +52,7 @@ export function areasOf({ useMap }) {
  */
 export function isFieldDrawn(field) {
   const look = lookOf(field);
-  if (looksShown(look)) return true;
+  if (looksShown(look) || isWire(field)) return true;
   const disguised =
     isToggle(field) ||
     isFileInput(field) ||
@@ -61,6 +61,25 @@ export function isFieldDrawn(field) {
     liesOverParent(look);
   if (!look?.parent || !disguised || look.parent.opacity < FAINTEST_OPACITY) return false;
   return look.style.visibility === "visible" && overlaps(look.box, look.bounds, 1);
+}
+
+/**
+ * Whether an element is a line of a diagram that can be pressed. It may be a clear, wide twin of the one that is drawn.
+ * @param {Element} element
+ * @returns {element is SVGGeometryElement}
+ */
+export function isWire(element) {
+  const look =
+    element instanceof SVGGeometryElement && /^(path|line|polyline)$/.test(tagOf(element)) && lookOf(element);
+  if (!look || Math.max(look.box.width, look.box.height) < 20 || look.style.visibility !== "visible") return false;
+  const isOpen =
+    tagOf(element) === "line" || (look.style.fill === "none" && !/z/i.test(attributeOf(element, "d") ?? ""));
+  return (
+    isOpen &&
+    look.style.pointerEvents !== "none" &&
+    (look.parent?.opacity ?? 0) > FAINTEST_OPACITY &&
+    hearsPresses(element)
+  );
 }
 
 /**

@@ -5,15 +5,19 @@ import { holdsSecret } from "../../core/meaning.js";
 import { isTextField } from "../act/typing.js";
 
 /** @import { Look } from "../../core/visibility.js" */
+/** @import { Line } from "./walk.js" */
 
 /** @type {(look: Look | null) => boolean} */
 const isEditable = (look) => look?.element instanceof HTMLElement && look.element.isContentEditable;
+
+/** @type {(look: Look) => boolean} */
+const isCode = (look) => /mono/.test(look.style.fontFamily);
 
 /**
  * The sign of the heading, list item or quotation that a line of text is in.
  * @param {Look} look
  */
-export function blockSignOf(look) {
+function blockSignOf(look) {
   const block = isEditable(look) && closestMatch(look.element, "h1, h2, h3, h4, h5, h6, li, blockquote");
   if (!block || !(block instanceof HTMLElement && block.isContentEditable)) return "";
   const tag = tagOf(block);
@@ -23,12 +27,33 @@ export function blockSignOf(look) {
 }
 
 /**
+ * The start of a line after its block's sign. A sign that is only text gets a backslash.
+ * @param {string} text
+ * @param {Look} look
+ */
+export function withBlockSign(text, look) {
+  const mimics = isEditable(look) && !isCode(look) && /^(#+|-|>|\d+\.)\s/.test(text);
+  return (blockSignOf(look) || (mimics ? "\\" : "")) + text;
+}
+
+/** @param {Line[]} lines Notes the gaps between those of code. */
+export function countBlankLines(lines) {
+  lines.forEach((line, i) => {
+    const before = lines[i - 1];
+    if (before?.depth !== line.depth || [before, line].some(({ element, look }) => element || !isCode(look))) return;
+    if (line.look.style.whiteSpace === "normal" || line.cells) return;
+    const height = parseFloat(line.look.style.lineHeight) || line.box.bottom - line.box.top;
+    line.blanks = Math.max(0, Math.min(9, Math.floor((line.box.top - before.box.bottom) / height + 0.1)));
+  });
+}
+
+/**
  * A text between the signs of its emphasis, which is what differs from its block.
  * @param {string} text
  * @param {Look} look
  */
 export function emphasized(text, look) {
-  if (!isEditable(look) || /mono/.test(look.style.fontFamily)) return text;
+  if (!isEditable(look) || isCode(look)) return text;
   let block = look;
   let link = "";
   for (; block.display === "inline" && block.parent; block = block.parent)

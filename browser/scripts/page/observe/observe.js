@@ -12,13 +12,14 @@ import {
   tagOf,
 } from "../../core/dom.js";
 import { labelOf, nameOf, roleOf } from "../../core/meaning.js";
-import { carryIndexesOver, indexOf, register, registry } from "../../core/registry.js";
+import { carryIndexesOver, indexOf, meaningOf, register, registry } from "../../core/registry.js";
 import { intersection, limitLooks, lookOf, overlaps, viewportArea } from "../../core/visibility.js";
 import { findPoint, takesHit, visibleAreaOf } from "../act/pointer.js";
 import { isBeingBuilt } from "../act/settle.js";
 import { attributesToShow, scrollExtent } from "./attributes.js";
 import { CAPTCHA_TEXT, isCaptchaSolved } from "./controls.js";
 import { oddClassesOf } from "./likes.js";
+import { countBlankLines } from "./markup.js";
 import { foldLikeLines, linesOfModal } from "./trim.js";
 import { isDialog, union, Walk } from "./walk.js";
 
@@ -66,7 +67,10 @@ function applyCovers(lines, layers) {
     (look.box.width >= 0.9 * innerWidth && look.box.height >= 0.9 * innerHeight);
   /** @type {(layer: Look) => boolean} */
   const inFlow = (layer) => layer.position === "relative";
-  const floating = layers.filter((layer) => !inFlow(layer)).slice(-100);
+  const floating = layers
+    .filter((layer) => !inFlow(layer))
+    .sort((a, b) => a.box.width * a.box.height - b.box.width * b.box.height)
+    .slice(-100);
   // What stays in the flow can only cover what has left it.
   const solid = floating.some((layer) => !layer.fixed)
     ? layers.filter((layer) => inFlow(layer) && parseColor(layer.style.backgroundColor)[3] === 1).slice(-20)
@@ -113,7 +117,8 @@ function isWithin(look, ancestor) {
 function cellText(cell, namesLinks) {
   const parts = cell.map(({ element, other, text }) => {
     if (other) return nameOf(other) || attributeOf(other, "value");
-    const readsAsText = !element || (namesLinks && text && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
+    const readsAsText =
+      !element || (namesLinks && text && text.length <= 60 && /^(link|generic|.*cell|.*header)$/.test(roleOf(element)));
     return readsAsText ? text : `[${indexOf(element)}]`;
   });
   return squeeze(parts.join(" "));
@@ -141,13 +146,14 @@ function frameToObserve({ element, box, bounds }) {
  * @param {Set<Element>} fresh
  */
 function reportLine(line, fresh) {
-  const { element, other, look, box, depth, shadow, cells, indent, folded } = line;
+  const { element, other, look, box, depth, shadow, cells, indent, blanks, folded } = line;
   const text = cells ? `| ${cells.map((cell) => cellText(cell, !element)).join(" | ")} |` : squeeze(line.text);
   const common = {
     depth,
     text,
     shadow,
     indent: indent || undefined,
+    blanks: blanks || undefined,
     folded,
     top: Math.round(box.top),
     bottom: Math.round(box.bottom),
@@ -198,6 +204,15 @@ function reportLine(line, fresh) {
   };
 }
 
+/** @type {(element: Element) => boolean} A list may give the node of one item to another. */
+function isNew(element) {
+  const index = indexOf(element) ?? 0;
+  if (!shownBefore.has(index)) return true;
+  return (
+    tagOf(element) === "li" && registry.get(index)?.meaning.name.split(" ")[0] !== meaningOf(element).name.split(" ")[0]
+  );
+}
+
 /**
  * @param {Area | null} limit The part of a child frame that is near the viewport.
  * @param {boolean} again The last answer was not used, because it missed a closed shadow root.
@@ -215,9 +230,10 @@ export function observeFrame(limit, again) {
   const all = applyCovers(walk.lines, walk.layers);
   const inDialog = linesOfModal(all);
   const lines = foldLikeLines(inDialog ?? all);
+  countBlankLines(lines);
   const elements = lines.flatMap((line) => line.element ?? []);
   carryIndexesOver(justShown, elements);
-  const fresh = new Set(observations > 1 ? elements.filter((element) => !shownBefore.has(indexOf(element) ?? 0)) : []);
+  const fresh = new Set(observations > 1 ? elements.filter(isNew) : []);
   if (registry.size > 5000) forgetDeadElements();
   elements.forEach(register);
   justShown = elements;

@@ -8,7 +8,8 @@ import {
   matchesSelector,
   tagOf,
 } from "../../core/dom.js";
-import { lookOf } from "../../core/visibility.js";
+import { lookOf, overlaps, viewportArea } from "../../core/visibility.js";
+import { findPoint } from "../act/pointer.js";
 import { isDialog } from "./walk.js";
 
 /** @import { Line } from "./walk.js" */
@@ -19,9 +20,10 @@ const KEPT_OF_A_RUN = 10;
 /** @type {(element: Element) => boolean} */
 function isBackdrop(element) {
   const look = lookOf(element);
-  const fills =
-    look?.position === "fixed" && look.box.width >= 0.95 * innerWidth && look.box.height >= 0.95 * innerHeight;
-  return fills || matchesSelector(element, ":modal");
+  if (!look || (look.position !== "fixed" && look.position !== "absolute")) return false;
+  return (
+    matchesSelector(element, ":modal") || (look.box.width >= 0.95 * innerWidth && look.box.height >= 0.95 * innerHeight)
+  );
 }
 
 /**
@@ -32,11 +34,14 @@ export function linesOfModal(lines) {
   const covered = lines.filter((line) => line.covered);
   const backdrop = covered.length ? flatClosest(deepElementFromPoint(2, innerHeight - 2), isBackdrop) : null;
   if (!backdrop) return null;
-  // The dialog lies in its backdrop, or beside it.
-  const open = lines.filter(
-    (line) => line.element && !line.covered && (line.look.fixed || flatClosest(line.element, isDialog)),
-  );
-  const layers = new Set(open.flatMap(({ element = null }) => layerOf(element, covered) ?? []));
+  // An application's own frame may fill the viewport too, but it holds what is covered.
+  const behind = covered.filter(({ look }) => !flatContains(backdrop, look.element));
+  const layers = new Set();
+  for (const { element, covered: isCovered, box } of behind.length ? lines : []) {
+    if (!element || isCovered || !overlaps(box, viewportArea())) continue;
+    const layer = layerOf(element, behind);
+    if (layer && !layers.has(layer) && findPoint(element).point) layers.add(layer);
+  }
   const kept = lines.filter(({ look }) => [...layers].some((layer) => flatContains(layer, look.element)));
   return kept.length && kept.length < lines.length ? kept : null;
 }

@@ -56,6 +56,7 @@ import {
   isSortableList,
   isStandIn,
   isToggle,
+  isWire,
   kindOf,
   PRESS_EVENTS,
   surfaceOf,
@@ -63,7 +64,7 @@ import {
 } from "./controls.js";
 import { delegatedSelector, hintSelector, hoverHostOf } from "./hints.js";
 import { dotColorOf } from "./likes.js";
-import { blockSignOf, emphasized, isLineNumbering } from "./markup.js";
+import { emphasized, isLineNumbering, withBlockSign } from "./markup.js";
 import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWithin } from "./nearby.js";
 
 /** @import { Area, Look } from "../../core/visibility.js" */
@@ -79,6 +80,7 @@ import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWith
  * @property {Element} [other] A picture, a meter or a frame, which is shown without one.
  * @property {Line[][]} [cells] Set on a table's row.
  * @property {number} [indent] The spaces before a line of code.
+ * @property {number} [blanks] The empty lines before a line of code.
  * @property {number} [folded] How many like lines it stands for.
  * @property {boolean} [onHover] It shows only while the pointer is on what holds it.
  * @property {boolean} [hasContent]
@@ -151,7 +153,13 @@ export class Walk {
       line.text += (this.spaced || (beside && gap > 2) || !this.open ? " " : "") + text;
       line.box = union(line.box, box);
     } else {
-      this.lines.push({ depth, box, look, text: blockSignOf(look) + text, indent: this.indent + indentOf(text, look) });
+      this.lines.push({
+        depth,
+        box,
+        look,
+        text: withBlockSign(text, look),
+        indent: this.indent + indentOf(text, look),
+      });
     }
     this.indent = 0;
     this.open = this.lines[this.lines.length - 1];
@@ -356,7 +364,7 @@ export class Walk {
     if (element instanceof HTMLLabelElement && element.control) return this.visitLabel(look, element.control, setting);
     if (/^(input|select|textarea)$/.test(tag))
       return void (isFieldDrawn(element) && this.addLeaf(element, look, setting));
-    if (look.opacity < FAINTEST_OPACITY && /^(a|button)$/.test(tag) && isFieldDrawn(element))
+    if (isWire(element) || (look.opacity < FAINTEST_OPACITY && /^(a|button)$/.test(tag) && isFieldDrawn(element)))
       return this.addLeaf(element, look, setting);
     if (this.editors.has(element)) return this.visitChildren(look, { ...setting, sealed: true, inCode: true });
     if (isLineNumbering(look)) return;
@@ -426,10 +434,12 @@ export class Walk {
     const hasText = content.some((line) => !line.element && line.depth === depth + 1);
     const redundant = holdsControl && !look.scrolls && (kind === "hint" || (kind === "clickable" && !hasText));
     const small = look.box.height < 200 && look.box.width * look.box.height < (innerWidth * innerHeight) / 6;
+    const [only] = content.length === 1 ? content : [];
+    const wraps = !!only?.element && roleOf(element) === "button" && roleOf(only.element) === "button";
     const card = kind === "hint" && hasText && small && /\bclick /.test(listenedEvents(element));
     // A grid may draw its scroll bar as a second, empty scroller.
     const idle = !looksShown(look) || (look.scrolls && attributeOf(element, "aria-hidden") === "true");
-    if ((redundant && !card) || (!content.length && idle)) {
+    if (wraps || (redundant && !card) || (!content.length && idle)) {
       for (const line of content) line.depth--;
       return;
     }
@@ -567,7 +577,11 @@ export class Walk {
       this.lines.splice(start, 0, { depth: setting.depth, box: look.box, look, other: look.element, text: "" });
     }
     if (told || live) return;
-    if (cells.length < 2 || this.lines.length === start || cells.some((cell) => cell.length > 8 || cell.some(isLayout)))
+    if (
+      cells.length < 2 ||
+      this.lines.length === start ||
+      cells.some((cell) => cell.length > 20 || cell.some(isLayout))
+    )
       return;
     const controls = this.lines.splice(start).filter((line) => line.element);
     const indent = setting.holder === look ? 0 : 1;
