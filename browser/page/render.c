@@ -40,14 +40,15 @@ static void write_attribute(const tw_page *page, const char *name, const char *v
 {
     tw_buf safe = {0};
     bool long_one = strcmp(name, "value") == 0 || strcmp(name, "options") == 0;
-    bool has_lines = long_one && strchr(value, '\n');
-    if (has_lines)
+    bool keeps_spaces =
+        long_one && (strchr(value, '\n') || *value == ' ' || tw_str_ends(value, " "));
+    if (keeps_spaces)
         tw_page_quote_lines(page, value, MAX_LINES_VALUE, &safe);
     else
         tw_page_quote(page, value, long_one ? MAX_VALUE : MAX_ATTRIBUTE, &safe);
     tw_buf_printf(out, " %s=", name);
-    if (strpbrk(tw_buf_text(&safe), "=\n") || *tw_buf_text(&safe) == '"' || !safe.size ||
-        tw_str_ends(safe.data, " /"))
+    if (keeps_spaces || strchr(tw_buf_text(&safe), '=') || *tw_buf_text(&safe) == '"' ||
+        !safe.size || tw_str_ends(safe.data, " /"))
         tw_json_write_string(out, tw_buf_text(&safe));
     else
         tw_buf_puts(out, tw_buf_text(&safe));

@@ -1,7 +1,7 @@
 /* Dragging: onto an element, by an offset, or along a path. */
 #include "browser/page/internal.h"
 
-enum { LEG_STEPS = 6, PATH_LEG_STEPS = 2, START_PX = 6 };
+enum { LEG_STEPS = 6, PATH_LEG_STEPS = 2, START_PX = 6, PAST_PX = 1 };
 
 static double number_at(const cJSON *pair, int position)
 {
@@ -35,6 +35,12 @@ static tw_status carry_and_rest(tw_op *op, tw_aim *at, double x, double y)
     return rc ? rc : step_to(op, at->world, x, y);
 }
 
+/* A sortable list makes room only once the pointer has crossed an item's middle. */
+static double just_past(double from, double to)
+{
+    return to + (to > from + 2 * START_PX ? PAST_PX : to < from - 2 * START_PX ? -PAST_PX : 0);
+}
+
 /* The goal is sought only now, since it may have to be scrolled into view. */
 static tw_status carry_onto(tw_op *op, tw_aim *at, int to_index)
 {
@@ -45,7 +51,7 @@ static tw_status carry_onto(tw_op *op, tw_aim *at, int to_index)
         rc = tw_pointer_move(op, at->world, at->x + step * START_PX, at->y + step, true);
     if (!rc)
         rc = tw_page_find_spot(op, at->world->page, (tw_spot){to_index}, options, &to);
-    return rc ? rc : carry_and_rest(op, at, to.x, to.y);
+    return rc ? rc : carry_and_rest(op, at, just_past(at->x, to.x), just_past(at->y, to.y));
 }
 
 /* box turns a point of the list into one of the viewport. */

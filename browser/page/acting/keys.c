@@ -286,6 +286,18 @@ tw_status tw_page_send_keys(tw_op *op, tw_page *page, const char *keys, tw_buf *
         return rc;
     tw_watch watch = tw_watch_world(top);
     tw_input input = {.tab = top->tab};
+    bool in_field = true;
+    if (!chords && (unsigned char)*keys > ' ' &&
+        (rc = tw_world_confirm(op, top, "keepsFocus", tw_json("[false]"), &in_field)))
+        return rc;
+    if (!in_field) { /* the first key may open an editor, which the others must not outrun */
+        size_t first = tw_utf8_offset(keys, 1);
+        tw_input_text(&input, keys, first);
+        keys += first;
+        if ((rc = tw_input_flush(op, page, &input)) || (rc = tw_watch_settle(op, &watch, note)))
+            return rc;
+        watch = tw_watch_world(top);
+    }
     if (chords)
         press_chords(keys, &input);
     else

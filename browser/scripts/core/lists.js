@@ -4,6 +4,14 @@ import { attributeOf, flatElements } from "./dom.js";
 import { forgetLooks, isShown, textRange } from "./visibility.js";
 
 /**
+ * The canvas on which the rows of an empty scroller are drawn.
+ * @param {Element} scroller
+ */
+export function canvasOf(scroller) {
+  return (!/\S/.test(scroller.textContent) && scroller.parentElement?.querySelector("canvas")) || null;
+}
+
+/**
  * Whether a scroller has far more room than its text takes up.
  * @param {Element} scroller
  */
@@ -14,6 +22,7 @@ export function isPartial(scroller) {
   if (!isPage && !/auto|scroll|hidden/.test(getComputedStyle(scroller).overflowY)) return false;
   if (isPage && !scroller.querySelector('[aria-rowcount], [data-index], [aria-setsize], [style*="translateY"]'))
     return false;
+  if (canvasOf(scroller)) return true;
   const walker = document.createTreeWalker(scroller, NodeFilter.SHOW_TEXT);
   let [top, bottom, lines] = [Infinity, -Infinity, 0];
   while (walker.nextNode()) {
@@ -49,15 +58,16 @@ const halfSwept = new WeakSet();
  * @returns {Promise<boolean>} False if time ran out.
  */
 export async function sweep(list, deadline, look) {
+  const holder = canvasOf(list) ?? list;
   const step = 0.9 * Math.min(list.clientHeight, innerHeight);
   for (let top = halfSwept.delete(list) ? list.scrollTop : 0, first = true; ; top = list.scrollTop + step) {
-    const [before, text] = [list.scrollTop, list.textContent];
+    const [before, text] = [list.scrollTop, holder.textContent];
     list.scrollTo({ top, behavior: "instant" });
     const moved = list.scrollTop !== before;
     if (!moved && !first) return true;
     first = false;
     // Some lists draw a moment after the scrolling has stopped.
-    for (let frames = 0; moved && frames < 12 && list.textContent === text; frames++) await nextPaint();
+    for (let frames = 0; moved && frames < 24 && holder.textContent === text; frames++) await nextPaint();
     forgetLooks();
     if (look()) return true;
     if (Date.now() > deadline) return !halfSwept.add(list);

@@ -204,7 +204,10 @@ export function labelOf(element) {
  */
 function readLabel(element, read) {
   /** @type {(sources: Element[]) => string} */
-  const joined = (sources) => squeeze(sources.map((source) => read(source) || pictureNameOf(source)).join(" "));
+  const joined = (sources) =>
+    squeeze(
+      sources.map((source) => attributeOf(source, "aria-label") || read(source) || pictureNameOf(source)).join(" "),
+    );
   return (
     joined(referencedBy(element, "aria-labelledby").filter((source) => source !== element)) ||
     squeeze(attributeOf(element, "aria-label")) ||
@@ -237,6 +240,18 @@ export function tooltipOf(element) {
   const names = ["aria-label", "title", "data-tooltip", "data-tooltip-content", "data-tip", "data-bs-original-title"];
   const holders = wraps && parent !== document.body ? [element, parent] : [element];
   return squeeze(holders.flatMap((holder) => names.map((name) => attributeOf(holder, name))).find(Boolean));
+}
+
+/**
+ * The lines that a canvas holds for those who cannot see it.
+ * @param {Element} canvas
+ */
+export function fallbackOf(canvas) {
+  const rows = [...canvas.querySelectorAll("tr, [role=row]")].slice(0, 60);
+  if (rows.length)
+    return rows.map((row) => `| ${[...row.children].map((cell) => squeeze(cell.textContent)).join(" | ")} |`);
+  const prose = squeeze(canvas.textContent);
+  return !prose || /browser|support/i.test(prose) ? [] : [prose];
 }
 
 /**

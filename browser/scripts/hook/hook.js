@@ -26,7 +26,7 @@ import { replaceFilePickers, reportCopiesAndPrints, reportRequests } from "./rep
 export function installHook(channel, listenersOf) {
   const { apply, construct, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } = window;
-  const { queueMicrotask } = window;
+  const { queueMicrotask, WebSocket } = window;
   const { now } = Date;
   const { parse, stringify } = JSON;
   const binding = /** @type {any} */ (window)[`_${channel}`];
@@ -62,6 +62,8 @@ export function installHook(channel, listenersOf) {
 
   /** How long to expect an answer from a worker or a socket, which may never send one. */
   const REPLY_MS = 500;
+  const FOLLOW_UP_MS = 200;
+  const BURST_MS = 3000;
   const LONGEST_TIMER_MS = 5000;
   const SMALL_TREE = 40;
   const DELEGATED_TYPES = ["click", "dblclick", "mousedown"];
@@ -294,8 +296,15 @@ export function installHook(channel, listenersOf) {
    */
   function causeOfMessage(event) {
     const inbox = recall(inboxes, targetOf(event));
-    if (!recall(causes, event)) remember(causes, event, (inbox && takeOldest(inbox)) ?? AMBIENT);
-    return recall(causes, event);
+    if (recall(causes, event)) return recall(causes, event);
+    const job = inbox && takeOldest(inbox);
+    remember(causes, event, job ?? AMBIENT);
+    // A server may answer in several messages.
+    if (job && inbox.first === inbox.next && targetOf(event) instanceof WebSocket && now() - job.origin < BURST_MS) {
+      const next = (inbox.jobs[inbox.next++] = { ...job, id: ++lastJob, expires: now() + FOLLOW_UP_MS });
+      jobs[next.id] = next;
+    }
+    return job ?? AMBIENT;
   }
 
   /** @param {{jobs: Record<number, Job>, first: number, next: number}} inbox */

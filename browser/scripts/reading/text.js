@@ -11,7 +11,7 @@ import {
   squeeze,
   tagOf,
 } from "../core/dom.js";
-import { holdsSecret, markBetweenDigits, roleOf, shownTextIn } from "../core/meaning.js";
+import { fallbackOf, holdsSecret, markBetweenDigits, roleOf, shownTextIn } from "../core/meaning.js";
 import { isShown, lookInside, lookOf, looksShown, shownTextBox, SMALLEST_TEXT_PX } from "../core/visibility.js";
 import { elementsMatching } from "./query.js";
 import { readTable, readTablePart } from "./tables.js";
@@ -234,8 +234,10 @@ function readElement(look, passage) {
   const { element, display } = look;
   const { reading } = passage;
   if (tagOf(element) === "br") return addText(passage, "\n");
+  if (tagOf(element) === "canvas")
+    return addText(passage, looksShown(look) ? `\n${fallbackOf(element).join("\n")}\n` : "");
   if (
-    /^(script|style|noscript|canvas|video|audio|title|desc|defs|symbol|clipPath|mask|pattern|marker|datalist)$/.test(
+    /^(script|style|noscript|video|audio|title|desc|defs|symbol|clipPath|mask|pattern|marker|datalist)$/.test(
       tagOf(element),
     )
   )

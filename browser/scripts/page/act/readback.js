@@ -3,7 +3,7 @@
 import { boxOf, squeeze } from "../../core/dom.js";
 import { holdsSecret, LONGEST_NAME } from "../../core/meaning.js";
 import { drawnCode, isCodeField } from "./editors.js";
-import { currentTyping, endTyping, isDrawnAround, isTextField, valueOfField } from "./typing.js";
+import { currentTyping, endTyping, isDrawnAround, isSection, isTextField, valueOfField } from "./typing.js";
 
 /** @type {(text: string) => string} */
 const essenceOf = (text) =>
@@ -167,6 +167,10 @@ export function readBack(text, cleared, last) {
     verdict,
     value: secret || present.some(holdsSecret) ? undefined : value.slice(0, LONGEST_NAME),
     fields: present.length,
+    line:
+      verdict === "refused" && isSection(field) && !secret
+        ? `now holds "${value}", as it is one part of a date or a time: type each part into its own element`
+        : undefined,
     garbled: !!value && !cut && present.length === 1,
   };
 }

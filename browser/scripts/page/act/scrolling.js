@@ -2,7 +2,7 @@
 
 import { frameIdOf } from "../../core/discovery.js";
 import { boxOf, deepElementFromPoint, flatClosest, flatParent, isFrame } from "../../core/dom.js";
-import { partialLists, sweep } from "../../core/lists.js";
+import { canvasOf, partialLists, sweep } from "../../core/lists.js";
 import { elementAt, register } from "../../core/registry.js";
 import { hearsWheel, intersection, isViewportLocked, lookOf, viewportArea } from "../../core/visibility.js";
 import { hasNoBox } from "../observe/nearby.js";
@@ -103,7 +103,9 @@ export async function scrollToText(text) {
   let ranges = rangesWith(text, document.body);
   const deadline = Date.now() + 4000;
   for (const list of ranges.length ? [] : partialLists()) {
-    const finished = await sweep(list, deadline, () => (ranges = rangesWith(text, list)).length > 0);
+    const isDrawn = () => !!canvasOf(list)?.textContent.toLowerCase().includes(text.toLowerCase());
+    const finished = await sweep(list, deadline, () => isDrawn() || (ranges = rangesWith(text, list)).length > 0);
+    if (isDrawn()) return { count: 1, position: 1 };
     if (ranges.length) break;
     if (!finished) throw new Error("that text is not in the part of a long list that was searched; ask again to go on");
   }

@@ -96,7 +96,9 @@ function awaitsContent() {
   const text = body.innerText;
   if (
     /^\s*(loading|please wait)\b.{0,30}$/im.test(text) ||
-    body.querySelector('[aria-busy="true"], [role="progressbar"]:not([aria-valuenow])')
+    body.querySelector(
+      '[aria-busy="true"], [role="progressbar"]:not([aria-valuenow]), :is([class*="skeleton" i], [data-testid*="skeleton" i]):empty',
+    )
   )
     return true;
   return !/\S/.test(text) && !body.querySelector("input, button, select, textarea, img, canvas, iframe, embed, video");

@@ -157,7 +157,7 @@ export function isDrawnAround({ field, around }, text) {
 }
 
 /** @type {(field: Element) => boolean} A part of a date is typed over, and selecting all would take the whole date. */
-const isSection = (field) => !isTextField(field) && roleOf(field) === "spinbutton";
+export const isSection = (field) => !isTextField(field) && roleOf(field) === "spinbutton";
 
 /**
  * Whether a field is in a row of small ones that a code is spread over.

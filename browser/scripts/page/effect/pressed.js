@@ -51,7 +51,10 @@ export function watchPressed(element) {
     const after = switchesOf(now);
     noteEffect({ target: after });
     if (before.checked !== undefined && after.checked === before.checked && !(isRadio && after.checked))
-      noteSurprise("not_toggled", `The page refused it: it is still ${after.checked ? "checked" : "unchecked"}.`);
+      noteSurprise(
+        "not_toggled",
+        `The page did not take the click: it is still ${after.checked ? "checked" : "unchecked"}.`,
+      );
     else if (!clicked && actsOnClick && matchesSelector(now, ":disabled"))
       noteSurprise("click_lost", "It was disabled as the button went down, so the click never reached it.");
   });

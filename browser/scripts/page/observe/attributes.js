@@ -280,6 +280,7 @@ export function attributesToShow(element, text, hasContent) {
     ["role", column ? null : role !== tagOf(element) && role !== "presentation" && role !== "none" && role],
     ["widget", widgetKindOf(element)],
     ["column", column],
+    ["color", element instanceof SVGTextElement && oddColorOf(element)],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
     ...(isField
       ? hasContent && element instanceof HTMLTextAreaElement

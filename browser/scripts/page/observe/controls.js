@@ -273,6 +273,10 @@ export function kindOf(look, hinted) {
   if (attributeOf(element, "draggable") === "true" || DROP_EVENTS.test(own)) return "area";
   const { cursor } = style;
   if (cursor.endsWith("-resize") && !nameOf(element) && roleOf(element) !== "separator") return null;
+  const divides =
+    roleOf(element) === "separator" ||
+    /separator|divider/.test(attributeOf(element, "data-type") ?? attributeOf(element, "class") ?? "");
+  if (divides && !/resize|pointer|grab/.test(cursor) && !/\S/.test(element.textContent)) return null;
   if (/^(pointer|grab|move)$/.test(cursor) && cursor !== parent?.style.cursor) return "clickable";
   if (PRESS_EVENTS.test(own))
     return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";

@@ -59,7 +59,8 @@ const HUES = Object.entries({
   green: 165,
   cyan: 195,
   blue: 260,
-  purple: 310,
+  purple: 290,
+  magenta: 320,
   pink: 345,
 });
 
@@ -69,7 +70,7 @@ const HUES = Object.entries({
  */
 export function colorOf(element) {
   const style = getComputedStyle(element);
-  const paint = element instanceof SVGGeometryElement ? style.fill : style.backgroundColor;
+  const paint = element instanceof SVGElement ? style.fill : style.backgroundColor;
   const [red, green, blue, alpha] = /^(none|url)/.test(paint) ? [0, 0, 0, 0] : parseColor(paint);
   if (alpha < 0.5) return "";
   const [low, high] = [Math.min(red, green, blue), Math.max(red, green, blue)];
@@ -79,11 +80,11 @@ export function colorOf(element) {
   return `${name} #${[red, green, blue].map((part) => Math.round(part).toString(16).padStart(2, "0")).join("")}`;
 }
 
-/** @type {(element: Element) => string} Its colour, unless its likes all share it. */
+/** @type {(element: Element) => string} A shape's colour, or another element's unless its likes all share it. */
 export function oddColorOf(element) {
   const color = colorOf(element);
   const likes = color ? likesOf(element) : [];
-  const isShape = element instanceof SVGGeometryElement && !likes.length;
+  const isShape = element instanceof SVGGeometryElement || element instanceof SVGTextElement;
   return isShape || likes.some((other) => colorOf(other) !== color) ? color : "";
 }
 

@@ -13,12 +13,12 @@ import {
   isFrame,
   matchesSelector,
   shadowOf,
-  squeeze,
   tagOf,
 } from "../../core/dom.js";
 import { askAbout, isFrameworkRoot, listenedEvents } from "../../core/link.js";
 import {
   drawnTextOf,
+  fallbackOf,
   isEditor,
   isInputButton,
   labelOf,
@@ -344,12 +344,7 @@ export class Walk {
    * @param {Setting} setting
    */
   addFallback(look, { depth }) {
-    const { element, box } = look;
-    const rows = [...element.querySelectorAll("tr, [role=row]")].slice(0, 60);
-    const texts = rows.map((row) => `| ${[...row.children].map((cell) => squeeze(cell.textContent)).join(" | ")} |`);
-    const prose = squeeze(element.textContent);
-    for (const text of rows.length ? texts : /browser|support/i.test(prose) || !prose ? [] : [prose])
-      this.lines.push({ depth, box, look, text });
+    for (const text of fallbackOf(look.element)) this.lines.push({ depth, box: look.box, look, text });
     this.breakLine();
   }
 
@@ -450,7 +445,10 @@ export class Walk {
     /** @type {Line} */
     const own = { depth, box, look, element, text: "", shadow: content[0]?.shadow };
     const leading = content.findIndex((line) => line.element || line.other || line.cells);
-    const plain = look.scrolls || isEditor(element) ? [] : content.slice(0, leading < 0 ? undefined : leading);
+    const plain =
+      look.scrolls || isEditor(element) || tagOf(element) === "canvas"
+        ? []
+        : content.slice(0, leading < 0 ? undefined : leading);
     const text = plain.map((line) => line.text).join(" ");
     let taken = 0;
     if (content[0]?.cells && !look.scrolls && content[0].look === look) {
@@ -553,6 +551,10 @@ export class Walk {
    * @param {Setting} setting
    */
   visitRow(look, setting) {
+    const { box, bounds } = look;
+    // At the edge of what is observed, some of its cells would read as empty.
+    const isCut = box.height < 200 && (box.bottom > bounds.bottom + 1 || box.top < bounds.top - 1);
+    if (isCut && !overlaps(box, viewportArea())) return;
     const start = this.lines.length;
     /** @type {Line[][]} */
     const cells = [];
