@@ -99,7 +99,11 @@ function applyCovers(lines, layers) {
   return lines.filter((line) => {
     const cover = candidates.length ? coverOf(line) : null;
     if (cover && line.element) line.covered = true;
-    return !cover || line.element || !paintsOver(cover, line.look.element, intersection(line.box, viewport));
+    // An editor's own toolbar floats over its text.
+    const isEdited = line.look.element instanceof HTMLElement && line.look.element.isContentEditable;
+    return (
+      !cover || line.element || isEdited || !paintsOver(cover, line.look.element, intersection(line.box, viewport))
+    );
   });
 }
 
