@@ -13,9 +13,33 @@
 #include "base/text/str.h"
 #include "batch/runner.h"
 
-enum { STATE_VERSION = 1, MAX_STATE_SIZE = 256 << 20 };
+/* Version 1 named no runs. */
+enum { STATE_VERSION = 2, MAX_STATE_SIZE = 256 << 20 };
 
-tw_status tw_batch_record(tw_op *op, tw_batch *batch, tw_row *row, const cJSON *result)
+static void count(tw_batch_counts *counts, const tw_row_entry *entry)
+{
+    counts->done += entry->done;
+    counts->failed += entry->done && !entry->succeeded;
+}
+
+static tw_status write_result(tw_op *op, tw_batch *batch, tw_row_entry *entry, const cJSON *result)
+{
+    tw_row row;
+    tw_status rc = tw_rows_load(op, batch->rows, entry, &row);
+    if (!rc && !(rc = tw_output_write(op, &batch->output, &row, result))) {
+        entry->done = true;
+        entry->succeeded = tw_json_bool(result, "success", false);
+        count(&batch->counts, entry);
+        batch->counts.retryable +=
+            !entry->succeeded &&
+            tw_may_run_again(entry->safe_to_retry, tw_json_string(result, "wrote", NULL));
+        batch->listener->on_progress(batch->listener->user, &batch->counts, &row, result);
+    }
+    tw_row_clear(&row);
+    return rc;
+}
+
+tw_status tw_batch_record(tw_op *op, tw_batch *batch, tw_row_entry *entry, const cJSON *result)
 {
     tw_op writing; /* a result is kept even after Ctrl-C */
     tw_op_init(&writing, NULL, 0);
@@ -24,24 +48,21 @@ tw_status tw_batch_record(tw_op *op, tw_batch *batch, tw_row *row, const cJSON *
     /* Nothing may follow half a line, or the file could not be resumed. */
     if (!rc && batch->lost_result)
         rc = tw_op_fail(&writing, TW_EIO, "an earlier result could not be written");
-    if (!rc && !row->done && !(rc = tw_output_write(&writing, &batch->output, row, result))) {
-        row->done = true;
-        row->succeeded = tw_json_bool(result, "success", false);
-        batch->counts.done++;
-        batch->counts.failed += !row->succeeded;
-        batch->listener->on_progress(batch->listener->user, &batch->counts, row, result);
-    }
+    if (!rc && !entry->done)
+        rc = write_result(&writing, batch, entry, result);
     batch->lost_result |= rc != TW_OK;
     pthread_mutex_unlock(&batch->lock);
     return tw_op_adopt(op, &writing, rc);
 }
 
-tw_status tw_batch_note_acting(tw_op *op, tw_batch *batch, const tw_row *row)
+tw_status tw_batch_note_acting(tw_op *op, tw_batch *batch, const char *key, const char *run_id)
 {
-    char line[TW_KEY_SIZE];
-    memcpy(line, row->key, sizeof line);
-    line[sizeof line - 1] = '\n';
-    return batch->state_fd < 0 ? TW_OK : tw_write_all(op, batch->state_fd, line, sizeof line);
+    if (batch->state_fd < 0)
+        return TW_OK;
+    char *line = tw_format("%s %s\n", key, run_id);
+    tw_status rc = line ? tw_write_all(op, batch->state_fd, line, strlen(line)) : tw_op_nomem(op);
+    free(line);
+    return rc;
 }
 
 static tw_status read_header(tw_op *op, tw_batch *batch, const char *line)
@@ -49,7 +70,8 @@ static tw_status read_header(tw_op *op, tw_batch *batch, const char *line)
     cJSON *header = NULL;
     tw_status rc = tw_json_parse_text(op, line, &header);
     const char *id = tw_json_string(header, "batch", "");
-    if (rc || tw_json_int(header, "version", 0) != STATE_VERSION ||
+    int version = tw_json_int(header, "version", 0);
+    if (rc || version < 1 || version > STATE_VERSION ||
         strspn(id, "0123456789abcdef") != TW_BATCH_ID_SIZE - 1)
         rc = tw_op_fail(op, TW_EUSAGE, "%s is damaged, or was written by a newer tabwright",
                         batch->state_path);
@@ -63,20 +85,30 @@ static tw_status read_header(tw_op *op, tw_batch *batch, const char *line)
     return rc;
 }
 
-/* A row that acted and has no result was cut off by a kill. */
+static tw_status record_interrupted(tw_op *op, tw_batch *batch, char *line)
+{
+    tw_row_entry *entry = tw_rows_find(batch->rows, strsep(&line, " "));
+    if (!entry || entry->done || entry->reopened || entry->safe_to_retry)
+        return TW_OK;
+    cJSON *result = tw_interrupted_result(line, NULL);
+    tw_status rc = tw_batch_record(op, batch, entry, result);
+    cJSON_Delete(result);
+    return rc;
+}
+
+/* A row that acted and had no result was cut off by a kill. Its last run is the one to check. */
 static tw_status load_state(tw_op *op, tw_batch *batch)
 {
     char *text, *rest;
-    cJSON *interrupted = tw_interrupted_result(NULL);
     tw_status rc = tw_file_read_text(op, batch->state_path, MAX_STATE_SIZE, NULL, &text);
     if ((rest = text))
         rc = read_header(op, batch, strsep(&rest, "\n"));
-    for (const char *key; !rc && (key = strsep(&rest, "\n"));) {
-        tw_row *row = tw_rows_find(batch->rows, key);
-        if (row && !tw_json_bool(row->job, "safe_to_retry", false))
-            rc = tw_batch_record(op, batch, row, interrupted);
+    for (char *at = rest ? rest + strlen(rest) : NULL; at && !rc; at = at > rest ? at - 1 : NULL) {
+        if (*at == '\n')
+            *at = '\0';
+        if (at == rest || at[-1] == '\n')
+            rc = record_interrupted(op, batch, at);
     }
-    cJSON_Delete(interrupted);
     free(text);
     return rc;
 }
@@ -112,10 +144,8 @@ tw_status tw_batch_open(tw_op *op, tw_rows *rows, const tw_batch_options *option
                                   out->listener, &out->output);
     if (rc)
         return rc;
-    for (size_t i = 0; i < rows->count; i++) {
-        out->counts.done += rows->items[i].done;
-        out->counts.failed += rows->items[i].done && !rows->items[i].succeeded;
-    }
+    for (size_t i = 0; i < rows->count; i++)
+        count(&out->counts, &rows->entries[i]);
     out->counts.total = rows->count;
     out->counts.skipped = out->counts.done;
     out->listener->on_progress(out->listener->user, &out->counts, NULL, NULL);

@@ -12,7 +12,8 @@ typedef struct {
     tw_batch_counts counts;
     char id[TW_BATCH_ID_SIZE]; /* a resumed batch keeps it */
     bool remote;               /* its rows go to workers */
-    /* OUTPUT.state, while the batch is unfinished: a header, then the key of each row that acts. */
+    /* OUTPUT.state, while the batch is unfinished: a header, then the key and the run of each row
+     * that acts. */
     char *state_path;
     int state_fd;
     bool lost_result; /* one could not be written */
@@ -31,8 +32,8 @@ tw_status tw_batch_open(tw_op *op, tw_rows *rows, const tw_batch_options *option
 void tw_batch_close(tw_batch *batch);
 
 /* Both are safe from any thread. A row keeps its first result. */
-tw_status tw_batch_record(tw_op *op, tw_batch *batch, tw_row *row, const cJSON *result);
-tw_status tw_batch_note_acting(tw_op *op, tw_batch *batch, const tw_row *row);
+tw_status tw_batch_record(tw_op *op, tw_batch *batch, tw_row_entry *entry, const cJSON *result);
+tw_status tw_batch_note_acting(tw_op *op, tw_batch *batch, const char *key, const char *run_id);
 
 /* Finds what would fail many rows alike, before any of them runs. */
 tw_status tw_batch_check(tw_op *op, const tw_rows *rows, const tw_config *config);

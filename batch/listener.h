@@ -5,7 +5,8 @@
 
 typedef struct {
     size_t total, done, failed;
-    size_t skipped; /* of those done, how many an earlier run did */
+    size_t retryable; /* of those that failed, how many can be run again with no harm */
+    size_t skipped;   /* of those done, how many an earlier run did */
 } tw_batch_counts;
 
 typedef enum { TW_BATCH_NOTE, TW_BATCH_WARNING } tw_batch_level;

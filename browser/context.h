@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "browser/writes.h"
 
 /* A new string, such as "Chrome/140.0.7339.80". For the program's path, see launch/launch.h. */
 tw_status tw_browser_version(tw_op *op, tw_browser *browser, char **out);
@@ -15,6 +16,7 @@ typedef struct {
     const char *download_folder; /* made when it is first needed */
     bool isolated;               /* never the default context, even with a profile or cdp-url */
     tw_context *logins_from;     /* starts with a copy of its cookies and local storage, or NULL */
+    tw_writes *writes;           /* or NULL */
 } tw_context_options;
 
 /* Opens with one blank tab. Policy, emulation and saved logins come from config, which must

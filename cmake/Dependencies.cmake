@@ -8,11 +8,13 @@ if(NOT TABWRIGHT_DEPS_FOUND)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu, run scripts/install-packages.")
 endif()
 
-# Only the program reads CSV. libcsv has no pkg-config file.
+# Only the program reads sheets. libcsv has no pkg-config file.
 find_library(TABWRIGHT_CSV csv)
-if(NOT TABWRIGHT_CSV)
-  message(FATAL_ERROR "libcsv is missing. On Debian or Ubuntu, run scripts/install-packages.")
+pkg_check_modules(TABWRIGHT_XLSX IMPORTED_TARGET libzip expat)
+if(NOT TABWRIGHT_CSV OR NOT TABWRIGHT_XLSX_FOUND)
+  message(FATAL_ERROR "libcsv, libzip or expat is missing. On Debian or Ubuntu, run scripts/install-packages.")
 endif()
+set(TABWRIGHT_SHEET_LIBRARIES ${TABWRIGHT_CSV} PkgConfig::TABWRIGHT_XLSX)
 
 # Optional: without it the program has no `worker` and no `batch --nats`.
 pkg_check_modules(TABWRIGHT_NATS IMPORTED_TARGET libnats)

@@ -30,11 +30,8 @@ foreach(function malloc calloc realloc strdup strndup realpath)
 endforeach()
 
 # Only fuzz/run's build can link it. Other builds still list its sources for the linter.
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
-foreach(name rows/csv rows/job rows/rows results/sheet)
-  list(APPEND fuzz_sources ../batch/${name}.c)
-endforeach()
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c ../batch/rows/*.c ../batch/xlsx/*.c ../batch/results/sheet.c)
 add_executable(fuzzer EXCLUDE_FROM_ALL ${fuzz_sources})
-target_link_libraries(fuzzer PRIVATE tabwright_static ${TABWRIGHT_CSV})
+target_link_libraries(fuzzer PRIVATE tabwright_static ${TABWRIGHT_SHEET_LIBRARIES})
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=tw_process_run
                     LINKER:--wrap=tw_input_add)

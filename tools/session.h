@@ -14,6 +14,7 @@ typedef struct {
     tw_session *parent;
     const char *agent_name; /* NULL means "main" */
     bool isolated;          /* never the browser's default context */
+    tw_writes *writes;      /* counts its writes and its subagents'; or NULL */
 } tw_session_options;
 
 /* Checks the options and reads the files that they name. It starts no browser, needs no key and

@@ -5,7 +5,7 @@
 
 #include "agent/journal/journal.h"
 
-enum { TW_JOURNAL_STATEMENTS = 24 };
+enum { TW_JOURNAL_STATEMENTS = 32 };
 
 struct tw_journal {
     sqlite3 *db;

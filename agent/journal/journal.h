@@ -58,3 +58,8 @@ tw_status tw_journal_end(tw_op *op, tw_journal *journal, const char *status);
 tw_status tw_journal_remove(tw_op *op, tw_journal *journal, const char *run_id);
 /* Gives the space of what was removed back to the file system. */
 tw_status tw_journal_shrink(tw_op *op, tw_journal *journal);
+/* Removes old runs as `keep`, a tw_retention or NULL, asks. It spares this connection's own run,
+ * and those that are running or wait for an answer. */
+tw_status tw_journal_trim(tw_op *op, tw_journal *journal, const char *keep);
+/* Of all its files. It need not exist. */
+tw_status tw_journal_size(tw_op *op, const tw_config *config, int64_t *bytes);

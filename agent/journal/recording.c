@@ -127,6 +127,15 @@ static bool is_resume_point(const tw_recording *recording, const char *type, con
            (tw_str_equal(type, "observed") && !recording->saved_hash);
 }
 
+/* A failure takes nothing from this run's record, and the next run tries again. */
+static void trim(tw_op *op, tw_recording *recording)
+{
+    tw_op trimming;
+    tw_op_init(&trimming, op, 0);
+    tw_journal_trim(&trimming, recording->journal,
+                    tw_config_text(tw_session_config(recording->session), "journal-keep"));
+}
+
 static tw_status record(tw_op *op, tw_recording *recording, const tw_event *event, bool own)
 {
     const char *type = own ? event->type : "";
@@ -152,6 +161,7 @@ static tw_status record(tw_op *op, tw_recording *recording, const tw_event *even
         if (tw_str_equal(type, "run_finished"))
             recording->status = status;
         recording->active = false;
+        trim(op, recording);
         rc = tw_journal_end(op, recording->journal, recording->status ? recording->status : status);
     }
     return rc;

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/system/file.h"
-#include "batch/rows/rows.h"
+#include "base/text/str.h"
+#include "batch/rows/job.h"
 
 /* The message is the same for a file that is missing and one that is outside. */
 static tw_status confine(tw_op *op, cJSON *job, const char *field, const char *folder,
@@ -34,6 +35,26 @@ static tw_status add_schema(tw_op *op, cJSON *job, const cJSON *schema)
     return rc;
 }
 
+/* What the batch would have done, had it had the flow. */
+static tw_status fill_flow(tw_op *op, cJSON *job, const cJSON *message)
+{
+    const char *name = tw_json_string(message, "flow", NULL);
+    const cJSON *columns = tw_json_get(message, "columns");
+    cJSON *variables, *vars = tw_json_get(job, "vars");
+    tw_flow_fit fit = {tw_json_bool(message, "uses_column", false)};
+    tw_buf warning = {0};
+    if (!name || !cJSON_IsArray(columns) || !cJSON_IsObject(vars))
+        return TW_OK;
+    tw_status rc = tw_flow_variables(op, tw_json_string(job, "flow", ""), &variables);
+    if (!rc && !(rc = tw_flow_fill(op, name, variables, columns, vars, &fit)) &&
+        !(rc = tw_flow_judge_fit(op, name, columns, &fit, &warning)) && warning.size)
+        rc = tw_json_set(op, job, "warning", tw_json("%s", tw_str_trim(warning.data)));
+    tw_buf_clear(&warning);
+    tw_buf_clear(&fit.defaults);
+    cJSON_Delete(variables);
+    return rc;
+}
+
 tw_status tw_job_admit(tw_op *op, const tw_worker_options *options, const cJSON *message,
                        cJSON **job)
 {
@@ -44,7 +65,8 @@ tw_status tw_job_admit(tw_op *op, const tw_worker_options *options, const cJSON 
                    tw_json_get(message, "vars"), tw_json_bool(message, "safe_to_retry", false));
     tw_status rc = *job ? tw_job_check(op, *job) : tw_op_nomem(op);
     if (rc || (rc = confine(op, *job, "flow", options->flows, "flows")) ||
-        (rc = confine(op, *job, "login", options->logins, "logins")))
+        (rc = confine(op, *job, "login", options->logins, "logins")) ||
+        (rc = fill_flow(op, *job, message)))
         return rc;
     return schema ? add_schema(op, *job, schema) : TW_OK;
 }

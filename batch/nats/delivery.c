@@ -54,26 +54,27 @@ static bool read_message(task *t)
     return is_name(batch) && is_name(key);
 }
 
-/* The random id tells this entry from another worker's, when an answer was lost. */
-static tw_status append(tw_op *op, task *t, const char *kind, const cJSON *value)
+/* Takes members over. The random id tells this entry from another worker's, when an answer was
+ * lost. */
+static tw_status append(tw_op *op, task *t, cJSON *members)
 {
     char id[17];
     tw_random_hex(id, sizeof id - 1);
-    cJSON *entry = tw_json("{version:%d, key:%j, id:%s, %s:%j}", TW_MESSAGE_VERSION,
-                           tw_json_get(t->message, "key"), id, kind, value);
-    tw_status rc = entry && value
-                       ? tw_queue_append(op, t->delivery->queue, t->subject, entry, &t->sequence)
+    tw_status rc = members
+                       ? tw_json_merge(op, members,
+                                       tw_json("{version:%d, key:%j, id:%s}", TW_MESSAGE_VERSION,
+                                               tw_json_get(t->message, "key"), id))
                        : tw_op_nomem(op);
-    cJSON_Delete(entry);
+    if (!rc)
+        rc = tw_queue_append(op, t->delivery->queue, t->subject, members, &t->sequence);
+    cJSON_Delete(members);
     return rc;
 }
 
-static tw_status claim(tw_op *op, void *user)
+static tw_status claim(tw_op *op, void *user, const char *run_id)
 {
     task *t = user;
-    cJSON *worker = tw_json("%s", t->worker);
-    tw_status rc = append(op, t, "acting", worker);
-    cJSON_Delete(worker);
+    tw_status rc = append(op, t, tw_json("{acting:%s, run_id:%s}", t->worker, run_id));
     if (rc) {
         t->lost = true;
         tw_op_cancel(&t->delivery->op);
@@ -88,7 +89,10 @@ static cJSON *stand_in_for(const cJSON *result, const char *reason)
              "The task %s, but its result was not sent: %s. The worker's journal has it as run %s.",
              tw_json_bool(result, "success", false) ? "succeeded" : "failed", reason,
              tw_json_string(result, "run_id", "?"));
-    return tw_failed_result("error", text);
+    return tw_json("{success:false, text:%s, ungrounded:[], stop_reason:'error', error:%s,"
+                   " wrote:%j, run_id:%j, worker:%j}",
+                   text, text, tw_json_get(result, "wrote"), tw_json_get(result, "run_id"),
+                   tw_json_get(result, "worker"));
 }
 
 /* Takes result over. If it cannot be stored, the job comes round again. */
@@ -98,13 +102,8 @@ static void report(task *t, cJSON *result, const char *worker)
     tw_op_init(&op, NULL, REPORTING_MS);
     tw_status rc =
         result ? tw_json_set(&op, result, "worker", tw_json("%s", worker)) : tw_op_nomem(&op);
-    if (!rc && (rc = append(&op, t, "result", result)) == TW_ELIMIT) {
-        cJSON *small = stand_in_for(result, op.message);
-        if (small)
-            cJSON_AddStringToObject(small, "worker", worker);
-        rc = append(&op, t, "result", small);
-        cJSON_Delete(small);
-    }
+    if (!rc && (rc = append(&op, t, tw_json("{result:%j}", result))) == TW_ELIMIT)
+        rc = append(&op, t, tw_json("{result:%o}", stand_in_for(result, op.message)));
     if (!rc)
         natsMsg_Ack(t->delivery->message, NULL);
     if (rc)
@@ -159,6 +158,8 @@ static tw_status run(task *t)
     d->attempt.result = rc ? tw_failed_result("error", d->op.message) : NULL;
     if (!rc)
         rc = tw_runner_run(&d->op, d->runner, &d->attempt);
+    if (d->attempt.result && tw_json_get(job, "warning"))
+        cJSON_AddStringToObject(d->attempt.result, "warning", tw_json_string(job, "warning", ""));
     bool hands_on =
         t->lost || rc == TW_ECANCELLED || (tw_is_outage(rc) && t->deliveries < OUTAGE_DELIVERIES);
     if (d->attempt.committed || !hands_on)
@@ -176,12 +177,13 @@ static tw_status run(task *t)
 static tw_status handle(task *t, const cJSON *last)
 {
     int version = tw_json_int(t->message, "version", 0);
+    const char *actor = tw_json_string(last, "acting", "");
     if (tw_json_get(last, "result"))
         natsMsg_Ack(t->delivery->message, NULL);
     else if (runs_elsewhere(t, last || t->deliveries > 1) || tw_op_check(&t->delivery->op))
         return TW_OK;
     else if (last && !tw_json_bool(t->message, "safe_to_retry", false))
-        report(t, tw_interrupted_result(NULL), tw_json_string(last, "acting", ""));
+        report(t, tw_interrupted_result(tw_json_string(last, "run_id", NULL), actor), actor);
     else if (version != TW_MESSAGE_VERSION)
         report(t,
                tw_failed_result("error", "the job's version is unknown to this worker; upgrade it"),

@@ -2,8 +2,8 @@
  *
  * A job waits on tabwright.jobs.BATCH until a worker acknowledges it, and may be delivered more
  * than once. What happened to it is on tabwright.tasks.BATCH.KEY: nothing yet, then perhaps
- * {acting}, then {result}. Each entry is added only if the one before it is the one that its writer
- * saw, so one worker at most acts, and there is one result. */
+ * {acting, run_id}, then {result}. Each entry is added only if the one before it is the one that
+ * its writer saw, so one worker at most acts, and there is one result. */
 #pragma once
 
 #include <nats/nats.h>

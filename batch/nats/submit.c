@@ -4,6 +4,7 @@
 #ifdef TW_HAVE_NATS
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text/encoding.h"
 #include "batch/nats/queue.h"
@@ -15,7 +16,8 @@ typedef struct {
     tw_queue *queue;
     tw_batch *batch;
     char jobs[TW_SUBJECT_SIZE], tasks[TW_SUBJECT_SIZE];
-    uint64_t read; /* the last entry that was seen */
+    uint64_t read;   /* the last entry that was seen */
+    uint64_t warned; /* the hash of the last warning, which many rows may share */
 } submission;
 
 /* Takes the batch's jobs off the queue. One that a worker has already taken runs to its end. */
@@ -28,6 +30,16 @@ static bool withdraw(const submission *s)
     return js_PurgeStream(s->queue->js, TW_JOBS_STREAM, &options, NULL) == NATS_OK;
 }
 
+static tw_status record(tw_op *op, submission *s, tw_row_entry *row, const cJSON *result)
+{
+    const char *warning = tw_json_string(result, "warning", NULL);
+    uint64_t hash = warning ? tw_hash(warning, strlen(warning)) : s->warned;
+    if (hash != s->warned)
+        tw_batch_tell(s->batch->listener, TW_BATCH_WARNING, "%s", warning);
+    s->warned = hash;
+    return tw_batch_record(op, s->batch, row, result);
+}
+
 /* Records the results that have come since the last call. */
 static tw_status collect(tw_op *op, submission *s)
 {
@@ -35,12 +47,12 @@ static tw_status collect(tw_op *op, submission *s)
     tw_status rc;
     while (!(rc = tw_op_check(op)) &&
            !(rc = tw_queue_next(op, s->queue, s->tasks, &entry, &s->read)) && entry) {
-        tw_row *row = tw_rows_find(s->batch->rows, tw_json_string(entry, "key", ""));
+        tw_row_entry *row = tw_rows_find(s->batch->rows, tw_json_string(entry, "key", ""));
         if (tw_json_int(entry, "version", 0) > TW_MESSAGE_VERSION)
             rc = tw_op_fail(op, TW_EUSAGE,
                             "a worker is newer than this tabwright; upgrade, then --resume");
         else if (row && cJSON_IsObject(tw_json_get(entry, "result")))
-            rc = tw_batch_record(op, s->batch, row, tw_json_get(entry, "result"));
+            rc = record(op, s, row, tw_json_get(entry, "result"));
         cJSON_Delete(entry);
         if (rc)
             break;
@@ -48,19 +60,22 @@ static tw_status collect(tw_op *op, submission *s)
     return rc;
 }
 
-static tw_status submit_row(tw_op *op, submission *s, tw_row *row, const cJSON *schema)
+static tw_status submit_row(tw_op *op, submission *s, tw_row_entry *entry, const cJSON *schema)
 {
     char id[25];
+    tw_row row;
     tw_random_hex(id, sizeof id - 1);
-    cJSON *job = tw_json("{version:%d, batch:%s, key:%s, output_schema:%j}", TW_MESSAGE_VERSION,
-                         s->batch->id, row->key, schema);
-    tw_status rc = job ? tw_json_merge(op, job, tw_json("%j", row->job)) : tw_op_nomem(op);
-    if (!rc && (rc = tw_queue_submit(op, s->queue, s->jobs, id, job)) == TW_ELIMIT) {
+    tw_status rc = tw_rows_load(op, s->batch->rows, entry, &row);
+    if (!rc)
+        rc = tw_json_merge(op, row.job,
+                           tw_json("{version:%d, batch:%s, key:%s, output_schema:%j}",
+                                   TW_MESSAGE_VERSION, s->batch->id, row.key, schema));
+    if (!rc && (rc = tw_queue_submit(op, s->queue, s->jobs, id, row.job)) == TW_ELIMIT) {
         cJSON *result = tw_failed_result("error", op->message);
-        rc = tw_batch_record(op, s->batch, row, result);
+        rc = tw_batch_record(op, s->batch, entry, result);
         cJSON_Delete(result);
     }
-    cJSON_Delete(job);
+    tw_row_clear(&row);
     return rc;
 }
 
@@ -69,8 +84,8 @@ static tw_status submit(tw_op *op, submission *s, const cJSON *schema)
     tw_rows *rows = s->batch->rows;
     tw_status rc = TW_OK;
     for (size_t i = 0; i < rows->count && !rc; i++)
-        if (!(rc = tw_op_check(op)) && !rows->items[i].done)
-            rc = submit_row(op, s, &rows->items[i], schema);
+        if (!(rc = tw_op_check(op)) && !rows->entries[i].done)
+            rc = submit_row(op, s, &rows->entries[i], schema);
     return rc;
 }
 

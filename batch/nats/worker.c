@@ -39,11 +39,11 @@ static void stop(worker *w, const tw_op *op, tw_status status)
     tw_op_cancel(&w->taking);
 }
 
-/* Only a thread that is free asks, so no job waits on a busy worker. */
+/* Only a thread that has a place asks, so no job waits on a busy worker. */
 static tw_status fetch(tw_op *op, worker *w, natsMsg **out)
 {
-    tw_status rc = TW_OK;
     pthread_mutex_lock(&w->fetching);
+    tw_status rc = tw_throttle_enter(op, tw_runner_throttle(w->runner));
     while (!*out && !rc && !(rc = tw_op_check(op))) {
         natsMsgList list = {0};
         natsStatus s = natsSubscription_Fetch(&list, w->jobs, 1, FETCH_MS, NULL);
@@ -67,6 +67,7 @@ static void handle(slot *s, natsMsg *message)
     s->delivery = &delivery;
     pthread_mutex_unlock(&w->lock);
     tw_status rc = tw_delivery_handle(&delivery);
+    tw_throttle_leave(tw_runner_throttle(w->runner));
     pthread_mutex_lock(&w->lock);
     s->delivery = NULL;
     w->outages = tw_is_outage(rc) ? w->outages + 1 : 0;
@@ -144,7 +145,8 @@ tw_status tw_queue_work(tw_op *op, tw_queue *queue, const tw_worker_options *opt
     tw_op_init(&w.taking, op, 0);
     pthread_mutex_init(&w.lock, NULL);
     pthread_mutex_init(&w.fetching, NULL);
-    tw_status rc = slots ? tw_runner_new(op, options->config, &w.runner) : tw_op_nomem(op);
+    tw_status rc = slots ? tw_runner_new(op, options->config, jobs, queue->listener, &w.runner)
+                         : tw_op_nomem(op);
     if (!rc)
         rc = subscribe(op, &w);
     pthread_mutex_lock(&w.lock);

@@ -16,6 +16,9 @@
 #include "base/text/utf8.h"
 #include "batch/results/sheet.h"
 #include "batch/rows/csv.h"
+#include "batch/runner.h"
+
+#define BOM "\xEF\xBB\xBF"
 
 static tw_status cannot_write(tw_op *op, const tw_output *output)
 {
@@ -39,20 +42,26 @@ static tw_status open_and_lock(tw_op *op, tw_output *output)
     return rc;
 }
 
-/* Writes the whole sheet anew, in one step. */
+/* In one step. */
+static tw_status replace_file(tw_op *op, tw_output *output, const tw_buf *text)
+{
+    struct stat info;
+    tw_status rc =
+        fstat(output->fd, &info) == 0 ? tw_buf_check(op, text) : cannot_write(op, output);
+    if (!rc)
+        rc = tw_file_write(op, output->path, tw_buf_text(text), text->size, info.st_mode & 0777);
+    return rc ? rc : open_and_lock(op, output);
+}
+
 static tw_status rewrite(tw_op *op, tw_output *output, const cJSON *lines)
 {
     tw_buf text = {0};
-    struct stat info;
     const cJSON *line;
-    tw_buf_puts(&text, "\xEF\xBB\xBF"); /* or Excel does not read it as UTF-8 */
+    tw_buf_puts(&text, BOM); /* or Excel does not read it as UTF-8 */
     tw_csv_write_line(&text, output->columns, NULL);
     cJSON_ArrayForEach(line, lines)
         tw_csv_write_line(&text, output->columns, line);
-    tw_status rc =
-        fstat(output->fd, &info) == 0 ? tw_buf_check(op, &text) : cannot_write(op, output);
-    if (!rc && !(rc = tw_file_write(op, output->path, text.data, text.size, info.st_mode & 0777)))
-        rc = open_and_lock(op, output);
+    tw_status rc = replace_file(op, output, &text);
     tw_buf_clear(&text);
     return rc;
 }
@@ -61,22 +70,35 @@ static tw_status rewrite(tw_op *op, tw_output *output, const cJSON *lines)
 
 typedef struct {
     tw_rows *rows;
-    size_t known, unknown;
+    size_t known, unknown, reopened;
 } tally;
 
-static tw_status count_result(tw_op *op, const char *path, tally *t, const char *key, bool success)
+static bool is_reopened(const tw_rows *rows, const cJSON *result)
 {
+    const tw_row_entry *row = tw_rows_find(rows, tw_json_string(result, "key", ""));
+    return row && row->reopened;
+}
+
+/* A row that failed is run again if that can do no harm. The first release's results do not say. */
+static tw_status count_result(tw_op *op, const char *path, tally *t, const cJSON *result,
+                              bool success)
+{
+    const char *key = tw_json_string(result, "key", ""),
+               *wrote = tw_json_string(result, "wrote", "");
     if (key[0] == 'v' && tw_is_digit(key[1]) && !tw_str_starts(key, TW_KEY_PREFIX))
         return tw_op_fail(op, TW_EUSAGE,
                           "%s was written by a newer tabwright; upgrade to resume it", path);
-    tw_row *row = tw_rows_find(t->rows, key);
+    tw_row_entry *row = tw_rows_find(t->rows, key);
     t->known += row != NULL;
     t->unknown += row == NULL;
-    if (row) {
-        row->done = true;
-        row->succeeded = success;
-    }
-    return TW_OK;
+    if (!row)
+        return TW_OK;
+    t->reopened -= row->reopened;
+    row->done |= success || !*wrote || !tw_may_run_again(row->safe_to_retry, wrote);
+    row->succeeded = success;
+    row->reopened = !row->done;
+    t->reopened += row->reopened;
+    return tw_op_check(op);
 }
 
 static tw_status check_tally(tw_op *op, const tw_output *output, const tally *t)
@@ -89,6 +111,10 @@ static tw_status check_tally(tw_op *op, const tw_output *output, const tally *t)
         tw_batch_tell(output->listener, TW_BATCH_WARNING,
                       "%s: %zu of its lines are for rows that have since changed or gone.",
                       output->path, t->unknown);
+    if (t->reopened)
+        tw_batch_tell(output->listener, TW_BATCH_NOTE,
+                      "Running again %zu of the rows that failed, since that can do no harm.",
+                      t->reopened);
     return TW_OK;
 }
 
@@ -118,10 +144,15 @@ static tw_status resume_sheet(tw_op *op, tw_output *output, tally *t)
     tw_status rc = tw_sheet_read(op, output->path, &how, &output->columns, &lines);
     cJSON_ArrayForEach(line, lines)
         if (!rc)
-            rc = count_result(op, output->path, t, tw_json_string(line, "key", ""),
+            rc = count_result(op, output->path, t, line,
                               tw_str_equal_nocase(tw_json_string(line, "success", ""), "true"));
     if (!rc && !(rc = check_tally(op, output, t)) && how.warnings.size)
         rc = keep_original(op, output, tw_str_trim(how.warnings.data));
+    for (cJSON *each = rc ? NULL : lines->child, *next; each; each = next) {
+        next = each->next;
+        if (is_reopened(t->rows, each))
+            cJSON_Delete(cJSON_DetachItemViaPointer(lines, each));
+    }
     if (!rc)
         rc = rewrite(op, output, lines);
     tw_buf_clear(&how.warnings);
@@ -138,13 +169,34 @@ static tw_status read_line(tw_op *op, const tw_output *output, tally *t, char *l
     tw_status rc = tw_str_blank(line) ? TW_OK : tw_json_parse_text(op, line, &result);
     *torn = rc && line[size - 1] != '\n' && !strncmp(line, start, strnlen(line, strlen(start)));
     if (tw_json_string(result, "key", NULL))
-        rc = count_result(op, output->path, t, tw_json_string(result, "key", ""),
-                          tw_json_bool(result, "success", false));
+        rc = count_result(op, output->path, t, result, tw_json_bool(result, "success", false));
     else if (rc != TW_ENOMEM && !*torn && !tw_str_blank(line))
         rc = tw_op_fail(op, TW_EUSAGE, "%s has a line that is not a batch's result: %.60s",
                         output->path, line);
     cJSON_Delete(result);
     return *torn && rc != TW_ENOMEM ? TW_OK : rc;
+}
+
+/* Each row has one result, so the old one goes. The journal still has its run. */
+static tw_status drop_reopened(tw_op *op, tw_output *output, const tw_rows *rows, FILE *file)
+{
+    tw_buf kept = {0};
+    char *line = NULL;
+    size_t capacity = 0;
+    tw_status rc = fseeko(file, 0, SEEK_SET) == 0 ? TW_OK : cannot_write(op, output);
+    while (!rc && getline(&line, &capacity, file) > 0 && !(rc = tw_op_check(op))) {
+        cJSON *result = NULL;
+        if (tw_json_parse_text(op, line + (tw_str_starts(line, BOM) ? 3 : 0), &result) == TW_ENOMEM)
+            rc = TW_ENOMEM;
+        if (result && !is_reopened(rows, result))
+            tw_buf_puts(&kept, line);
+        cJSON_Delete(result);
+    }
+    if (!rc)
+        rc = feof(file) ? replace_file(op, output, &kept) : cannot_write(op, output);
+    tw_buf_clear(&kept);
+    free(line);
+    return rc;
 }
 
 static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
@@ -156,7 +208,7 @@ static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
     bool torn = false, ended = true;
     tw_status rc = file ? TW_OK : cannot_write(op, output);
     for (ssize_t size; !rc && (size = getline(&line, &capacity, file)) > 0;) {
-        size_t mark = tw_str_starts(line, "\xEF\xBB\xBF") ? 3 : 0;
+        size_t mark = tw_str_starts(line, BOM) ? 3 : 0;
         rc = read_line(op, output, t, line + mark, (size_t)size - mark, &torn);
         if (!torn && line[0]) {
             whole += size;
@@ -169,6 +221,8 @@ static tw_status resume_lines(tw_op *op, tw_output *output, tally *t)
         rc = cannot_write(op, output);
     if (!rc && !ended)
         rc = tw_write_all(op, output->fd, "\n", 1);
+    if (!rc && t->reopened)
+        rc = drop_reopened(op, output, t->rows, file);
     free(line);
     if (file)
         fclose(file);
@@ -183,6 +237,10 @@ tw_status tw_output_open(tw_op *op, const char *path, const char *encoding, bool
     if (!path)
         return resume ? tw_op_fail(op, TW_EUSAGE, "--resume needs --output, the file to go on with")
                       : TW_OK;
+    if (tw_str_ends_nocase(path, ".xlsx") && !(resume && tw_file_exists(path)))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "--output: workbooks are read but not written; name a .csv, which spreadsheets open");
     if (tw_str_ends_nocase(path, ".csv") && !(out->columns = tw_json("[]")))
         return tw_op_nomem(op);
     tw_status rc = open_and_lock(op, out);

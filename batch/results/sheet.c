@@ -13,7 +13,8 @@
 enum { MAX_SHEET_SIZE = 1 << 30 };
 
 #define OWN_COLUMNS                                                                                \
-    "['row', 'success', 'stop_reason', 'text', 'error', 'ungrounded', 'files', 'item', 'items', "  \
+    "['row', 'success', 'stop_reason', 'wrote', 'text', 'error', 'ungrounded', 'files', 'item', "  \
+    "'items', "                                                                                    \
     "'run_id', 'key']"
 
 static void write_value(tw_buf *out, const cJSON *value)
@@ -97,12 +98,13 @@ static tw_status common_cells(tw_op *op, const tw_row *row, const cJSON *result,
     join(&files, tw_json_get(result, "downloads"));
     /* With data, the text would only repeat it on every line. */
     *line = tw_json(
-        "{row:%s, success:%s, stop_reason:%s, text:%s, error:%s, ungrounded:%s, files:%s,"
-        " item:'', items:'', run_id:%s, key:%s}",
+        "{row:%s, success:%s, stop_reason:%s, wrote:%s, text:%s, error:%s, ungrounded:%s, files:%s,"
+        " item:'', items:'', run_id:%s, worker:%s, key:%s}",
         tw_buf_text(&number), success ? "true" : "false", tw_json_string(result, "stop_reason", ""),
+        tw_json_string(result, "wrote", ""),
         success && has_data ? "" : tw_json_string(result, "text", ""),
         tw_json_string(result, "error", ""), tw_buf_text(&ungrounded), tw_buf_text(&files),
-        tw_json_string(result, "run_id", ""), row->key);
+        tw_json_string(result, "run_id", ""), tw_json_string(result, "worker", NULL), row->key);
     bool failed = !*line || number.failed || ungrounded.failed || files.failed;
     tw_status rc = failed ? tw_op_nomem(op) : TW_OK;
     cJSON_ArrayForEach(cell, row->input)
@@ -226,27 +228,30 @@ static void drop_torn_result(cJSON *lines, bool ends_whole)
         cJSON_Delete(cJSON_DetachItemViaPointer(lines, last));
 }
 
+static tw_status keep_line(tw_op *op, void *lines, tw_record *record)
+{
+    cJSON *cells = record->cells;
+    record->cells = NULL;
+    return tw_json_push(op, lines, cells);
+}
+
 tw_status tw_sheet_read(tw_op *op, const char *path, tw_decoding *how, cJSON **columns,
                         cJSON **lines)
 {
     tw_buf text = {0};
-    cJSON *expected = tw_json(OWN_COLUMNS), *records = NULL, *record;
-    *columns = NULL;
-    tw_status rc =
-        (*lines = tw_json("[]")) && expected ? read_text(op, path, how, &text) : tw_op_nomem(op);
+    cJSON *expected = tw_json(OWN_COLUMNS);
+    tw_table table = {expected, keep_line, *lines = tw_json("[]")};
+    tw_status rc = *lines && expected ? read_text(op, path, how, &text) : tw_op_nomem(op);
     if (!rc)
-        rc = tw_csv_read(op, path, tw_buf_text(&text), expected, true, columns, &records);
+        rc = tw_csv_read(op, path, tw_buf_text(&text), true, &table);
+    *columns = table.header;
     if (!rc && !*columns && !(*columns = tw_json("[]")))
         rc = tw_op_nomem(op);
     if (!rc && (*columns)->child &&
         !(tw_json_contains(*columns, "key") && tw_json_contains(*columns, "success")))
         rc = tw_op_fail(op, TW_EUSAGE, "%s does not hold a batch's results", path);
-    cJSON_ArrayForEach(record, records)
-        if (!rc)
-            rc = tw_json_push(op, *lines, cJSON_DetachItemFromObjectCaseSensitive(record, "cells"));
     if (!rc)
         drop_torn_result(*lines, tw_str_ends(tw_buf_text(&text), "\n"));
-    cJSON_Delete(records);
     cJSON_Delete(expected);
     tw_buf_clear(&text);
     return rc;

@@ -1,78 +1,234 @@
 #include "batch/rows/rows.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/system/file.h"
+#include "base/system/process.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
 #include "batch/rows/csv.h"
+#include "batch/rows/json_rows.h"
+#include "batch/rows/survey.h"
+#include "batch/xlsx/xlsx.h"
 
-enum { MAX_FILE_SIZE = 32 << 20, MAX_FIELDS = 1000 };
-static const double LARGEST_EXACT_NUMBER = 9007199254740991.0;
+enum {
+    MAX_FILE_SIZE = 32 << 20,
+    MAX_ROWS = 5000000,
+    MAX_STORED_SIZE = 1 << 30, /* a workbook can repeat one long text in every cell */
+    WRITE_SIZE = 64 << 10
+};
 
-static tw_status add_field(tw_op *op, cJSON *cells, const cJSON *field)
+typedef struct {
+    tw_rows *rows;
+    size_t capacity;
+    tw_table table;
+    tw_survey survey;
+    tw_buf unwritten;
+    uint64_t last_kind;
+} reader;
+
+/* ---- Keys ---- */
+
+/* The columns' order and letter case, and empty cells, make no difference. */
+static uint64_t hash_of(const cJSON *input)
 {
-    if (cJSON_IsNumber(field) && fabs(field->valuedouble) > LARGEST_EXACT_NUMBER)
-        return tw_op_fail(op, TW_EUSAGE, "\"%s\" is too long to stay exact; put it in quotes",
-                          field->string);
-    if (cJSON_IsString(field) || cJSON_IsNull(field))
-        return tw_json_set(op, cells, field->string,
-                           tw_json("%s", cJSON_IsNull(field) ? "" : field->valuestring));
-    char *text = tw_json_print(field);
-    tw_status rc = tw_json_set(op, cells, field->string, text ? tw_json("%s", text) : NULL);
-    free(text);
-    return rc;
-}
-
-static tw_status add_record(tw_op *op, cJSON *records, int line, const cJSON *value)
-{
-    const cJSON *field;
-    if (!cJSON_IsObject(value) || cJSON_GetArraySize(value) > MAX_FIELDS)
-        return tw_op_fail(op, TW_EUSAGE,
-                          "a row is an object such as {\"task\": \"...\"}, of up to %d fields",
-                          MAX_FIELDS);
-    cJSON *record = tw_json("{line:%d, cells:{}}", line);
-    tw_status rc = tw_json_push(op, records, record);
-    cJSON_ArrayForEach(field, value)
-        if (!rc)
-            rc = add_field(op, tw_json_get(record, "cells"), field);
-    return rc;
-}
-
-static tw_status read_json_lines(tw_op *op, const char *path, char *text, cJSON *records)
-{
-    tw_status rc = TW_OK;
-    int number = 0;
-    for (char *line; !rc && (line = strsep(&text, "\n"));) {
-        cJSON *value = NULL;
-        number++;
-        if (!tw_str_blank(line) && !(rc = tw_json_parse_text(op, line, &value)))
-            rc = add_record(op, records, number, value);
-        cJSON_Delete(value);
+    const cJSON *cell;
+    uint64_t sum = 0;
+    cJSON_ArrayForEach(cell, input) {
+        tw_column column = tw_column_for_key(cell->string);
+        uint64_t pair[] = {tw_hash(column.text, strlen(column.text)),
+                           tw_hash(cell->valuestring, strlen(cell->valuestring))};
+        if (*cell->valuestring && !tw_str_equal(column.text, "safe_to_retry"))
+            sum += tw_hash(pair, sizeof pair);
     }
-    return rc ? tw_op_wrap(op, rc, "%s:%d", path, number) : TW_OK;
+    return sum;
 }
 
-/* One array of rows will do as well. Their places stand in for lines. */
-static tw_status read_json(tw_op *op, const char *path, char *text, cJSON **records)
+static int has_hash(const void *hash, const void *entry)
 {
-    cJSON *list = NULL;
-    const cJSON *value;
-    int number = 0;
-    if (!(*records = tw_json("[]")))
+    uint64_t a = *(const uint64_t *)hash, b = (*(tw_row_entry *const *)entry)->hash;
+    return (a > b) - (a < b);
+}
+
+static int by_hash(const void *a, const void *b)
+{
+    const tw_row_entry *first = *(tw_row_entry *const *)a, *second = *(tw_row_entry *const *)b;
+    int order = has_hash(&first->hash, b);
+    return order ? order : (first > second) - (first < second);
+}
+
+/* Rows that are alike are each run, so the later ones get keys of their own. */
+static tw_status index_rows(tw_op *op, tw_rows *rows)
+{
+    bool is_sorted = true;
+    if (!(rows->by_key = (tw_row_entry **)calloc(rows->count, sizeof(tw_row_entry *))))
         return tw_op_nomem(op);
-    if (text[strspn(text, " \t\n")] != '[')
-        return read_json_lines(op, path, text, *records);
-    tw_status rc = tw_json_parse_text(op, text, &list);
-    cJSON_ArrayForEach(value, list)
-        if (!rc && (rc = add_record(op, *records, ++number, value)))
-            tw_op_prefix_message(op, "row %d", number);
-    cJSON_Delete(list);
-    return rc ? tw_op_wrap(op, rc, "%s", path) : TW_OK;
+    for (size_t i = 0; i < rows->count; i++)
+        rows->by_key[i] = &rows->entries[i];
+    qsort((void *)rows->by_key, rows->count, sizeof(tw_row_entry *), by_hash);
+    for (size_t first = 0, i = 1; i < rows->count; i++) {
+        if (rows->by_key[i]->hash == rows->by_key[first]->hash)
+            rows->by_key[i]->hash += i - first;
+        else
+            first = i;
+        is_sorted &= rows->by_key[i]->hash > rows->by_key[i - 1]->hash;
+    }
+    if (!is_sorted)
+        qsort((void *)rows->by_key, rows->count, sizeof(tw_row_entry *), by_hash);
+    return tw_op_check(op);
+}
+
+tw_row_entry *tw_rows_find(const tw_rows *rows, const char *key)
+{
+    const size_t prefix = strlen(TW_KEY_PREFIX);
+    if (!tw_str_starts(key, TW_KEY_PREFIX) || strlen(key) != TW_KEY_SIZE - 1 ||
+        key[prefix + strspn(key + prefix, "0123456789abcdef")])
+        return NULL;
+    uint64_t hash = strtoull(key + prefix, NULL, 16);
+    tw_row_entry **found = (tw_row_entry **)bsearch(&hash, (void *)rows->by_key, rows->count,
+                                                    sizeof(tw_row_entry *), has_hash);
+    return found ? *found : NULL;
+}
+
+/* ---- The temporary file: each cell's text, after its name unless there is a header ---- */
+
+static tw_status open_store(tw_op *op, tw_rows *rows)
+{
+    char *path = tw_path_join(tw_temp_folder(), "tabwright-rows-XXXXXX");
+    tw_status rc = path ? TW_OK : tw_op_nomem(op);
+    if (!rc && (rows->fd = mkostemp(path, O_CLOEXEC)) < 0)
+        rc = tw_op_fail(op, TW_EIO, "cannot keep the rows in %s: %s; set TMPDIR", tw_temp_folder(),
+                        tw_errno_text(errno));
+    if (!rc)
+        unlink(path);
+    free(path);
+    return rc;
+}
+
+static tw_status flush(tw_op *op, reader *r)
+{
+    tw_status rc = tw_buf_check(op, &r->unwritten);
+    if (!rc && (rc = tw_write_all(op, r->rows->fd, r->unwritten.data, r->unwritten.size)))
+        tw_op_prefix_message(op, "cannot keep the rows in %s", tw_temp_folder());
+    tw_buf_truncate(&r->unwritten, 0);
+    return rc;
+}
+
+static tw_status store(tw_op *op, reader *r, const cJSON *input)
+{
+    const cJSON *cell;
+    size_t before = r->unwritten.size;
+    cJSON_ArrayForEach(cell, input) {
+        if (!r->table.header)
+            tw_buf_add(&r->unwritten, cell->string, strlen(cell->string) + 1);
+        tw_buf_add(&r->unwritten, cell->valuestring, strlen(cell->valuestring) + 1);
+    }
+    if ((r->rows->size += r->unwritten.size - before) > MAX_STORED_SIZE)
+        return tw_op_fail(op, TW_EUSAGE, "the rows hold more than 1 GiB of text; split the file");
+    return r->unwritten.size < WRITE_SIZE ? TW_OK : flush(op, r);
+}
+
+static tw_status unpack(tw_op *op, const cJSON *columns, const char *at, const char *end,
+                        cJSON *input)
+{
+    for (const cJSON *column = columns ? columns->child : NULL; at < end;
+         column = column ? column->next : NULL) {
+        const char *name = column ? column->valuestring : at;
+        if (column && !*name)
+            continue;
+        at += column ? 0 : strlen(at) + 1;
+        if (!cJSON_AddStringToObject(input, name, at))
+            return tw_op_nomem(op);
+        at += strlen(at) + 1;
+    }
+    return TW_OK;
+}
+
+tw_status tw_rows_load(tw_op *op, const tw_rows *rows, const tw_row_entry *entry, tw_row *out)
+{
+    size_t number = (size_t)(entry - rows->entries) + 1;
+    size_t size = (number < rows->count ? entry[1].offset : rows->size) - entry->offset;
+    char *bytes = calloc(size + 1, 1);
+    tw_job_use use = {0};
+    *out = (tw_row){(int)number, .input = tw_json("{}")};
+    snprintf(out->key, sizeof out->key, TW_KEY_PREFIX "%016" PRIx64, entry->hash);
+    tw_status rc = bytes && out->input ? TW_OK : tw_op_nomem(op);
+    if (!rc && pread(rows->fd, bytes, size, entry->offset) != (ssize_t)size)
+        rc = tw_op_fail(op, TW_EIO, "cannot read row %zu back: %s", number, tw_errno_text(errno));
+    if (!rc && !(rc = unpack(op, rows->columns, bytes, bytes + size, out->input)))
+        rc = tw_job_make(op, out->input, rows->defaults, &out->job, &use);
+    tw_buf_clear(&use.fit.defaults);
+    free(bytes);
+    return rc;
+}
+
+void tw_row_clear(tw_row *row)
+{
+    cJSON_Delete(row->input);
+    cJSON_Delete(row->job);
+}
+
+/* ---- Reading ---- */
+
+static uint64_t kind_of(const cJSON *job)
+{
+    const char *flow = tw_json_string(job, "flow", ""), *login = tw_json_string(job, "login", "");
+    uint64_t kind = tw_hash(flow, strlen(flow)) * 3 + tw_hash(login, strlen(login));
+    const cJSON *var;
+    cJSON_ArrayForEach(var, tw_json_get(job, "vars"))
+        kind += tw_hash(var->string, strlen(var->string));
+    return kind;
+}
+
+static tw_status add_entry(tw_op *op, reader *r, const cJSON *input, const cJSON *job)
+{
+    tw_rows *rows = r->rows;
+    if (rows->count == MAX_ROWS)
+        return tw_op_fail(op, TW_EUSAGE, "there are more than %d rows; split the file", MAX_ROWS);
+    if (rows->count == r->capacity) {
+        r->capacity = r->capacity * 2 + 64;
+        tw_row_entry *more = realloc(rows->entries, r->capacity * sizeof *more);
+        if (!more)
+            return tw_op_nomem(op);
+        rows->entries = more;
+    }
+    uint64_t kind = kind_of(job);
+    rows->entries[rows->count] = (tw_row_entry){hash_of(input), (uint32_t)rows->size,
+                                                tw_json_bool(job, "safe_to_retry", false),
+                                                rows->count && kind == r->last_kind};
+    rows->count++;
+    r->last_kind = kind;
+    return store(op, r, input);
+}
+
+/* What is wrong with a cell that the job does not use is of no concern. */
+static void empty_unknown_cells(cJSON *cells)
+{
+    cJSON *cell;
+    cJSON_ArrayForEach(cell, cells)
+        if (cJSON_IsRaw(cell))
+            cell->valuestring[0] = '\0';
+}
+
+static tw_status take_record(tw_op *op, void *user, tw_record *record)
+{
+    reader *r = user;
+    cJSON *job;
+    tw_job_use use;
+    tw_status rc = tw_job_make(op, record->cells, r->rows->defaults, &job, &use);
+    if (!rc && !(rc = tw_survey_row(op, &r->survey, record, job, &use))) {
+        empty_unknown_cells(record->cells);
+        rc = add_entry(op, r, record->cells, job);
+    }
+    tw_buf_clear(&use.fit.defaults);
+    cJSON_Delete(job);
+    return rc ? rc : tw_op_check(op);
 }
 
 static bool is_json(const char *path, const char *text)
@@ -83,140 +239,57 @@ static bool is_json(const char *path, const char *text)
     return first == '{' || first == '[' || tw_str_ends_nocase(path, ".jsonl");
 }
 
-static tw_status read_records(tw_op *op, const char *path, const tw_row_defaults *defaults,
-                              cJSON **records)
+/* Frees the bytes as soon as it can. */
+static tw_status read_text(tw_op *op, const tw_row_source *source, tw_buf *bytes, reader *r)
 {
-    char *text;
-    cJSON *expected = NULL, *header = NULL;
-    tw_status rc = tw_file_read_text(op, path, MAX_FILE_SIZE, defaults->decoding, &text);
+    tw_buf text = {0};
+    if (source->sheet)
+        return tw_op_fail(op, TW_EUSAGE, "--sheet: %s is not an .xlsx workbook", source->path);
+    tw_status rc = tw_text_decode(op, bytes, source->path, source->how, &text);
+    tw_buf_clear(bytes);
     if (rc == TW_EUSAGE)
-        rc = tw_op_wrap(op, rc, "the rows must be CSV or JSON Lines");
-    if (!rc && is_json(path, text))
-        rc = read_json(op, path, text, records);
-    else if (!rc && !(rc = tw_job_columns(op, defaults, &expected)))
-        rc = tw_csv_read(op, path, text, expected, false, &header, records);
-    if (!rc && !(*records)->child)
-        rc =
-            tw_op_fail(op, TW_EUSAGE, "%s has no rows; a CSV file needs a header above them", path);
-    cJSON_Delete(header);
+        tw_op_prefix_message(op, "the rows must be CSV, .xlsx or JSON Lines");
+    if (!rc && is_json(source->path, tw_buf_text(&text)))
+        rc = text.size ? tw_json_rows_read(op, source->path, text.data, take_record, r) : TW_OK;
+    else if (!rc)
+        rc = tw_csv_read(op, source->path, tw_buf_text(&text), false, &r->table);
+    tw_buf_clear(&text);
+    return rc;
+}
+
+tw_status tw_rows_read(tw_op *op, const tw_row_source *source, const tw_row_defaults *defaults,
+                       tw_rows *out)
+{
+    tw_buf bytes = {0};
+    cJSON *expected = NULL;
+    *out = (tw_rows){.defaults = defaults, .fd = -1};
+    tw_status rc = tw_job_columns(op, defaults, &expected);
+    reader r = {out, .table = {expected, take_record, &r}};
+    if (!rc && !(rc = tw_file_read(op, source->path, MAX_FILE_SIZE, &bytes)) &&
+        !(rc = open_store(op, out)))
+        rc = tw_is_workbook(&bytes) ? tw_xlsx_read(op, source->path, &bytes, source->sheet,
+                                                   &r.table, &source->how->warnings)
+                                    : read_text(op, source, &bytes, &r);
+    tw_buf_clear(&bytes);
+    out->columns = r.table.header;
+    if (!rc && !out->count)
+        rc = tw_op_fail(op, TW_EUSAGE, "%s has no rows; a sheet needs a header above them",
+                        source->path);
+    if (!rc && !(rc = flush(op, &r)) &&
+        !(rc = tw_survey_finish(op, &r.survey, source->path, defaults, &source->how->warnings)))
+        rc = index_rows(op, out);
+    tw_survey_clear(&r.survey);
+    tw_buf_clear(&r.unwritten);
     cJSON_Delete(expected);
-    free(text);
     return rc;
-}
-
-static void set_key(tw_row *row, uint64_t hash)
-{
-    snprintf(row->key, sizeof row->key, TW_KEY_PREFIX "%016" PRIx64, hash);
-}
-
-/* The columns' order and letter case, and empty cells, make no difference. */
-static uint64_t hash_of(const cJSON *input)
-{
-    const cJSON *cell;
-    uint64_t sum = 0;
-    cJSON_ArrayForEach(cell, input) {
-        tw_column column = tw_column_of(cell->string, SIZE_MAX);
-        uint64_t pair[] = {tw_hash(column.text, strlen(column.text)),
-                           tw_hash(cell->valuestring, strlen(cell->valuestring))};
-        if (*cell->valuestring && !tw_str_equal(column.text, "safe_to_retry"))
-            sum += tw_hash(pair, sizeof pair);
-    }
-    return sum;
-}
-
-static int by_key(const void *a, const void *b)
-{
-    const tw_row *first = *(tw_row *const *)a, *second = *(tw_row *const *)b;
-    int order = strcmp(first->key, second->key);
-    return order ? order : first->number - second->number;
-}
-
-/* Rows that are alike are each run, so the later ones get keys of their own. */
-static void index_rows(tw_rows *rows)
-{
-    qsort((void *)rows->by_key, rows->count, sizeof(tw_row *), by_key);
-    for (size_t first = 0, i = 1; i < rows->count; i++)
-        if (tw_str_equal(rows->by_key[i]->key, rows->by_key[first]->key))
-            set_key(rows->by_key[i], hash_of(rows->by_key[i]->input) + (i - first));
-        else
-            first = i;
-    qsort((void *)rows->by_key, rows->count, sizeof(tw_row *), by_key);
-}
-
-static bool sums_up(const cJSON *input)
-{
-    static const char *const words[] = {"total", "totals", "grand_total", "sum"};
-    const cJSON *cell;
-    bool has_word = false, has_blank = false;
-    cJSON_ArrayForEach(cell, input) {
-        has_blank |= !*cell->valuestring;
-        for (size_t i = 0; cell == input->child && i < TW_COUNT(words); i++)
-            has_word |= tw_str_equal(tw_column_of(cell->valuestring, SIZE_MAX).text, words[i]);
-    }
-    return has_word && has_blank;
-}
-
-/* A spreadsheet may have rows that are no work, such as units or totals. */
-static tw_status look_for_strays(tw_op *op, const char *path, tw_rows *rows)
-{
-    const tw_row *last = &rows->items[rows->count - 1];
-    if (rows->count > 1 && sums_up(last->input))
-        return tw_op_fail(
-            op, TW_EUSAGE,
-            "%s:%d: this looks like a row of totals; remove it, or move it up if it is work", path,
-            last->line);
-    for (size_t i = 0; i < rows->count; i++)
-        if (tw_json_get(rows->items[i].job, "has_blanks")) {
-            cJSON_DeleteItemFromObjectCaseSensitive(rows->items[i].job, "has_blanks");
-            if (!rows->with_blanks++)
-                rows->first_blank_line = rows->items[i].line;
-        }
-    return TW_OK;
-}
-
-tw_status tw_rows_read(tw_op *op, const char *path, const tw_row_defaults *defaults, tw_rows *out)
-{
-    cJSON *records = NULL;
-    tw_status rc = read_records(op, path, defaults, &records);
-    size_t count = (size_t)cJSON_GetArraySize(records);
-    *out = (tw_rows){calloc(count + 1, sizeof(tw_row)),
-                     (tw_row **)calloc(count + 1, sizeof(tw_row *))};
-    if (!rc && !(out->items && out->by_key))
-        rc = tw_op_nomem(op);
-    for (cJSON *record = rc ? NULL : records->child; record && !rc; record = record->next) {
-        tw_row *row = out->by_key[out->count] = &out->items[out->count];
-        row->number = (int)++out->count;
-        row->line = tw_json_int(record, "line", 0);
-        row->input = cJSON_DetachItemFromObjectCaseSensitive(record, "cells");
-        set_key(row, hash_of(row->input));
-        if ((rc = tw_job_make(op, row->input, defaults, &row->job)))
-            tw_op_prefix_message(op, "%s:%d", path, row->line);
-    }
-    if (!rc && !(rc = look_for_strays(op, path, out)))
-        index_rows(out);
-    cJSON_Delete(records);
-    return rc;
-}
-
-static int has_key(const void *key, const void *row)
-{
-    return strcmp(key, (*(tw_row *const *)row)->key);
-}
-
-tw_row *tw_rows_find(const tw_rows *rows, const char *key)
-{
-    tw_row **found =
-        (tw_row **)bsearch(key, (void *)rows->by_key, rows->count, sizeof(tw_row *), has_key);
-    return found ? *found : NULL;
 }
 
 void tw_rows_clear(tw_rows *rows)
 {
-    for (size_t i = 0; i < rows->count; i++) {
-        cJSON_Delete(rows->items[i].input);
-        cJSON_Delete(rows->items[i].job);
-    }
-    free(rows->items);
+    if (rows->defaults)
+        tw_close(&rows->fd);
+    cJSON_Delete(rows->columns);
+    free(rows->entries);
     free((void *)rows->by_key);
     *rows = (tw_rows){0};
 }

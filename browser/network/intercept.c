@@ -140,6 +140,7 @@ void tw_network_close(tw_context *context)
     cJSON_Delete(context->stubs);
     cJSON_Delete(context->requests);
     cJSON_Delete(context->in_flight);
+    cJSON_Delete(context->open_writes);
     cJSON_Delete(context->challenged);
     cJSON_Delete(context->cookies);
     cJSON_Delete(context->local_storage);

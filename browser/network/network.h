@@ -24,6 +24,7 @@ bool tw_network_admits(tw_context *context, const tw_origin *origin);
 /* ---- monitor.c ---- */
 
 void tw_monitor_on_event(const tw_cdp_event *event);
+void tw_writes_on_event(const tw_cdp_event *event);
 
 /* ---- pacing.c ---- */
 

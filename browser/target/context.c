@@ -209,6 +209,7 @@ tw_status tw_context_open(tw_op *op, tw_browser *browser, const tw_config *confi
         return tw_op_nomem(op);
     context->browser = browser;
     context->config = config;
+    context->writes = options ? options->writes : NULL;
     context->serial = tw_next_serial();
     tw_cond_init(&context->changed);
     tw_status rc = start(op, context, options ? options : &(tw_context_options){0});

@@ -95,6 +95,8 @@ struct tw_context {
     cJSON *in_flight;  /* {request id: url} for the newest, to name those that fail */
     cJSON *challenged; /* the newest requests that were given credentials */
     tw_held_request *held;
+    tw_writes *writes;  /* or NULL */
+    cJSON *open_writes; /* {request id: whether to its own site}, until they are answered */
 
     /* The newest copy of its storage, for when the browser is lost. */
     cJSON *cookies;

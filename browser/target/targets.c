@@ -279,6 +279,7 @@ static void on_session_event(const tw_cdp_event *event)
         tw_navigation_on_event(event);
     tw_network_on_event(event);
     tw_monitor_on_event(event);
+    tw_writes_on_event(event);
     if (from->kind <= TW_SESSION_FRAME || (from->tab && tw_str_starts(event->method, "Network.")))
         tell_observers(from->tab, from->id, event->method, event->params);
     pthread_cond_broadcast(&from->context->changed);

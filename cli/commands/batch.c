@@ -7,46 +7,16 @@
 #include "cli/view/batch.h"
 #include "tools/session.h"
 
-/* As when a list of addresses has no header, or --task lacks its $. */
-static bool uses_no_cell(const tw_rows *rows, const tw_row_defaults *defaults)
+static tw_status read_rows(const tw_invocation *call, const tw_row_defaults *defaults,
+                           tw_rows *rows)
 {
-    for (size_t i = 0; i < rows->count; i++) {
-        const cJSON *job = rows->items[i].job;
-        const char *url = tw_json_string(job, "url", NULL);
-        if (!defaults->task || !tw_json_is(job, "task", defaults->task) ||
-            tw_json_get(job, "login") || (url && !tw_str_equal(url, defaults->url)))
-            return false;
-    }
-    return true;
-}
-
-static tw_status read_rows(const tw_invocation *call, bool remote, tw_rows *rows)
-{
-    const char *path = call->arguments[0];
-    char *folder = tw_path_folder(path);
-    cJSON *vars = tw_config_pairs(call->config, "var");
     tw_decoding how = {tw_config_text(call->config, "encoding")};
-    tw_row_defaults defaults = {tw_json_string(call->flags, "task", NULL),
-                                tw_json_string(call->flags, "flow", NULL),
-                                tw_config_text(call->config, "url"),
-                                vars,
-                                remote || tw_str_equal(folder, ".") ? NULL : folder,
-                                &how};
-    tw_status rc = folder && vars ? TW_OK : tw_op_nomem(call->op);
-    if (!rc && defaults.task && defaults.flow)
-        rc = tw_op_fail(call->op, TW_EUSAGE, "give --task or --flow, not both");
-    if (!rc)
-        rc = tw_rows_read(call->op, path, &defaults, rows);
+    const tw_row_source source = {call->arguments[0], tw_json_string(call->flags, "sheet", NULL),
+                                  &how};
+    if (defaults->task && defaults->flow)
+        return tw_op_fail(call->op, TW_EUSAGE, "give --task or --flow, not both");
+    tw_status rc = tw_rows_read(call->op, &source, defaults, rows);
     tw_cli_warn_of_files(&how);
-    if (!rc && rows->with_blanks)
-        tw_cli_warn("%s:%d: the task uses a cell that is empty (in %d of the rows).\n", path,
-                    rows->first_blank_line, rows->with_blanks);
-    if (!rc && uses_no_cell(rows, &defaults))
-        tw_cli_warn("%s: no cell is used, so all rows do the same. Put a column's name in --task, "
-                    "as in $product, or name a column \"url\".\n",
-                    path);
-    cJSON_Delete(vars);
-    free(folder);
     return rc;
 }
 
@@ -98,11 +68,14 @@ static int run_rows(const tw_invocation *call, tw_batch_view *view, tw_rows *row
                                        : TW_EXIT_SUCCESS;
     if (rc && began && options.output)
         tw_cli_warn("To go on, run the same command with --resume.\n");
+    else if (batch.counts.retryable && options.output)
+        tw_batch_tell(&view->listener, TW_BATCH_NOTE,
+                      "Add --resume to try again where that can do no harm.");
     tw_batch_close(&batch);
     return began && rc == TW_EIO ? TW_EXIT_FAILED : status;
 }
 
-static int batch(const tw_invocation *call)
+static int run_file(const tw_invocation *call, const tw_row_defaults *defaults)
 {
     tw_nats_server server = tw_nats_server_from(call->flags);
     bool remote = server.url != NULL;
@@ -114,7 +87,7 @@ static int batch(const tw_invocation *call)
     bool signs_in = server.credentials || server.authority || server.certificate;
     tw_status rc = signs_in && !remote
                        ? tw_op_fail(call->op, TW_EUSAGE, "give the server too: --nats URL")
-                       : read_rows(call, remote, &rows);
+                       : read_rows(call, defaults, &rows);
     if (!rc)
         rc = remote ? check_remote_options(call) : tw_batch_check(call->op, &rows, call->config);
     if (!rc && remote && !(rc = tw_output_schema_read(call->op, call->config, &schema)))
@@ -126,16 +99,38 @@ static int batch(const tw_invocation *call)
     return status;
 }
 
+static int batch(const tw_invocation *call)
+{
+    bool remote = tw_nats_server_from(call->flags).url != NULL;
+    char *folder = tw_path_folder(call->arguments[0]);
+    cJSON *vars = tw_config_pairs(call->config, "var"), *flows = tw_json("{}");
+    const tw_row_defaults defaults = {tw_json_string(call->flags, "task", NULL),
+                                      tw_json_string(call->flags, "flow", NULL),
+                                      tw_config_text(call->config, "url"),
+                                      vars,
+                                      remote || tw_str_equal(folder, ".") ? NULL : folder,
+                                      flows};
+    int status = folder && vars && flows ? run_file(call, &defaults)
+                                         : tw_cli_fail(call, tw_op_nomem(call->op));
+    cJSON_Delete(flows);
+    cJSON_Delete(vars);
+    free(folder);
+    return status;
+}
+
 static const tw_option flags[] = {
     {"task", TW_OPTION_TEXT, "TEXT",
      .help = "The task for rows that have none, with $name for a column's value."},
     {"flow", TW_OPTION_PATH, "FILE",
      .help = "The flow for rows that have none, with the columns as its variables."},
+    {"sheet", TW_OPTION_TEXT, "NAME", .help = "The sheet to read, in a workbook that has several."},
     {"jobs", TW_OPTION_INTEGER, "N", "4", .min = 1, .max = 1024,
-     .help = "How many rows run at once on this machine, each in a context of its own."},
+     .help = "The most rows that run at once on this machine, each in a context of its own."},
     {"output", TW_OPTION_PATH, "FILE",
      .help = "Write the results here: as CSV if it ends in .csv, else as JSON Lines."},
-    {"resume", TW_OPTION_FLAG, .help = "Skip the rows that the output file already has."},
+    {"resume", TW_OPTION_FLAG,
+     .help = "Skip the rows that the output file has, but for those that failed without writing to "
+             "the site."},
     {"nats", TW_OPTION_TEXT, "URL", .help = "Have the workers of this NATS server run the rows."},
     TW_NATS_FLAGS,
     {"quiet", TW_OPTION_FLAG, .help = "Show no progress."},
@@ -148,11 +143,11 @@ const tw_command tw_command_batch = {
     .arguments = "FILE",
     .min_arguments = 1,
     .max_arguments = 1,
-    .summary = "Run a task or a flow for each row of a CSV or JSON Lines file.",
+    .summary = "Run a task or a flow for each row of a CSV, .xlsx or JSON Lines file.",
     .examples =
         "tabwright batch tasks.jsonl --jobs 8\n"
         "tabwright batch shops.csv --task 'Find the price of $product' --output prices.csv\n"
-        "tabwright batch months.csv --flow invoice.yaml --output done.jsonl --resume\n"
+        "tabwright batch months.xlsx --flow invoice.yaml --output done.jsonl --resume\n"
         "tabwright batch tasks.jsonl --nats nats://queue.example:4222",
     .flags = flags,
     .groups = "*",

@@ -9,6 +9,7 @@
 #include "browser/launch/launch.h"
 #include "cli/command.h"
 #include "cli/demo/shop.h"
+#include "cli/view/journal_size.h"
 
 enum { CHECK_MS = 90000 };
 
@@ -107,6 +108,11 @@ static tw_status check_home(tw_op *op, checkup *c, tw_buf *found)
     return rc;
 }
 
+static tw_status check_journal(tw_op *op, checkup *c, tw_buf *found)
+{
+    return tw_view_journal_size(op, c->config, found);
+}
+
 static tw_status check_pdf_reader(tw_op *op, checkup *c, tw_buf *found)
 {
     (void)c;
@@ -130,6 +136,7 @@ static const struct {
     {"model", check_model, "failed"},
     {"home", check_home, "warning", CHECK_MS},
     {"pdf", check_pdf_reader, "warning", CHECK_MS},
+    {"journal", check_journal, "warning", CHECK_MS},
 };
 
 static int run(const tw_invocation *call)

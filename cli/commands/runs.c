@@ -6,6 +6,7 @@
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
+#include "cli/view/journal_size.h"
 #include "cli/view/log.h"
 #include "cli/view/view.h"
 
@@ -41,6 +42,15 @@ static void print_runs(const cJSON *runs)
     }
 }
 
+/* On standard error, so that standard output stays a table. */
+static void print_size(const tw_invocation *call)
+{
+    tw_buf text = {0};
+    if (fflush(stdout) == 0 && !tw_view_journal_size(call->op, call->config, &text))
+        tw_cli_warn("%s\n", text.data);
+    tw_buf_clear(&text);
+}
+
 static tw_status list(const tw_invocation *call, tw_journal *journal)
 {
     cJSON *runs = NULL;
@@ -57,6 +67,8 @@ static tw_status list(const tw_invocation *call, tw_journal *journal)
         tw_cli_warn("No run has the status %s.\n", status);
     else
         tw_cli_warn("No runs yet. Start one with `tabwright run TASK`.\n");
+    if (!wants_json(call) && runs->child)
+        print_size(call);
     cJSON_Delete(runs);
     return TW_OK;
 }

@@ -43,7 +43,7 @@ static int worker(const tw_invocation *call)
 static const tw_option flags[] = {
     {"nats", TW_OPTION_TEXT, "URL", .help = "The NATS server to take jobs from."},
     {"jobs", TW_OPTION_INTEGER, "N", "4", .min = 1, .max = 1024,
-     .help = "How many tasks run at once, each in a context of its own."},
+     .help = "The most tasks that run at once, each in a context of its own."},
     {"flows", TW_OPTION_PATH, "DIR", .help = "The folder whose flows a row may name."},
     {"logins", TW_OPTION_PATH, "DIR", .help = "The folder whose saved logins a row may name."},
     TW_NATS_FLAGS,

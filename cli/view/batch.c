@@ -68,11 +68,14 @@ static void on_progress(void *user, const tw_batch_counts *counts, const tw_row 
     tw_buf reason = {0};
     if (!row) {
         view->started_ms = view->shown_ms = tw_now_ms();
-    } else if (!row->succeeded) {
+    } else if (!tw_json_bool(result, "success", false)) {
         tw_view_add_text(&reason,
                          tw_json_string(result, "error", tw_json_string(result, "text", "")),
                          REASON_CHARACTERS);
-        tw_batch_tell(&view->listener, TW_BATCH_NOTE, "Row %d failed: %s", row->number,
+        tw_batch_tell(&view->listener, TW_BATCH_NOTE, "Row %d failed%s: %s", row->number,
+                      tw_json_is(result, "wrote", "yes")     ? " after it wrote to the site"
+                      : tw_json_is(result, "wrote", "maybe") ? ", and may have written to the site"
+                                                             : "",
                       tw_buf_text(&reason));
     }
     tw_buf_clear(&reason);
@@ -98,6 +101,9 @@ void tw_batch_view_summarize(tw_batch_view *view, const tw_batch_counts *counts)
     tw_buf line = {0};
     tw_buf_printf(&line, "%zu succeeded, %zu failed", counts->done - counts->failed,
                   counts->failed);
+    if (counts->failed > counts->retryable)
+        tw_buf_printf(&line, " (check %zu that may have written)",
+                      counts->failed - counts->retryable);
     if (counts->done < counts->total)
         tw_buf_printf(&line, ", %zu left", counts->total - counts->done);
     tw_buf_puts(&line, " in ");

@@ -175,7 +175,7 @@ tw_status tw_flow_schema(tw_op *op, const tw_registry *registry, cJSON **out)
 {
     builder b = {op, tw_json("{text:{type:['string', 'number', 'boolean']},"
                              " name:{type:'string', pattern:%s}}",
-                             "^[A-Za-z_][A-Za-z0-9_]*$")};
+                             "^[A-Za-z_\\u00aa-\\uffff][A-Za-z0-9_\\u00aa-\\uffff]*$")};
     cJSON *root = shape_schema(&b, &tw_shape_flow);
     put(&b, root, "$schema", tw_json("%s", "http://json-schema.org/draft-07/schema#"));
     put(&b, root, "title", tw_json("'tabwright flow'"));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text/str.h"
+#include "flow/format/format.h"
 #include "flow/record/recorder.h"
 
 /* A shorter value, such as "1", stands for a variable only where it is the whole text. */
@@ -57,6 +58,18 @@ static const cJSON *variable_at(const char *text, const char *at, bool is_url, c
     return longest;
 }
 
+/* In braces, unless the bare name reads back whole and ends before the text that follows. */
+static void write_reference(tw_buf *out, const char *name, const char *rest)
+{
+    tw_reference reference;
+    size_t start = out->size;
+    tw_buf_printf(out, "$%s%.4s", name, rest);
+    bool is_bare = !out->failed && tw_reference_at(out->data + start, &reference) &&
+                   reference.size == strlen(name);
+    tw_buf_truncate(out, start);
+    tw_buf_printf(out, is_bare ? "$%s" : "${%s}", name);
+}
+
 void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used)
 {
     size_t size;
@@ -67,12 +80,12 @@ void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *va
             size = (size_t)(end - at) + strlen("</secret>");
             tw_buf_add(out, at, size);
         } else if (variable) {
-            tw_buf_printf(out, "$%s", variable->string);
+            write_reference(out, variable->string, at + size);
             if (!tw_json_get(used, variable->string) &&
                 !cJSON_AddTrueToObject(used, variable->string))
                 out->failed = true;
         } else {
-            if (*at == '$' && (tw_is_alpha(at[1]) || (at[1] && strchr("_{$", at[1])) ||
+            if (*at == '$' && (tw_name_size(at + 1) || (at[1] && strchr("{$", at[1])) ||
                                variable_at(text, at + 1, is_url, vars, &size)))
                 tw_buf_putc(out, '$');
             tw_buf_putc(out, *at);

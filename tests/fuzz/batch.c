@@ -1,17 +1,36 @@
 #include "batch/results/sheet.h"
+#include "batch/xlsx/number_format.h"
 #include "tests/fuzz/fuzz.h"
 
-/* The name says nothing, so that the content decides between CSV and JSON Lines. */
+/* The name says nothing, so that the content decides what kind of file it is. */
 FUZZ(batch_rows)
 {
     tw_rows rows = {0};
+    tw_decoding how = {0};
     cJSON *vars = tw_json("{}");
-    const tw_row_defaults defaults = {.task = "Find $name", .vars = vars};
-    if (fuzz_ok(in, tw_rows_read(in->op, fuzz_file(in, "rows"), &defaults, &rows)))
-        for (size_t i = 0; i < rows.count; i++)
-            REQUIRE(tw_rows_find(&rows, rows.items[i].key) == &rows.items[i]);
+    const tw_row_defaults defaults = {.task = "Find $name", .vars = vars, .flows = tw_json("{}")};
+    const tw_row_source source = {fuzz_file(in, "rows"), .how = &how};
+    bool is_read = fuzz_ok(in, tw_rows_read(in->op, &source, &defaults, &rows));
+    for (size_t i = 0; is_read && i < rows.count; i++) {
+        tw_row row;
+        REQUIRE(tw_rows_load(in->op, &rows, &rows.entries[i], &row) == TW_OK);
+        REQUIRE(tw_rows_find(&rows, row.key) == &rows.entries[i]);
+        tw_row_clear(&row);
+    }
     tw_rows_clear(&rows);
+    tw_buf_clear(&how.warnings);
+    cJSON_Delete(defaults.flows);
     cJSON_Delete(vars);
+}
+
+FUZZ(number_format)
+{
+    static const double numbers[] = {0, -0.004, 0.5, 7, 46023.999999, -1234567.891, 1e300, 1e-300};
+    tw_buf shown = {0};
+    for (size_t i = 0; i < TW_COUNT(numbers); i++)
+        tw_number_show(&shown, numbers[i], in->text, i % 2);
+    tw_text_show(&shown, "text", in->text);
+    tw_buf_clear(&shown);
 }
 
 FUZZ(batch_results)

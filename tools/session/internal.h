@@ -40,6 +40,7 @@ struct tw_session {
     tw_config *config;
     char *agent_name;
     bool isolated;
+    tw_writes *writes;
     atomic_int step;
     bool paused;
 

@@ -105,6 +105,7 @@ static tw_status set_up(tw_op *op, tw_session *session, const tw_session_options
 {
     session->parent = options->parent;
     session->isolated = options->isolated || options->parent;
+    session->writes = options->parent ? options->parent->writes : options->writes;
     if (!(session->config = tw_config_copy(options->config)))
         return tw_op_nomem(op);
     session->decoding.encoding = tw_config_text(session->config, "encoding");
@@ -167,6 +168,7 @@ static tw_status open_context(tw_op *op, tw_session *session)
         .download_folder = folder,
         .isolated = session->isolated,
         .logins_from = session->parent ? session->parent->context : NULL,
+        .writes = session->writes,
     };
     if (!rc)
         rc = tw_context_open(op, shared->browser, session->config, &options, &session->context);
