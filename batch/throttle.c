@@ -2,8 +2,6 @@
  * bad one. The sign is how long a new tab takes to open. */
 #include "batch/throttle.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -121,7 +119,6 @@ void tw_throttle_end_opening(tw_throttle *throttle, int64_t took_ms)
         drop_places(throttle);
     else if (took_ms >= 0 && took_ms <= PROMPT_TIMES * throttle->fastest_ms)
         add_place(throttle);
-    if (getenv("TDBG"))
         fprintf(stderr, "took %d limit %d running %d\n", (int)took_ms, throttle->limit,
                 throttle->running);
     pthread_cond_broadcast(&throttle->changed);

@@ -141,6 +141,14 @@ static void add_digit(tw_buf *out, const layout *l, char placeholder, int power)
         tw_buf_putc(out, digit_at(&l->value, power));
 }
 
+/* Excel shows "7." for 7 in the format #.##, which no form would take. */
+static bool is_bare_point(const layout *l, const tw_format_section *section)
+{
+    const tw_format_token *next =
+        l->point + 1 < section->count ? &section->tokens[l->point + 1] : NULL;
+    return next && next->kind == TW_TOKEN_DIGIT && *next->text != '0' && lowest(&l->value) >= 0;
+}
+
 static void add_number(tw_buf *out, double number, bool is_negative,
                        const tw_format_section *section)
 {
@@ -162,7 +170,8 @@ static void add_number(tw_buf *out, double number, bool is_negative,
                           : token->text[1] == '+' ? "+"
                                                   : "",
                           count_digits(section, i, section->count), abs(l.exponent));
-        else if (token->kind != TW_TOKEN_DIGIT && token->kind != TW_TOKEN_COMMA)
+        else if (token->kind != TW_TOKEN_DIGIT && token->kind != TW_TOKEN_COMMA &&
+                 (i != l.point || !is_bare_point(&l, section)))
             tw_buf_add(out, token->text, (size_t)token->size);
     }
 }
@@ -201,7 +210,7 @@ static void add_fraction(tw_buf *out, double number, bool is_negative,
     double above = round(part * (double)below), whole = floor(size) + floor(above / (double)below);
     bool is_mixed = count_digits(section, 0, start) > 0;
     above = fmod(above, (double)below) + (is_mixed ? 0 : whole * (double)below);
-    tw_buf_puts(out, is_negative ? "-" : "");
+    tw_buf_puts(out, is_negative && (whole || above) ? "-" : "");
     if (is_mixed && (whole || !above))
         add_general(out, whole);
     if (is_mixed && !above)
