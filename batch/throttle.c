@@ -119,8 +119,6 @@ void tw_throttle_end_opening(tw_throttle *throttle, int64_t took_ms)
         drop_places(throttle);
     else if (took_ms >= 0 && took_ms <= PROMPT_TIMES * throttle->fastest_ms)
         add_place(throttle);
-        fprintf(stderr, "took %d limit %d running %d\n", (int)took_ms, throttle->limit,
-                throttle->running);
     pthread_cond_broadcast(&throttle->changed);
     pthread_mutex_unlock(&throttle->lock);
 }

@@ -5,6 +5,7 @@
 #include "agent/journal/database.h"
 #include "base/retention.h"
 #include "base/system/file.h"
+#include "base/text/str.h"
 
 /* A long backlog is worked off over several runs, so that none waits long for it. */
 enum { TRIM_MS = 2000 };
@@ -81,7 +82,8 @@ tw_status tw_journal_size(tw_op *op, const tw_config *config, int64_t *bytes)
     cJSON_ArrayForEach(name, names) {
         struct stat info;
         char *path = tw_path_join(folder, name->valuestring);
-        if (path && stat(path, &info) == 0)
+        /* SQLite keeps this one only while the journal is open. */
+        if (path && !tw_str_ends(path, "-shm") && stat(path, &info) == 0)
             *bytes += info.st_size;
         rc = path ? rc : tw_op_nomem(op);
         free(path);

@@ -1,11 +1,12 @@
+#include <string.h>
+
 #include "base/option.h"
-#include "base/text/str.h"
+#include "base/text/letters.h"
 
 static tw_status check_variable(tw_op *op, const char *pair)
 {
-    for (const char *at = pair; *at && *at != '='; at++)
-        if (!tw_is_alpha(*at) && *at != '_' && (at == pair || !tw_is_digit(*at)))
-            return tw_op_fail(op, TW_EUSAGE, "a variable's name has only letters, digits and _");
+    if (tw_name_size(pair) != strcspn(pair, "="))
+        return tw_op_fail(op, TW_EUSAGE, "a variable's name has only letters, digits and _");
     return TW_OK;
 }
 

@@ -10,7 +10,7 @@
 #include "batch/nats/queue.h"
 #include "batch/runner.h"
 
-enum { POLL_MS = 100, HINT_AFTER_MS = 10000, WITHDRAW_MS = 1000 };
+enum { POLL_MS = 100, HINT_AFTER_MS = 10000, PURGE_MS = 1000 };
 
 typedef struct {
     tw_queue *queue;
@@ -18,16 +18,28 @@ typedef struct {
     char jobs[TW_SUBJECT_SIZE], tasks[TW_SUBJECT_SIZE];
     uint64_t read;   /* the last entry that was seen */
     uint64_t warned; /* the hash of the last warning, which many rows may share */
+    bool has_submitted;
 } submission;
 
-/* Takes the batch's jobs off the queue. One that a worker has already taken runs to its end. */
-static bool withdraw(const submission *s)
+static bool purge(const submission *s, const char *stream, const char *subject)
 {
     jsOptions options;
     jsOptions_Init(&options);
-    options.Wait = WITHDRAW_MS;
-    options.Stream.Purge.Subject = s->jobs;
-    return js_PurgeStream(s->queue->js, TW_JOBS_STREAM, &options, NULL) == NATS_OK;
+    options.Wait = PURGE_MS;
+    options.Stream.Purge.Subject = subject;
+    return js_PurgeStream(s->queue->js, stream, &options, NULL) == NATS_OK;
+}
+
+/* A resumed batch finds the results that its output has dropped. No worker would run such a row
+ * again while that result is there. */
+static bool forget_failure(const submission *s, const tw_row_entry *row, const cJSON *entry)
+{
+    const cJSON *result = tw_json_get(entry, "result");
+    char subject[TW_SUBJECT_SIZE];
+    snprintf(subject, sizeof subject, "tabwright.tasks.%s.%s", s->batch->id, tw_json_string(entry, "key", ""));
+    return !s->has_submitted && row->reopened && !tw_json_bool(result, "success", false) &&
+           tw_may_run_again(row->safe_to_retry, tw_json_string(result, "wrote", NULL)) &&
+           purge(s, TW_TASKS_STREAM, subject);
 }
 
 static tw_status record(tw_op *op, submission *s, tw_row_entry *row, const cJSON *result)
@@ -51,7 +63,7 @@ static tw_status collect(tw_op *op, submission *s)
         if (tw_json_int(entry, "version", 0) > TW_MESSAGE_VERSION)
             rc = tw_op_fail(op, TW_EUSAGE,
                             "a worker is newer than this tabwright; upgrade, then --resume");
-        else if (row && cJSON_IsObject(tw_json_get(entry, "result")))
+        else if (row && cJSON_IsObject(tw_json_get(entry, "result")) && !forget_failure(s, row, entry))
             rc = record(op, s, row, tw_json_get(entry, "result"));
         cJSON_Delete(entry);
         if (rc)
@@ -82,6 +94,7 @@ static tw_status submit_row(tw_op *op, submission *s, tw_row_entry *entry, const
 static tw_status submit(tw_op *op, submission *s, const cJSON *schema)
 {
     tw_rows *rows = s->batch->rows;
+    s->has_submitted = true;
     tw_status rc = TW_OK;
     for (size_t i = 0; i < rows->count && !rc; i++)
         if (!(rc = tw_op_check(op)) && !rows->entries[i].done)
@@ -113,7 +126,8 @@ tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const 
     tw_status rc = collect(op, &s);
     if (!rc && !(rc = submit(op, &s, schema)))
         rc = await_results(op, &s);
-    if (!withdraw(&s) && rc)
+    /* A job that a worker has already taken runs to its end. */
+    if (!purge(&s, TW_JOBS_STREAM, s.jobs) && rc)
         tw_batch_tell(batch->listener, TW_BATCH_WARNING,
                       "The rows that are queued could not be withdrawn, so workers will run them.");
     return rc;

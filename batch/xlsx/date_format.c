@@ -45,7 +45,7 @@ static char nearest_part(const tw_format_section *section, int place, int step)
 static void add_name(tw_buf *out, const struct tm *fields, const char *pattern, bool is_initial)
 {
     char name[32];
-    size_t size = strftime_l(name, sizeof name, pattern, fields, tw_c_locale());
+    size_t size = strftime(name, sizeof name, pattern, fields);
     tw_buf_add(out, name, is_initial && size ? 1 : size);
 }
 

@@ -70,10 +70,7 @@ typedef struct {
 
 /* Whether a reference starts at text. */
 bool tw_reference_at(const char *text, tw_reference *out);
-/* A name has letters of any script, _ and, but for its start, digits. */
 bool tw_is_variable_name(const char *text);
-/* How many bytes at the start of text are one. */
-size_t tw_name_size(const char *text);
 
 /* ---- Checking and writing ---- */
 

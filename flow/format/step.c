@@ -3,7 +3,6 @@
 
 #include "base/text/letters.h"
 #include "base/text/str.h"
-#include "base/text/utf8.h"
 #include "flow/format/format.h"
 
 /* An embedder's action may have a built-in one's parameters, but it is given no element. */
@@ -79,27 +78,6 @@ tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
     return rc;
 }
 
-/* With stops_at_script, $itemを ends before を, since no space would follow it in such a sentence.
- */
-static size_t name_size(const char *text, bool stops_at_script)
-{
-    size_t size = 0;
-    for (;;) {
-        uint32_t code = 0;
-        size_t bytes = text[size] ? tw_utf8_decode(text + size, strnlen(text + size, 4), &code) : 0;
-        stops_at_script &= size || !tw_is_unspaced_letter(code);
-        if (!bytes || !(tw_is_letter(code) || code == '_' || (size && tw_is_digit(text[size]))) ||
-            (stops_at_script && tw_is_unspaced_letter(code)))
-            return size;
-        size += bytes;
-    }
-}
-
-size_t tw_name_size(const char *text)
-{
-    return name_size(text, false);
-}
-
 bool tw_is_variable_name(const char *text)
 {
     return *text && !text[tw_name_size(text)];
@@ -110,7 +88,7 @@ bool tw_reference_at(const char *text, tw_reference *out)
     if (*text != '$')
         return false;
     const char *close = text[1] == '{' ? strchr(text, '}') : NULL;
-    size_t size = name_size(text + 1, true);
+    size_t size = tw_bare_name_size(text + 1);
     if (close && tw_name_size(text + 2))
         *out = (tw_reference){text + 2, (size_t)(close - text - 2), close + 1};
     else

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text/letters.h"
 #include "base/text/str.h"
 #include "flow/format/format.h"
 #include "flow/record/recorder.h"

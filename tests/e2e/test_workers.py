@@ -1,5 +1,6 @@
 import base64
 import binascii
+import csv
 import json
 import shutil
 import signal
@@ -64,7 +65,23 @@ def test_a_dead_workers_task_is_handed_on_only_if_it_had_not_acted_or_is_safe(cl
     expect(results, "stop_reason", ["done", "interrupted", "done"])
     assert [int(result["worker"].split(":")[-1]) for result in results] == [second.pid, first.pid, second.pid]
     assert shop.orders == {"early": 1, "late": 1, "late-safe": 2}
+    cut_off = results[1]
+    assert cli.json("runs", "show", cut_off["run_id"])["task"] == "Order late"
+    assert cut_off["wrote"] == "maybe" and cut_off["worker"] in cut_off["text"] and cut_off["run_id"] in cut_off["text"]
     stop(second)
+
+
+def test_a_worker_holds_its_own_flow_against_the_columns(cli, shop, nats):
+    cli.write("flows/f.yaml", "version: 1\nvars: {month: April, year: '1999'}\nsteps:\n- wait: 0\n")
+    worker = start_worker(cli, shop, nats.url, "--flows", "flows")
+    command = ["batch", "rows.csv", "--flow", "f.yaml", "--nats", nats.url]
+    cli.write("rows.csv", "period\nMay\n")
+    assert 'every row would repeat $month ("April")' in cli.run(*command, status=1).stderr
+    cli.write("rows.csv", "Month\nMay\nJune\n")
+    assert cli.run(*command, "--output", "out.csv", status=0).stderr.count('its default for $year ("1999"),') == 1
+    with (cli.folder / "out.csv").open(encoding="utf-8-sig") as file:
+        assert [line["worker"].split(":")[-1] for line in csv.DictReader(file)] == [str(worker.pid)] * 2
+    stop(worker)
 
 
 @short_lease
@@ -119,6 +136,21 @@ def test_both_sides_stop_cleanly_and_resume_collects_what_was_finished(cli, shop
     start_worker(cli, shop, nats.url)
     cli.run(*command, "--resume", status=0)
     assert shop.orders == {"late": 1, "queued": 1}
+
+
+def test_an_unfinished_batch_resumes_with_the_rows_that_failed_without_writing(cli, shop, nats):
+    cli.write("rows.csv", "task\nFail a\nOrder late\n")
+    command = ["batch", "rows.csv", "--nats", nats.url, "--url", shop.url, "--output", "out.jsonl"]
+    output = cli.folder / "out.jsonl"
+    start_worker(cli, shop, nats.url)
+    batch = cli.start(*command)
+    wait_until(lambda: shop.held and output.read_text())
+    batch.send_signal(signal.SIGINT)
+    assert batch.wait(30) == 130
+    shop.go.set()
+    cli.run(*command, "--resume", status=1)
+    expect(results_in(output.read_text()), "wrote", ["no", "maybe"])
+    assert (shop.tasks.count("Fail a"), shop.orders) == (2, {"late": 1})
 
 
 def test_a_job_gets_only_what_the_worker_offers(cli, shop, nats):
