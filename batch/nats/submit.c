@@ -36,7 +36,8 @@ static bool forget_failure(const submission *s, const tw_row_entry *row, const c
 {
     const cJSON *result = tw_json_get(entry, "result");
     char subject[TW_SUBJECT_SIZE];
-    snprintf(subject, sizeof subject, "tabwright.tasks.%s.%s", s->batch->id, tw_json_string(entry, "key", ""));
+    snprintf(subject, sizeof subject, "tabwright.tasks.%s.%s", s->batch->id,
+             tw_json_string(entry, "key", ""));
     return !s->has_submitted && row->reopened && !tw_json_bool(result, "success", false) &&
            tw_may_run_again(row->safe_to_retry, tw_json_string(result, "wrote", NULL)) &&
            purge(s, TW_TASKS_STREAM, subject);
@@ -63,7 +64,8 @@ static tw_status collect(tw_op *op, submission *s)
         if (tw_json_int(entry, "version", 0) > TW_MESSAGE_VERSION)
             rc = tw_op_fail(op, TW_EUSAGE,
                             "a worker is newer than this tabwright; upgrade, then --resume");
-        else if (row && cJSON_IsObject(tw_json_get(entry, "result")) && !forget_failure(s, row, entry))
+        else if (row && cJSON_IsObject(tw_json_get(entry, "result")) &&
+                 !forget_failure(s, row, entry))
             rc = record(op, s, row, tw_json_get(entry, "result"));
         cJSON_Delete(entry);
         if (rc)

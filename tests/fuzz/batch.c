@@ -1,16 +1,17 @@
+#include <zip.h>
+
 #include "batch/results/sheet.h"
 #include "batch/xlsx/number_format.h"
 #include "tests/fuzz/fuzz.h"
 
-/* The name says nothing, so that the content decides what kind of file it is. */
-FUZZ(batch_rows)
+static void read_rows(const fuzz_input *in, const char *path)
 {
     tw_rows rows = {0};
     tw_decoding how = {0};
     cJSON *vars = tw_json("{}");
     const tw_row_defaults defaults = {.task = "Find $name", .vars = vars, .flows = tw_json("{}")};
-    const tw_row_source source = {fuzz_file(in, "rows"), .how = &how};
-    bool is_read = fuzz_ok(in, tw_rows_read(in->op, &source, &defaults, &rows));
+    bool is_read =
+        fuzz_ok(in, tw_rows_read(in->op, &(tw_row_source){path, .how = &how}, &defaults, &rows));
     for (size_t i = 0; is_read && i < rows.count; i++) {
         tw_row row;
         REQUIRE(tw_rows_load(in->op, &rows, &rows.entries[i], &row) == TW_OK);
@@ -21,6 +22,26 @@ FUZZ(batch_rows)
     tw_buf_clear(&how.warnings);
     cJSON_Delete(defaults.flows);
     cJSON_Delete(vars);
+}
+
+/* The name says nothing, so that the content decides what kind of file it is. */
+FUZZ(batch_rows)
+{
+    read_rows(in, fuzz_file(in, "rows"));
+}
+
+/* One XML text stands for every part, since each reader passes over the others' tags. */
+FUZZ(batch_workbook)
+{
+    static const char *const parts[] = {"_rels/.rels", "_rels/a.xml.rels", "a.xml"};
+    const char *path = fuzz_file(in, "rows.xlsx");
+    zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    REQUIRE(archive);
+    for (size_t i = 0; i < TW_COUNT(parts); i++)
+        REQUIRE(zip_file_add(archive, parts[i], zip_source_buffer(archive, in->bytes, in->size, 0),
+                             0) >= 0);
+    REQUIRE(zip_close(archive) == 0);
+    read_rows(in, path);
 }
 
 FUZZ(number_format)
