@@ -55,14 +55,15 @@ static tw_status search_value(search *s, const char *path, const cJSON *value)
     const cJSON *member;
     if (cJSON_IsString(value))
         return add_references(s, value->valuestring);
+    /* No column fills a name that a step sets, but one may answer a question. */
+    const char *kept = tw_json_string(value, "as", NULL);
     tw_status rc = TW_OK;
+    if (kept && !tw_json_get(s->variables, kept))
+        rc = tw_json_set(s->op, s->variables, kept,
+                         tw_json("%b", tw_json_get(value, "ask") != NULL));
     cJSON_ArrayForEach(member, value)
         if (!rc)
             rc = search_value(s, path, member);
-    /* A step sets this name, so an included flow needs no column for it. */
-    const char *kept = tw_json_string(value, "as", NULL);
-    if (!rc && kept && !tw_json_get(s->variables, kept))
-        rc = tw_json_set(s->op, s->variables, kept, tw_json("true"));
     return rc ? rc
               : search_included(s, path, tw_json_string(value, "include", NULL),
                                 tw_json_get(value, "vars"));
@@ -94,6 +95,11 @@ tw_status tw_flow_variables(tw_op *op, const char *path, cJSON **out)
 {
     search s = {op, tw_json("{}")};
     tw_status rc = s.variables ? search_file(&s, path, NULL) : tw_op_nomem(op);
+    for (cJSON *each = rc ? NULL : s.variables->child, *next; each; each = next) {
+        next = each->next;
+        if (cJSON_IsFalse(each))
+            cJSON_Delete(cJSON_DetachItemViaPointer(s.variables, each));
+    }
     *out = rc || !s.files ? NULL : s.variables;
     if (!*out)
         cJSON_Delete(s.variables);

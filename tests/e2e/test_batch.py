@@ -79,6 +79,8 @@ def test_csv_reads_as_spreadsheets_save_it(cli, shop, content):
         ("a.csv", "item,shop,n\ntea,a,1\nTotal,,1\n", ["--task", "Buy $item"], "a.csv:3: this looks like a row of"),
         ("a.csv", "task\n", [], "has no rows"),
         ("a.jsonl", '{"task": "One"}\n{"task"\n', [], "a.jsonl:2"),
+        ("a.json", '[{"task": "One"},\n {"task": Two}]', [], "a.json: row 2"),
+        ("a.json", '[{"task": "One"} {"task": "Two"}]', [], "a.json: row 1: a comma"),
         ("a.jsonl", '{"task": "One", "id": 12345678901234567890}', [], "put it in quotes"),
         ("a.jsonl", '{"task": "One"}\n{"flow": "gone.yaml"}', [], "no flow file gone.yaml"),
         ("a.jsonl", '{"task": "One", "login": "gone.json"}', [], "no saved login gone.json"),

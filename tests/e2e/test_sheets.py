@@ -59,6 +59,13 @@ def test_a_default_is_refused_if_no_column_is_used_and_else_warned_of(cli):
     assert "no value for month" in run_flow(cli, "a.csv", "{month: null, year: '1999'}", status=2).stderr
 
 
+def test_a_column_that_is_named_as_a_capture_is_not_used(cli):
+    cli.write("a.csv", "period,total\nMay,7\n")
+    steps = "- capture: Total\n  as: total\n- expect: $total in $month\n"
+    cli.write("f.yaml", f"version: 1\nvars: {{month: April}}\nsteps:\n{steps}")
+    assert "uses no column" in cli.run("batch", "a.csv", "--flow", "f.yaml", status=2).stderr
+
+
 def test_an_included_flows_defaults_count_unless_its_caller_gives_them(cli):
     cli.write("a.csv", "period\nMay\n")
     cli.write("inner.yaml", idle_flow("{month: April}"))
