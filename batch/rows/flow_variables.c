@@ -53,7 +53,7 @@ static tw_status search_included(search *s, const char *path, const char *name, 
 static tw_status search_value(search *s, const char *path, const cJSON *value)
 {
     const cJSON *member;
-    if (cJSON_IsString(value))
+    if (value && cJSON_IsString(value))
         return add_references(s, value->valuestring);
     /* No column fills a name that a step sets, but one may answer a question. */
     const char *kept = tw_json_string(value, "as", NULL);
