@@ -23,6 +23,11 @@ foreach(source ${tests})
   endif()
 endforeach()
 
+# batch/ is in no library.
+target_sources(test_batch_throttle PRIVATE ../batch/throttle.c ../batch/listener.c)
+target_sources(test_batch_number_format PRIVATE ../batch/xlsx/number_format.c ../batch/xlsx/date_format.c
+                                                ../batch/xlsx/format_section.c)
+
 add_executable(failing_run faults/failing_run.c faults/failing_allocator.c)
 target_link_libraries(failing_run PRIVATE tabwright_static)
 foreach(function malloc calloc realloc strdup strndup realpath)
@@ -30,11 +35,8 @@ foreach(function malloc calloc realloc strdup strndup realpath)
 endforeach()
 
 # Only fuzz/run's build can link it. Other builds still list its sources for the linter.
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
-foreach(name rows/csv rows/job rows/rows results/sheet)
-  list(APPEND fuzz_sources ../batch/${name}.c)
-endforeach()
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c ../batch/rows/*.c ../batch/xlsx/*.c ../batch/results/sheet.c)
 add_executable(fuzzer EXCLUDE_FROM_ALL ${fuzz_sources})
-target_link_libraries(fuzzer PRIVATE tabwright_static ${TABWRIGHT_CSV})
+target_link_libraries(fuzzer PRIVATE tabwright_static ${TABWRIGHT_SHEET_LIBRARIES})
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=tw_process_run
                     LINKER:--wrap=tw_input_add)

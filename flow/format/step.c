@@ -1,6 +1,7 @@
 /* How an action and a variable are written in a step. */
 #include <string.h>
 
+#include "base/text/letters.h"
 #include "base/text/str.h"
 #include "flow/format/format.h"
 
@@ -77,17 +78,9 @@ tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
     return rc;
 }
 
-static size_t name_size(const char *text)
-{
-    size_t size = 0;
-    while (tw_is_alpha(text[size]) || text[size] == '_' || (size && tw_is_digit(text[size])))
-        size++;
-    return size;
-}
-
 bool tw_is_variable_name(const char *text)
 {
-    return *text && !text[name_size(text)];
+    return *text && !text[tw_name_size(text)];
 }
 
 bool tw_reference_at(const char *text, tw_reference *out)
@@ -95,9 +88,10 @@ bool tw_reference_at(const char *text, tw_reference *out)
     if (*text != '$')
         return false;
     const char *close = text[1] == '{' ? strchr(text, '}') : NULL;
-    if (close && name_size(text + 2))
+    size_t size = tw_bare_name_size(text + 1);
+    if (close && tw_name_size(text + 2))
         *out = (tw_reference){text + 2, (size_t)(close - text - 2), close + 1};
     else
-        *out = (tw_reference){text + 1, name_size(text + 1), text + 1 + name_size(text + 1)};
+        *out = (tw_reference){text + 1, size, text + 1 + size};
     return out->size > 0;
 }
