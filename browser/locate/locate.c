@@ -67,11 +67,11 @@ static tw_status search(tw_op *op, tw_page *page, tw_world *world, const cJSON *
         rc = tw_world_call(
             op, world, bundle, "locateTarget",
             tw_json("[%o, {purpose:%s, read:%s, attribute:%s, attributes:%j, most:%d, explain:%b, "
-                    "masked:%b, mayAsk:%b}]",
+                    "forModel:%b, masked:%b, mayAsk:%b}]",
                     tw_json(cJSON_IsString(target) ? "{called:%j}" : "%j", target),
                     query->purpose ? purposes[*query->purpose] : "read", reads[query->read],
                     query->attribute, query->attributes, counts ? query->most : 0, query->explain,
-                    query->masked, round < MAX_MASKING_ROUNDS),
+                    query->for_model, query->masked, round < MAX_MASKING_ROUNDS),
             &answer);
         if (rc || !tw_json_get(answer, "unmasked"))
             break;

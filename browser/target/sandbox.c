@@ -269,6 +269,10 @@ tw_status tw_sandbox_exchange(tw_op *op, tw_sandbox *self, cJSON *sent, cJSON **
     tw_status rc = send_and_await(op, self, sent, message);
     if (!rc && code && tw_json_bool(*message, "unparsed", false))
         rc = add_syntax_line(op, self, code, *message);
+    if (rc) {
+        cJSON_Delete(*message);
+        *message = NULL;
+    }
     cJSON_Delete(sent);
     return rc;
 }

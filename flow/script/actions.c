@@ -140,8 +140,9 @@ static tw_status take_result(tw_op *op, tw_script *script, const cJSON *result, 
     if (rc)
         return rc;
     if (!tw_json_is(result, "status", "ok")) {
-        /* A loop must not wear down the person who said no. */
-        script->must_stop |= tw_json_is(result, "guard", "approval");
+        /* A loop must not wear down the person who said no, nor repeat what may have worked. */
+        script->must_stop |=
+            tw_json_is(result, "guard", "approval") || tw_json_get(result, "outcome_unknown");
         return tw_op_fail(op, TW_EFAILED, "%s: %s", action->name, text);
     }
     if (surprises)
@@ -185,6 +186,8 @@ tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *p
     }
     if (!rc)
         rc = take_result(op, script, results->child, value);
+    else if (tw_json_at(results, "0.outcome_unknown"))
+        tw_op_set_message(op, "%s: %s", name, tw_json_string(results->child, "text", ""));
     cJSON_Delete(results);
     cJSON_Delete(calls);
     return rc;

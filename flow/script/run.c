@@ -162,7 +162,7 @@ static void write_account(tw_buf *out, const tw_script *script, const char *erro
     const cJSON *item;
     tw_buf_printf(out, "Ran %d action%s and %d read%s.", script->actions,
                   script->actions == 1 ? "" : "s", script->reads, script->reads == 1 ? "" : "s");
-    if (script->failures > (error != NULL) && !tw_str_equal(script->first_failure, error)) {
+    if (script->failures && !tw_str_equal(script->first_failure, error)) {
         tw_buf_printf(out, " It caught failures (%d in all); the first: ", script->failures);
         tw_utf8_shorten(out, script->first_failure, QUOTED_RESULT);
     }
@@ -245,7 +245,7 @@ const tw_action tw_script_actions[] = {
             "content}. A target T is an index, an exact name or {button|link|label|text|role, "
             "name, row, within, nth}, with strings or /regex/. Also: text(T?) (of an open confirm "
             "too), exists(T), all(T) "
-            "-> [{index, text, href, checked}], rows(T?) -> [{Column: text}], page(T?), "
+            "-> [{index, text, href, enabled, checked}], rows(T?) -> [{Column: text}], page(T?), "
             "expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, "
             "{append}), and `state`, which lasts. You get what it returns or logs.",
         .parameters = TW_PARAMS({.name = "code", .required = true}),

@@ -131,6 +131,18 @@ def test_a_pydantic_schema_gives_an_instance_also_after_resuming(browser):
         assert agent.resume(result["run_id"], "Once more").data == result.data
 
 
+def test_a_script_calls_the_programs_own_action(browser):
+    with Agent(browser=browser) as agent:
+
+        @agent.action
+        def double(number: int):
+            """Double it."""
+            return str(2 * number)
+
+        [result] = agent.act({"script": {"code": "const reply = await double(21); return reply.content ?? reply.text"}})
+    assert (result["status"], result["content"]) == ("ok", "42")
+
+
 def test_actions_take_their_parameters_from_hints_or_a_model(browser):
     script = Script(
         {"order": {"json": "Kettle", "count": None}},

@@ -58,6 +58,15 @@ def test_every_kind_of_element_action_takes_a_name_or_a_mapping(run, site):
     assert site.events == ["Kim", "bo", "Team", "ann", "framed", "over", "drop"]
 
 
+def test_a_name_means_the_button_in_a_modal_but_not_in_a_dialog_that_blocks_nothing(run, site):
+    site.pages["/"] = """<span id="s">Open</span><button onclick="report('page')">Delete</button>
+        <div id="veil" style="position:fixed;inset:0;background:#0008" hidden></div>
+        <div role="dialog" style="position:fixed;top:200px"><button onclick="report('dialog')">Delete</button></div>
+        <script>s.addEventListener('click', () => veil.hidden = false)</script>"""
+    run([script("await click('Delete')"), script("await click('Open'); await click('Delete')", heard=["ambiguous"])])
+    assert site.events == ["dialog"]
+
+
 def test_a_script_visits_records_checks_a_confirm_and_asserts_before_the_commit(run, site):
     site.pages["/"] = "<h2>People</h2><ul>" + "".join(f'<li><a href="/p{n}">P{n}</a>' for n in range(3)) + "</ul>"
     for n in range(3):
@@ -101,9 +110,8 @@ def test_a_mistake_names_its_line_and_what_was_there(run, site):
 
 
 def test_done_is_refused_after_a_caught_surprise_or_an_unread_action(run, site):
-    site.pages["/"] = (
-        """<button onclick="fetch('/_status?code=500', {method: 'POST'})">Save</button><button>B</button>"""
-    )
+    site.pages["/"] = """<button onclick="fetch('/_status?code=500', {method: 'POST'})">Save</button>
+        <button>B</button>"""
     result, _ = run(
         [
             script("try { await click('Save') } catch {} await text(); await done('Saved.')"),
@@ -122,7 +130,8 @@ def test_done_is_refused_after_a_caught_surprise_or_an_unread_action(run, site):
 def pages_of_stock(pages, size):
     return f"""<table><thead><tr><th>Sku<th>Note</thead><tbody id="b"></table><script>
         const p = +new URLSearchParams(location.search).get('p')
-        b.innerHTML = Array.from({{length: {size}}}, (_, i) => `<tr><td>S${{p * {size} + i}}<td>=1+${{i}}, "é"`).join('')
+        b.innerHTML = Array.from({{length: {size}}}, (_, i) =>
+          `<tr><td>S${{p * {size} + i}}<td>=1+${{i}}, "é"`).join('')
         if (p < {pages - 1}) document.write(`<a href="/?p=${{p + 1}}">Next</a>`)</script>"""
 
 
@@ -134,7 +143,8 @@ def test_rows_reach_files_and_a_typed_result_without_passing_the_model(run, site
         for (;;) {
           const found = await rows(); items.push(...found)
           for (const kind of ['json', 'jsonl']) await save('outputs/a.' + kind, found, {append: true})
-          await save('outputs/a.csv', items.length > 100 ? found.map(r => ({Note: r.Note, Sku: r.Sku})) : found, {append: true})
+          const turned = found.map(r => ({Note: r.Note, Sku: r.Sku}))
+          await save('outputs/a.csv', items.length > 100 ? turned : found, {append: true})
           if (!await exists('Next')) break
           await click('Next')
         }
@@ -155,7 +165,8 @@ def test_rows_reach_files_and_a_typed_result_without_passing_the_model(run, site
 def test_rows_reads_cards_and_a_virtual_list_whose_rows_are_alike(run, site):
     site.pages["/"] = """<h2>Shop</h2><div><div class="c"><a href="/a">Tea</a><dl><dt>Price<dd>3</dl></div>
         <div class="c sale"><a href="/b">Jam</a><dl><dt>Price<dd>4</dl></div></div>
-        <div id="s" aria-label="Log" style="height:200px;overflow:auto"><div id="w" style="height:1200px;position:relative">
+        <div id="s" aria-label="Log" style="height:200px;overflow:auto">
+        <div id="w" style="height:1200px;position:relative">
         </div></div><script>(s.onscroll = () => { const a = Math.floor(s.scrollTop / 20)
         w.innerHTML = Array.from({length: 11}, (_, i) => a + i).filter(i => i < 60)
           .map(i => `<div style="position:absolute;top:${i * 20}px">Level ${i >> 2}</div>`).join('') })()</script>"""
@@ -169,9 +180,13 @@ def test_a_script_has_no_way_out(run, site, cli):
     outside = cli.write("outside.txt", "not-for-the-model")
     escapes = f"""const url = '{site.origins["A"]}/out', global = Function('return this')()
         const names = new Set()
-        for (let at = global; at; at = Object.getPrototypeOf(at)) Object.getOwnPropertyNames(at).forEach(n => names.add(n))
-        console.log('left:', [...names].filter(n => /fetch|xmlhttp|socket|worker|rtc|transport|eventsource|import|navigator|location|postmessage|cache|indexeddb|broadcast|font|assembly|buffer|blob|notif/i.test(n)))
-        const tries = [() => import(url), () => import('file://{outside}'), () => import(url, {{with: {{type: 'json'}}}}),
+        for (let at = global; at; at = Object.getPrototypeOf(at))
+          Object.getOwnPropertyNames(at).forEach(n => names.add(n))
+        const ways = /fetch|xmlhttp|socket|worker|rtc|transport|eventsource|import|navigator|location|postmessage/i
+        const stores = /cache|indexeddb|broadcast|font|assembly|buffer|blob|notif/i
+        console.log('left:', [...names].filter(n => ways.test(n) || stores.test(n)))
+        const tries = [() => import(url), () => import('file://{outside}'),
+          () => import(url, {{with: {{type: 'json'}}}}),
           () => import('data:text/javascript,export default 1'), () => Function('u', 'return import(u)')(url),
           () => URL.createObjectURL(1), () => read_file('{outside}'), () => save('../escaped.txt', 'x'),
           () => navigate('file://{outside}'), () => navigate('{site.origins["B"]}/out'), () => script('1')]
@@ -223,8 +238,10 @@ def test_no_question_tells_a_script_anything_about_a_secret(run, site, cli):
     site.pages["/"] = """<input aria-label="Key" oninput="if (value.length == 14) show(value)">
         <div contenteditable aria-label="Note"></div><div id="o"></div><script>const show = v => { fetch('/k/' + v)
         o.innerHTML = `<h2>${v}</h2><button aria-label="${v}">x</button><iframe title="${v}" srcdoc="<p>In"></iframe>
-          <table><tr><th>${v}<tr><td>${v}<td><a href="/">Open</a><tr><td>other<td><a href="/">Open</a></table>` }</script>"""
-    code = """for (const field of ['Key', 'Note']) { await input(field, '<secret>key</secret>'); await send_keys('Backspace') }
+          <table><tr><th>${v}<tr><td>${v}<td><a href="/">Open</a>
+          <tr><td>other<td><a href="/">Open</a></table>` }</script>"""
+    code = """for (const field of ['Key', 'Note']) {
+          await input(field, '<secret>key</secret>'); await send_keys('Backspace') }
         const ask = async guess => {
           const words = {contains: guess}, answers = [], now = {timeout: 0}
           for (const question of [() => exists({text: words}), () => exists({button: words}), () => exists(words),
@@ -238,7 +255,8 @@ def test_no_question_tells_a_script_anything_about_a_secret(run, site, cli):
             try { answers.push(await question()) } catch (error) { answers.push(error.message) }
           return JSON.stringify(answers).replaceAll(guess, '')
         }
-        const read = JSON.stringify([await rows(), await text(), await all({role: 'textbox'}), await page(), await page(0)])
+        const read = JSON.stringify([await rows(), await text(), await all({role: 'textbox'}),
+          await page(), await page(0)])
         return `alike ${await ask('plum') == await ask('plam')}, read ${read.includes('7731')}, ` +
           `masked ${await exists({heading: '<secret>key</secret>'})}`"""
     run([script(code), {"heard": ["alike true, read false, masked true"]}], "--secrets", "secrets.json")
@@ -260,6 +278,26 @@ def test_a_run_killed_in_a_script_resumes_with_how_far_it_came_and_its_state(cli
 
     cli.run("resume", "last", *scripted.flags, status=0)
     assert site.events == ["one"]
+
+
+def test_a_question_that_nobody_answers_ends_the_script_and_the_run_waits(cli, site, model):
+    site.pages["/"] = """<button onclick="report('one')">One</button>"""
+    code = "await click('One')\ntry { await ask_clarification('Which size?') } catch {}\nawait click('One')"
+    scripted = model([script(code), {"heard": ["line 2", "Clicked button", "Large"]}])
+    result = cli.json("run", "Do it.", "--url", site.origins["A"], "--clarify=on", *scripted.flags, status=4)
+    assert result["question"] == "Which size?"
+
+    cli.run("resume", "last", "Large", *scripted.flags, status=0)
+    assert site.events == ["one"]
+
+
+def test_the_report_shows_the_code_above_its_actions(run, site, cli):
+    site.pages["/"] = "<button>One</button>"
+    run([script("// <b>first</b>\nawait click('One')")])
+    cli.run("report", "last", "--output", "report.html", status=0)
+    site.pages["/report"] = (cli.folder / "report.html").read_text()
+    shown = cli.run("observe", site.origins["A"] + "/report", status=0).stdout
+    assert re.search(r"(?s)b>first.*await click\('One'\).*line 2: ?click", shown), shown
 
 
 def test_a_busy_script_is_cancelled(cli, site, model):

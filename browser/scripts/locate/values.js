@@ -10,6 +10,7 @@ import {
   tagOf,
 } from "../core/dom.js";
 import { holdsSecret, isDisabled, isEditor, isInputButton, labelElementsOf, nameOf, roleOf } from "../core/meaning.js";
+import { withoutBlocked } from "../core/layers.js";
 import { register } from "../core/registry.js";
 import { isShown, isTextShown, lookOf } from "../core/visibility.js";
 import { describeMatch } from "./content.js";
@@ -195,12 +196,18 @@ function requireKnownRole(role, pool) {
  * Answers tw_locate() for this frame.
  * @param {FlowTarget} target
  * @param {{purpose: string, read?: string, attribute?: string, attributes?: string[], most: number, explain: boolean,
- *   masked: boolean, mayAsk: boolean}} query
+ *   forModel: boolean, masked: boolean, mayAsk: boolean}} query
  */
-export function locateTarget(target, { purpose, read, attribute, attributes = [], most, explain, masked, mayAsk }) {
+export function locateTarget(
+  target,
+  { purpose, read, attribute, attributes = [], most, explain, forModel, masked, mayAsk },
+) {
   const pool = freshPool(true);
   const [[all, nearest], unmasked] = searchMasked(masked, () => {
-    const matches = matchesOfTarget(target, read === "list" ? read : purpose, pool);
+    let matches = matchesOfTarget(target, read === "list" ? read : purpose, pool);
+    // A model goes by the observation, which may know of a listener and hides what a dialog blocks.
+    if (forModel && !matches.length && purpose === "press") matches = matchesOfTarget(target, "point", pool);
+    if (forModel) matches = withoutBlocked(matches);
     return [matches, !explain ? [] : matches.length ? matches.slice(0, 5) : closestTo(target, purpose, pool)];
   });
   if (unmasked.length && mayAsk) return { unmasked };

@@ -1,13 +1,7 @@
 // Lines that would cost the model tokens and tell it nothing.
 
-import {
-  attributeOf,
-  deepElementFromPoint,
-  flatClosest,
-  flatContains,
-  matchesSelector,
-  tagOf,
-} from "../../core/dom.js";
+import { attributeOf, flatClosest, flatContains, tagOf } from "../../core/dom.js";
+import { backdropInFront } from "../../core/layers.js";
 import { lookOf } from "../../core/visibility.js";
 import { isDialog } from "./walk.js";
 
@@ -16,21 +10,13 @@ import { isDialog } from "./walk.js";
 const LONGEST_RUN = 100;
 const KEPT_OF_A_RUN = 10;
 
-/** @type {(element: Element) => boolean} */
-function isBackdrop(element) {
-  const look = lookOf(element);
-  const fills =
-    look?.position === "fixed" && look.box.width >= 0.95 * innerWidth && look.box.height >= 0.95 * innerHeight;
-  return fills || matchesSelector(element, ":modal");
-}
-
 /**
  * While a dialog keeps the pointer from the page, the lines of what floats above the page. Else null.
  * @param {Line[]} lines
  */
 export function linesOfModal(lines) {
   const covered = lines.filter((line) => line.covered);
-  const backdrop = covered.length ? flatClosest(deepElementFromPoint(2, innerHeight - 2), isBackdrop) : null;
+  const backdrop = covered.length ? backdropInFront() : null;
   if (!backdrop) return null;
   // The dialog lies in its backdrop, or beside it.
   const open = lines.filter(
