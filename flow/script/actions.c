@@ -184,10 +184,11 @@ tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *p
         script->actions++;
         script->must_stop = (rc = tw_multi_act(op, script->session, calls, &results)) != TW_OK;
     }
+    const cJSON *result = cJSON_GetArrayItem(results, 0);
     if (!rc)
-        rc = take_result(op, script, results->child, value);
-    else if (tw_json_at(results, "0.outcome_unknown"))
-        tw_op_set_message(op, "%s: %s", name, tw_json_string(results->child, "text", ""));
+        rc = take_result(op, script, result, value);
+    else if (tw_json_get(result, "outcome_unknown"))
+        tw_op_set_message(op, "%s: %s", name, tw_json_string(result, "text", ""));
     cJSON_Delete(results);
     cJSON_Delete(calls);
     return rc;
