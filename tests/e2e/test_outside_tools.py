@@ -80,11 +80,11 @@ def test_a_redirect_neither_loops_nor_takes_the_headers_to_another_origin(cli, m
     assert (away.count, circle.count) == (1, 6)
 
 
-def test_200_tools_are_all_named_and_add_under_a_tenth_to_the_first_request(cli, model):
+def test_200_tools_are_all_named_and_add_under_2000_characters_to_the_first_request(cli, model):
     plain, loaded = model([]), model([{"not_system": [r"\d+ more"], "system": [r"update_\{bin,.*,zone\}"]}])
     cli.run("run", "t", *plain.flags, status=0)
     cli.run("run", "t", *flags_for(cli, depot=STDIO), *loaded.flags, status=0)
-    assert len(plain.received[0]) < len(loaded.received[0]) < 1.1 * len(plain.received[0])
+    assert len(plain.received[0]) < len(loaded.received[0]) < len(plain.received[0]) + 2000
 
 
 def test_a_read_only_run_is_offered_only_read_only_tools(cli):
