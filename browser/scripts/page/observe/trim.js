@@ -1,13 +1,7 @@
 // Lines that would cost the model tokens and tell it nothing.
 
-import {
-  attributeOf,
-  deepElementFromPoint,
-  flatClosest,
-  flatContains,
-  matchesSelector,
-  tagOf,
-} from "../../core/dom.js";
+import { attributeOf, flatContains, tagOf } from "../../core/dom.js";
+import { backdropInFront } from "../../core/layers.js";
 import { lookOf, overlaps, viewportArea } from "../../core/visibility.js";
 import { findPoint } from "../act/pointer.js";
 import { isDialog } from "./walk.js";
@@ -17,22 +11,13 @@ import { isDialog } from "./walk.js";
 const LONGEST_RUN = 100;
 const KEPT_OF_A_RUN = 10;
 
-/** @type {(element: Element) => boolean} */
-function isBackdrop(element) {
-  const look = lookOf(element);
-  if (!look || (look.position !== "fixed" && look.position !== "absolute")) return false;
-  return (
-    matchesSelector(element, ":modal") || (look.box.width >= 0.95 * innerWidth && look.box.height >= 0.95 * innerHeight)
-  );
-}
-
 /**
  * While a dialog keeps the pointer from the page, the lines of what floats above the page. Else null.
  * @param {Line[]} lines
  */
 export function linesOfModal(lines) {
   const covered = lines.filter((line) => line.covered);
-  const backdrop = covered.length ? flatClosest(deepElementFromPoint(2, innerHeight - 2), isBackdrop) : null;
+  const backdrop = covered.length ? backdropInFront() : null;
   if (!backdrop) return null;
   // An application's own frame may fill the viewport too, but it holds what is covered.
   const behind = covered.filter(({ look }) => !flatContains(backdrop, look.element));
