@@ -291,6 +291,21 @@ static tw_status type_by_keys(tw_op *op, typing_job *job, const cJSON *plan, tw_
     return rc;
 }
 
+static tw_status take_last_step(tw_op *op, const typing_job *job, const char *key, tw_buf *note)
+{
+    tw_watch watch = tw_watch_world(job->world);
+    tw_input input = {.tab = job->world->tab};
+    bool missed = false;
+    tw_input_key(&input, key, 0, NULL);
+    tw_status rc = tw_input_flush(op, job->world->page, &input);
+    if (!rc && !(rc = tw_watch_settle(op, &watch, note)))
+        rc = tw_world_confirm(op, job->world, "sliderMissed",
+                              tw_json("[%d, %s]", job->index, job->typing->text), &missed);
+    return rc || !missed
+               ? rc
+               : tw_element_fail(op, job->world->page, job->index, "did not stop at that value");
+}
+
 static tw_status set_by_script(tw_op *op, const typing_job *job, tw_buf *note)
 {
     cJSON *reading = NULL;
@@ -301,6 +316,8 @@ static tw_status set_by_script(tw_op *op, const typing_job *job, tw_buf *note)
         &reading);
     if (!rc || job->world->page->last_end != TW_END_NONE)
         rc = tw_watch_settle(op, &watch, note);
+    if (!rc && tw_json_get(reading, "lastKey"))
+        rc = take_last_step(op, job, tw_json_string(reading, "lastKey", ""), note);
     if (!rc && tw_json_bool(reading, "heard", false))
         rc = tw_element_check_kept(op, job->world, job->index);
     if (!rc)

@@ -8,7 +8,10 @@ import { lookOf } from "./visibility.js";
 function isBackdrop(element) {
   const look = lookOf(element);
   const fills =
-    !!look && /^(fixed|absolute)$/.test(look.position) && look.box.width >= 0.95 * innerWidth && look.box.height >= 0.95 * innerHeight;
+    !!look &&
+    /^(fixed|absolute)$/.test(look.position) &&
+    look.box.width >= 0.95 * innerWidth &&
+    look.box.height >= 0.95 * innerHeight;
   return fills || matchesSelector(element, ":modal");
 }
 

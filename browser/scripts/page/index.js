@@ -4,7 +4,7 @@ export { chooseNative, inspectDropdown, registerSought, searchDropdown } from ".
 
 export { copyFromEditor, offerPaste } from "./act/editors.js";
 
-export { setPicker, stepsTo, valueWasUndone } from "./act/pickers.js";
+export { setPicker, sliderMissed, stepsTo, valueWasUndone } from "./act/pickers.js";
 
 export { aimAt, isOnScreen, liftPoint, pointerArrived } from "./act/pointer.js";
 

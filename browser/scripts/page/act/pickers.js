@@ -1,7 +1,9 @@
 // Fields that take a value by script or by steps: dates, times, colours and sliders.
 
 import { attributeOf, deepActiveElement } from "../../core/dom.js";
+import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
 import { secretFields } from "../../core/meaning.js";
+import { elementAt } from "../../core/registry.js";
 import { INPUT_FORMATS } from "../observe/attributes.js";
 import { resolveIndex } from "./target.js";
 import { fieldOf, pageHears } from "./typing.js";
@@ -47,6 +49,24 @@ function pickerSpelling(type, text) {
 }
 
 /**
+ * A slider that listens to keys may commit only what a key has set. Moves the trial one step back.
+ * @param {HTMLInputElement} field
+ * @param {HTMLInputElement} trial
+ * @returns {string | undefined} The key that takes the last step.
+ */
+function stopOneShort(field, trial) {
+  const near = [field.parentElement, field.parentElement?.parentElement];
+  if (field.type !== "range" || field.step === "any") return undefined;
+  if (!near.some((at) => at && /\bkeydown /.test(listenedEvents(at)) && !isFrameworkRoot(listenedEvents(at))))
+    return undefined;
+  const wanted = trial.value;
+  trial.stepDown();
+  if (trial.value !== wanted) return "ArrowUp";
+  trial.stepUp();
+  return "ArrowDown";
+}
+
+/**
  * Sets a date, time, colour or range input, whose widgets take no plain typing.
  * @param {number} index
  * @param {string} text
@@ -71,13 +91,22 @@ export function setPicker(index, text, secret) {
   if (secret) secretFields.add(field);
   field.focus();
   const before = field.value;
+  const lastKey = before === trial.value ? undefined : stopOneShort(field, trial);
   field.value = trial.value;
   announceChange(field);
+  if (lastKey) return { verdict: "exact", lastKey };
   const key = field.type === "range" ? "ArrowRight" : "Unidentified";
   field.dispatchEvent(new KeyboardEvent("keyup", { key, bubbles: true, composed: true }));
   return field.value === trial.value
     ? { verdict: "exact", heard: noteSetValue(field, before) }
     : { verdict: "refused", value: secret ? undefined : field.value };
+}
+
+/** @type {(index: number, text: string) => boolean} */
+export function sliderMissed(index, text) {
+  const element = elementAt(index);
+  const field = element?.isConnected && fieldOf(element);
+  return field instanceof HTMLInputElement && Number(field.value) !== Number(text);
 }
 
 /** @type {{value: number, presses: number} | null} Where a slider was, and the keys sent since. */
