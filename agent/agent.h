@@ -2,6 +2,7 @@
  * journal or skills. Each has a folder in agent/, and a line in features.c. */
 #pragma once
 
+#include "flow/flow.h"
 #include "prompts/prompts.h"
 #include "tools/session.h"
 
@@ -73,8 +74,9 @@ tw_status tw_agent_continue(tw_op *op, tw_agent *agent, const char *text, tw_res
 
 /* Runs a task inside a run that is under way, such as a flow: on the current page, with an empty
  * history, and with "task_started" in place of the run's own events. max_steps 0 means the option.
- * It ends as tw_agent_run() does, with the result's own fields in *fields. */
+ * It ends as tw_agent_run() does, or once goal, which may be NULL, is reached. *fields gets the
+ * result's own. */
 tw_status tw_agent_run_within(tw_op *op, tw_agent *agent, const char *task, int max_steps,
-                              cJSON **fields);
+                              const tw_flow_goal *goal, cJSON **fields);
 
 const cJSON *tw_result_fields(const tw_result *result);

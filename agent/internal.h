@@ -31,6 +31,7 @@ typedef struct {
     int steps;
     int failures; /* in a row */
     char last_failure[TW_MESSAGE_SIZE / 2];
+    bool is_fresh; /* not resumed, and no kept flow has been tried */
     bool last_step;
     bool warned_of_budget;
     bool summary_call_failed;

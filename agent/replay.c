@@ -5,9 +5,10 @@
 
 enum { HEALING_STEPS = 6 };
 
-static tw_status run_task(tw_op *op, void *agent, const char *task, bool heals, cJSON **result)
+static tw_status run_task(tw_op *op, void *agent, const char *task, const tw_flow_goal *healing,
+                          cJSON **result)
 {
-    return tw_agent_run_within(op, agent, task, heals ? HEALING_STEPS : 0, result);
+    return tw_agent_run_within(op, agent, task, healing ? HEALING_STEPS : 0, healing, result);
 }
 
 static tw_status begin_flow(tw_op *op, void *agent, cJSON *fields)

@@ -7,6 +7,7 @@
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "batch/browsers.h"
+#include "batch/learning.h"
 
 struct tw_runner {
     const tw_config *config;
@@ -166,8 +167,10 @@ static tw_status configure(tw_op *op, tw_config *config, const tw_attempt *attem
         if (value)
             rc = tw_config_replace(op, config, options[i][1], value);
     }
+    if (!rc)
+        rc = tw_learning_configure(op, config, attempt->job);
     cJSON_ArrayForEach(var, tw_json_get(attempt->job, "vars"))
-        if (!rc && tw_json_get(attempt->job, "flow"))
+        if (!rc && (tw_json_get(attempt->job, "flow") || tw_config_flag(config, "reuse")))
             rc = set_variable(op, config, var);
     return rc;
 }
@@ -252,6 +255,7 @@ static tw_status run_in(tw_op *op, tw_runner *runner, tw_browser *browser, const
             tw_interrupted_result(tw_json_string(tw_result_fields(result), "run_id", NULL), NULL);
     else if (result)
         attempt->result = tw_json("%j", tw_result_fields(result));
+    tw_learning_share(attempt->job, attempt->result);
     tw_result_free(result);
     tw_agent_free(agent);
     return rc;

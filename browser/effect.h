@@ -32,6 +32,12 @@ char *tw_effect_take_printout(tw_page *page);
 /* What the page has told outside any action since it was last observed. Not masked. May be NULL. */
 const cJSON *tw_effect_aftermath(tw_page *page);
 
+/* Moves that, masked, into the effect of the last action. No observation will tell of it. */
+tw_status tw_effect_join_aftermath(tw_op *op, tw_page *page, cJSON *effect);
+
+/* What the page says of its state just now: {notes: [{kind, text}], asks_login}. */
+tw_status tw_effect_standing(tw_op *op, tw_page *page, cJSON **out);
+
 /* Closes the record. *effect gets it, masked, or NULL if it is empty. What is out of the ordinary
  * in it is appended to `sentences`. */
 tw_status tw_effect_close(tw_op *op, tw_page *page, cJSON **effect, tw_buf *sentences);

@@ -19,9 +19,22 @@ const char *tw_flow_name(const tw_flow *flow);
 /* Its parameters as {name: default}, where null means that one must be given; NULL if none. */
 const cJSON *tw_flow_vars(const tw_flow *flow);
 
+/* Is asked after each of the model's steps, and ends its task without a `done`. */
+typedef struct {
+    bool (*is_reached)(tw_op *op, void *user);
+    void *user;
+} tw_flow_goal;
+
 /* Has a model carry out a task on the flow's session. *result gets {success, text}. */
-typedef tw_status (*tw_flow_agent)(tw_op *op, void *user, const char *task, bool heals,
-                                   cJSON **result);
+typedef tw_status (*tw_flow_agent)(tw_op *op, void *user, const char *task,
+                                   const tw_flow_goal *healing, cJSON **result);
+
+/* How far a flow came. */
+typedef struct {
+    int passed;   /* of its outermost steps */
+    bool stopped; /* before a step that was judged */
+    bool refused; /* the site turned down a step that ran */
+} tw_flow_progress;
 
 typedef struct {
     const cJSON *vars;  /* {name: value}, or NULL */
@@ -41,12 +54,18 @@ typedef struct {
                  /* To go on from a question: the run's "flow_paused" event, and the answer. */
     const cJSON *paused;
     const char *answer;
+    /* For a flow that stands in for the model in a task. */
+    bool stays;                 /* it starts on the page that is open */
+    bool stops_at_judged;       /* it ends before a step that was judged or that needs a model */
+    int last_step;              /* of the session's events so far */
+    tw_flow_progress *progress; /* is set with the result; or NULL */
 } tw_flow_options;
 
 /* Runs a flow to its end or its first failure. *result gets {success, text, flow, steps, values,
- * failure?: {step, file, line, text, expected?, actual?, candidates?}, question?, diff?}, where
- * `text` says all that a person or a model needs. A step that fails is TW_OK. With any other status
- * *result still has what happened so far, unless the flow never began or memory ran out. A question
- * with nobody to answer it is TW_EWAITING. Threads may share one flow. */
+ * failure?: {step, file, line, text, expected?, actual?, candidates?, page?, login_expired?},
+ * data?, question?, diff?}, where `text` says all that a person or a model needs. A step that fails
+ * is TW_OK. With any other status *result still has what happened so far, unless the flow never
+ * began or memory ran out. A question with nobody to answer it is TW_EWAITING. Threads may share
+ * one flow. */
 tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
                       const tw_flow_options *options, cJSON **result);

@@ -73,6 +73,13 @@ void tw_session_hurry(tw_session *session);
  * it has those as `done`. */
 tw_status tw_multi_act(tw_op *op, tw_session *session, const cJSON *calls, cJSON **results);
 
+/* What tells an action's call from others: its name, its target and the page. NULL when memory runs
+ * out. */
+cJSON *tw_session_describe_call(tw_session *session, const cJSON *call);
+/* Refuses each of those calls once, and removes it from the array, which stays the caller's. NULL
+ * ends that. */
+void tw_session_guard_repeats(tw_session *session, cJSON *calls);
+
 /* Hands over the image that an action asked to show. False if there is none. */
 bool tw_session_take_image(tw_session *session, tw_buf *image, const char **media_type);
 
@@ -147,3 +154,6 @@ const char *tw_session_run_id(const tw_session *session);
 tw_status tw_session_set_run_id(tw_op *op, tw_session *session, const char *run_id);
 const char *tw_session_agent_name(const tw_session *session);
 void tw_session_set_step(tw_session *session, int step);
+/* The model's steps from here on are inside the flow's step at this position, such as "3". NULL
+ * ends that. */
+void tw_session_set_outer_step(tw_session *session, const char *position);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/replay.h"
+#include "agent/reuse/reuse.h"
 #include "base/system/file.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
@@ -83,7 +84,12 @@ static tw_status run_task(tw_op *op, tw_driver *self, const cJSON *args, tw_driv
     if (self->why_no_model)
         return tw_op_fail(op, TW_EUSAGE, "%s", self->why_no_model);
     tw_result *result;
-    tw_status rc = tw_agent_run(op, self->agent, tw_json_string(args, "task", ""), &result);
+    tw_status rc = tw_reuse_request(
+        op, self->agent,
+        tw_json("{reuse:%j, vars:%j}", tw_json_get(args, "reuse"), tw_json_get(args, "vars")));
+    if (rc)
+        return rc;
+    rc = tw_agent_run(op, self->agent, tw_json_string(args, "task", ""), &result);
     return take_result(op, rc, result, out);
 }
 
@@ -117,7 +123,11 @@ static const struct {
      "{actions:{type:'array', minItems:1, items:{type:'object'}}}", "['actions']", multi_act},
     {"run_task",
      "Have tabwright's own model carry out a whole task in this browser, and return its result.",
-     "{task:{type:'string'}}", "['task']", run_task},
+     "{task:{type:'string'}, reuse:{type:'boolean', description:'Keep the first success as a flow, "
+     "and replay that.'},"
+     " vars:{type:'object', additionalProperties:{type:'string'}, description:'For reuse: the "
+     "values in the task that change from call to call.'}}",
+     "['task']", run_task},
     {"replay", "Run a saved flow file in this browser, with no model.",
      "{file:{type:'string'}, url:{type:'string', description:'Another origin to run it on.'},"
      " vars:{type:'object', additionalProperties:{type:'string'}}}",

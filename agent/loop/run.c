@@ -1,5 +1,6 @@
 /* A task from its start to its result. */
 #include "agent/internal.h"
+#include "agent/reuse/reuse.h"
 #include "base/text/str.h"
 
 static tw_status refuse_while_stepping(tw_op *op, const tw_agent *agent)
@@ -42,6 +43,7 @@ static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, bool re
                         tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task, provider,
                                 tw_llm_model(llm), resumed));
     agent->run.active = !rc;
+    agent->run.is_fresh = !resumed;
     return rc;
 }
 
@@ -125,8 +127,11 @@ static tw_status advance(tw_op *op, tw_agent *agent, cJSON **fields)
     tw_custom_actions_hold(op, agent, false);
     tw_op_init(&limited, op, 0);
     limited.deadline_ms = agent->run.deadline_ms;
-    tw_status rc = tw_op_adopt(op, &limited, tw_step_take(&limited, agent, &ending));
-    if (rc)
+    tw_status rc = agent->run.is_fresh ? tw_reuse_replay(&limited, agent, &ending) : TW_OK;
+    agent->run.is_fresh = false;
+    if (!rc && !ending.reason)
+        rc = tw_step_take(&limited, agent, &ending);
+    if (tw_op_adopt(op, &limited, rc))
         rc = explain(op, agent, rc, &ending);
     agent->run.active = !ending.reason;
     *fields = ending.reason ? result_fields(agent, &ending) : NULL;
@@ -167,7 +172,7 @@ tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out)
 }
 
 tw_status tw_agent_run_within(tw_op *op, tw_agent *agent, const char *task, int max_steps,
-                              cJSON **fields)
+                              const tw_flow_goal *goal, cJSON **fields)
 {
     tw_llm *llm;
     tw_status rc;
@@ -177,8 +182,13 @@ tw_status tw_agent_run_within(tw_op *op, tw_agent *agent, const char *task, int 
         (rc = tw_session_emit(op, agent->session, "task_started", tw_json("{task:%s}", task))))
         return rc;
     agent->start_page_opened = agent->stepping = agent->run.active = true;
-    while (agent->run.active)
+    while (agent->run.active) {
         rc = advance(op, agent, fields);
+        if (agent->run.active && goal && goal->is_reached(op, goal->user)) {
+            agent->run.active = false;
+            *fields = tw_json("{success:true, text:''}");
+        }
+    }
     agent->stepping = false;
     tw_agent_stop_subagents(agent);
     if (!*fields)

@@ -2,9 +2,11 @@
 #include "flow/record/recorder.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/recording/values.h"
 #include "base/system/file.h"
 #include "flow/format/format.h"
 
@@ -30,6 +32,14 @@ static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *ev
 {
     (void)agent;
     return take(op, state, event);
+}
+
+static void thinking(tw_op *op, tw_agent *agent, void *state, bool begins)
+{
+    saving *self = state;
+    (void)agent;
+    if (!begins)
+        tw_recording_see_page(op, self->session, self->recorder);
 }
 
 static void release(void *state)
@@ -76,6 +86,18 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
     return rc;
 }
 
+static tw_status warn_of_judged(tw_op *op, tw_session *session, const char *path, const char *lines)
+{
+    tw_status rc = TW_OK;
+    for (size_t size; !rc && (size = strcspn(lines, "\n")); lines += size + 1) {
+        char *text = tw_format("%s: %.*s", path, (int)size, lines);
+        rc = tw_session_emit(op, session, "notice",
+                             text ? tw_json("{kind:'warning', text:%s}", text) : NULL);
+        free(text);
+    }
+    return rc;
+}
+
 static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
 {
     saving *self = state;
@@ -100,6 +122,8 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
             !(rc = tw_file_write(op, path, text.data, text.size, 0644)))
             rc = tw_json_set(op, result, "saved_flow", tw_json("%s", path));
         self->saved |= !rc;
+        if (!rc && success)
+            rc = warn_of_judged(op, self->session, path, tw_json_string(flow, "#judged", ""));
     }
     tw_buf_clear(&text);
     cJSON_Delete(flow);
@@ -110,6 +134,7 @@ const tw_feature tw_feature_recorder = {
     .name = "recorder",
     .attach = attach,
     .reload = reload,
+    .thinking = thinking,
     .finish = finish,
     .free = release,
 };

@@ -17,9 +17,10 @@ void tw_queue_free(tw_queue *queue)
     (void)queue;
 }
 
-tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema)
+tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema,
+                             bool reuse)
 {
-    (void)batch, (void)schema;
+    (void)batch, (void)schema, (void)reuse;
     return tw_queue_open(op, NULL, NULL, &queue);
 }
 

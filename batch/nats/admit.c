@@ -59,10 +59,12 @@ tw_status tw_job_admit(tw_op *op, const tw_worker_options *options, const cJSON 
                        cJSON **job)
 {
     const cJSON *schema = tw_json_get(message, "output_schema");
-    *job = tw_json("{task:%s, flow:%s, url:%s, login:%s, vars:%j, safe_to_retry:%b}",
-                   tw_json_string(message, "task", NULL), tw_json_string(message, "flow", NULL),
-                   tw_json_string(message, "url", NULL), tw_json_string(message, "login", NULL),
-                   tw_json_get(message, "vars"), tw_json_bool(message, "safe_to_retry", false));
+    *job = tw_json(
+        "{task:%s, flow:%s, url:%s, login:%s, vars:%j, safe_to_retry:%b, reuse:%j, kept_flow:%j}",
+        tw_json_string(message, "task", NULL), tw_json_string(message, "flow", NULL),
+        tw_json_string(message, "url", NULL), tw_json_string(message, "login", NULL),
+        tw_json_get(message, "vars"), tw_json_bool(message, "safe_to_retry", false),
+        tw_json_get(message, "reuse"), tw_json_get(message, "kept_flow"));
     tw_status rc = *job ? tw_job_check(op, *job) : tw_op_nomem(op);
     if (rc || (rc = confine(op, *job, "flow", options->flows, "flows")) ||
         (rc = confine(op, *job, "login", options->logins, "logins")) ||

@@ -22,7 +22,8 @@ tw_status tw_queue_open(tw_op *op, const tw_nats_server *server, const tw_batch_
 void tw_queue_free(tw_queue *queue);
 
 /* Submits the rows that are not done, and records their results. schema may be NULL. */
-tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema);
+tw_status tw_queue_run_batch(tw_op *op, tw_queue *queue, tw_batch *batch, const cJSON *schema,
+                             bool reuse);
 
 /* Runs jobs until op is cancelled. */
 tw_status tw_queue_work(tw_op *op, tw_queue *queue, const tw_worker_options *options);

@@ -195,3 +195,13 @@ tw_status tw_locate_content(tw_op *op, tw_page *page, const cJSON *indexes, tw_c
     }
     return rc;
 }
+
+tw_status tw_locate_labelled(tw_op *op, tw_page *page, cJSON **out)
+{
+    tw_world *top;
+    *out = NULL;
+    tw_status rc = tw_page_top(op, page, &top);
+    if (!rc)
+        rc = tw_world_call(op, top, bundle, "labelledValues", tw_json("[]"), out);
+    return rc ? rc : tw_page_mask(op, page, *out);
+}

@@ -38,6 +38,10 @@ tw_status tw_locate(tw_op *op, tw_page *page, const cJSON *target, const tw_loca
  * start with "#" are hints for exporters. */
 tw_status tw_locate_identify(tw_op *op, tw_page *page, int index, tw_purpose purpose, cJSON **out);
 
+/* The top document's values that have a label or a row: [{value, named_by, capture, pattern?}],
+ * where the last two are what a flow's `capture` needs to read it again. Masked. */
+tw_status tw_locate_labelled(tw_op *op, tw_page *page, cJSON **out);
+
 /* Adds tw_locate_identify()'s answer as `locator` to a target from tw_page_check(). A page that
  * does not answer leaves it out, and is TW_OK. target may be NULL. */
 tw_status tw_locate_annotate(tw_op *op, tw_page *page, tw_purpose purpose, cJSON *target);

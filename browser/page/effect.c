@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "base/url.h"
 #include "browser/page/internal.h"
@@ -68,6 +69,13 @@ static bool is_same_request(const cJSON *a, const cJSON *b)
            tw_json_is(a, "path", tw_json_string(b, "path", ""));
 }
 
+/* A new string. */
+static char *path_of(const char *url)
+{
+    const char *host = strstr(url, "://"), *start = host ? host + 3 + strcspn(host + 3, "/") : "";
+    return strndup(start, strcspn(start, "?#"));
+}
+
 /* Only the site's own requests count, and of those only the ones that the action led to. */
 static cJSON *read_request(const tw_page *page, cJSON *record, const cJSON *request)
 {
@@ -76,8 +84,7 @@ static cJSON *read_request(const tw_page *page, cJSON *record, const cJSON *requ
     if (!host || tw_json_int64(request, "began", 0) < page->effect_since_ms ||
         !tw_url_same_site(url, tw_json_string(request, "from", "")))
         return tw_json("{}");
-    const char *start = host + 3 + strcspn(host + 3, "/");
-    char *path = strndup(start, strcspn(start, "?#"));
+    char *path = path_of(url);
     cJSON *entry = path ? tw_json("{method:%j, path:%s, status:%d}", tw_json_get(request, "method"),
                                   path, status)
                         : NULL;
@@ -177,11 +184,63 @@ static bool is_shown_in(const cJSON *message, const char *shown)
     return strstr(shown, tw_json_string(message, "text", "")) != NULL;
 }
 
+/* A form that left the page is a write too. A server that took it may lead on to another page. */
+static void weigh_form(tw_page *page, const cJSON *form)
+{
+    const cJSON *arrival = tw_json_get(page->effect, "page");
+    const char *url = tw_json_string(form, "url", "");
+    bool arrived = tw_json_get(arrival, "new_document") && !tw_json_get(arrival, "load_error");
+    if (!tw_url_same_site(url, tw_json_string(form, "from", "")) ||
+        !(arrived || tw_json_get(arrival, "load_error") || tw_json_get(arrival, "blocked")))
+        return;
+    char *path = path_of(url), *landing = path_of(tw_json_string(arrival, "url", url));
+    int status = !arrived                      ? 0
+                 : tw_str_equal(path, landing) ? tw_json_int(arrival, "http_status", 200)
+                                               : 303;
+    tw_effect_add(page, path && landing
+                            ? tw_json("{%s:[{method:'POST', path:%s, status:%d, form:true}]}",
+                                      status && status < 400 ? "writes" : "requests", path, status)
+                            : NULL);
+    free(landing);
+    free(path);
+}
+
+/* A site answers what was sent in text that stays, too. A page that cannot say has none. */
+static void add_notes(tw_op *op, tw_page *page)
+{
+    const cJSON *record = page->effect;
+    cJSON *notes = NULL;
+    tw_world *top;
+    tw_op asking;
+    tw_op_init(&asking, op, 0);
+    tw_position now = tw_context_position(page->context);
+    if ((tw_json_get(record, "writes") || tw_json_at(record, "page.new_document")) &&
+        !now.navigating && !now.dialog_open &&
+        !tw_json_is(tw_json_at(record, "pending.0"), "kind", "frozen") &&
+        !tw_page_top(&asking, page, &top) &&
+        !tw_world_call(&asking, top, "page", "readStanding", tw_json("[false]"), &notes))
+        tw_effect_add(page, tw_json("{page:%j}", notes));
+    cJSON_Delete(notes);
+}
+
+tw_status tw_effect_standing(tw_op *op, tw_page *page, cJSON **out)
+{
+    tw_world *top;
+    *out = NULL;
+    tw_status rc = tw_page_top(op, page, &top);
+    if (!rc)
+        rc = tw_world_call(op, top, "page", "readStanding", tw_json("[true]"), out);
+    return rc ? rc : tw_page_mask(op, page, *out);
+}
+
 /* Settles what only the whole record can tell. */
 static void weigh(tw_page *page)
 {
     const cJSON *request;
-    cJSON *record = page->effect;
+    cJSON *record = page->effect, *form = cJSON_DetachItemFromObjectCaseSensitive(record, "posted");
+    if (form)
+        weigh_form(page, form);
+    cJSON_Delete(form);
     cJSON_ArrayForEach(request, tw_json_get(record, "requests")) {
         tw_buf text = {0};
         tw_effect_describe_request(request, &text);
@@ -205,6 +264,17 @@ const cJSON *tw_effect_aftermath(tw_page *page)
 {
     take_aftermath(page);
     return page->aftermath;
+}
+
+tw_status tw_effect_join_aftermath(tw_op *op, tw_page *page, cJSON *effect)
+{
+    take_aftermath(page);
+    tw_status rc = page->aftermath ? tw_page_mask(op, page, page->aftermath) : tw_op_nomem(op);
+    if (!rc)
+        rc = merge(op, effect, page->aftermath);
+    cJSON_Delete(page->aftermath);
+    page->aftermath = NULL;
+    return rc;
 }
 
 void tw_effect_tell_aftermath(tw_page *page, const char *shown, tw_buf *out)
@@ -235,6 +305,7 @@ tw_status tw_effect_close(tw_op *op, tw_page *page, cJSON **effect, tw_buf *sent
     cJSON *record = page->effect;
     if (record) {
         take_facts(page, record);
+        add_notes(op, page);
         weigh(page);
     }
     page->effect = NULL;

@@ -151,7 +151,7 @@ typedef struct {
     tw_world *world; /* the frame that is acted on, or NULL */
     tw_tab_state before;
     int64_t since_ms; /* by the browser's clock */
-    uint64_t loads_begun, downloads;
+    uint64_t loads_begun, downloads, url_hash;
     bool skips_frame; /* nothing that the action does can show first in the next frame */
 } tw_watch;
 

@@ -37,6 +37,7 @@ tw_watch tw_watch_tab(tw_page *page, tw_tab *tab)
         .since_ms = tw_wall_ms() + page->clock_offset_ms - 1,
         .loads_begun = tw_page_events_count(page, &page->events.loads_begun),
         .downloads = tw_page_events_count(page, &page->events.downloads),
+        .url_hash = tw_context_position(page->context).url_hash,
     };
 }
 
@@ -258,6 +259,12 @@ static void record_arrival(const tw_watch *watch, tw_tab *tab)
 {
     tw_tab_state state = tw_tab_get_state(tab);
     bool same_tab = tab == watch->tab;
+    tw_buf url = {0};
+    tw_tab_url(tab, &url);
+    if (!same_tab || state.document != watch->before.document ||
+        tw_context_position(watch->page->context).url_hash != watch->url_hash)
+        tw_effect_add(watch->page, tw_json("{page:{url:%s}}", tw_buf_text(&url)));
+    tw_buf_clear(&url);
     if (same_tab && state.navigations == watch->before.navigations)
         return;
     bool is_new = !same_tab || state.document != watch->before.document;
@@ -265,6 +272,8 @@ static void record_arrival(const tw_watch *watch, tw_tab *tab)
         tw_effect_add(watch->page, tw_json("{page:{new_document:true}}"));
     if (is_new && state.http_status)
         tw_effect_add(watch->page, tw_json("{page:{http_status:%d}}", state.http_status));
+    if (state.blocked)
+        tw_effect_add(watch->page, tw_json("{page:{blocked:true}}"));
     if (*state.net_error && !state.blocked && strcmp(state.net_error, "net::ERR_ABORTED") != 0)
         tw_effect_add(watch->page, tw_json("{page:{load_error:%s}}", state.net_error));
 }

@@ -22,8 +22,8 @@ static tw_status read_rows(const tw_invocation *call, const tw_row_defaults *def
 
 static bool is_local_only(const char *option)
 {
-    static const char *const others[] = {"url",  "var",     "output-schema",
-                                         "home", "browser", "encoding"};
+    static const char *const others[] = {"url",     "var",      "output-schema", "home",
+                                         "browser", "encoding", "reuse"};
     for (size_t i = 0; i < TW_COUNT(others); i++)
         if (tw_str_equal(option, others[i]))
             return false;
@@ -56,7 +56,8 @@ static int run_rows(const tw_invocation *call, tw_batch_view *view, tw_rows *row
     tw_status rc = tw_batch_open(call->op, rows, &options, &batch);
     bool began = !rc;
     if (began) {
-        rc = queue ? tw_queue_run_batch(call->op, queue, &batch, schema)
+        rc = queue ? tw_queue_run_batch(call->op, queue, &batch, schema,
+                                        tw_config_flag(call->config, "reuse"))
                    : tw_batch_run(call->op, &batch, call->config,
                                   tw_json_int(call->flags, "jobs", 1));
         tw_batch_view_summarize(view, &batch.counts);

@@ -138,9 +138,17 @@ async function awaitText(page, { until, gone, seconds = 30 }) {
 // Picks from a <select>, or from a dropdown that is built otherwise.
 async function choose(page, dropdown, text) {
   if (await dropdown.evaluate((node) => node.localName === "select")) return dropdown.selectOption(text);
-  const option = page.getByRole("option", { name: named(text) }).or(page.getByRole("menuitem", { name: named(text) }));
-  if (!(await option.isVisible())) await dropdown.click();
-  await option.click();
+  const byRole = page.getByRole("option", { name: named(text) }).or(page.getByRole("menuitem", { name: named(text) }));
+  if (await byRole.isVisible()) return byRole.click();
+  // With no roles, the option is the text that the click or the typing brings into view.
+  const byText = page.getByText(named(text)).filter({ visible: true });
+  await byText.evaluateAll((nodes) => nodes.forEach((node) => node.setAttribute("data-shown-before", "")));
+  const fresh = byText.and(page.locator(":not([data-shown-before])"));
+  await dropdown.click();
+  const offered = await byRole.or(fresh).first().waitFor({ timeout: 1000 }).then(() => true, () => false);
+  if (!offered) await page.keyboard.type(text);
+  await byRole.or(fresh).last().click();
+  await page.locator("[data-shown-before]").evaluateAll((nodes) => nodes.forEach((node) => node.removeAttribute("data-shown-before")));
 }
 
 // Gives a file to a file input, or to the button that stands for one.
@@ -163,4 +171,72 @@ function answerDialogs(context) {
     return answer?.accept ? dialog.accept(answer.text || dialog.defaultValue()) : dialog.dismiss();
   });
   return answers;
+}
+
+// Starts to note the writes to this site, and the alerts that are already shown.
+async function watchEffect(page) {
+  const seen = { writes: [], alerts: await page.getByRole("alert").allInnerTexts() };
+  const site = (url) => new URL(url).hostname.split(".").slice(-2).join(".");
+  const note = (request, status) => {
+    const ours = !["GET", "HEAD"].includes(request.method()) && request.resourceType() !== "ping" && site(request.url()) === site(page.url());
+    if (ours) seen.writes.push({ line: `${request.method()} ${new URL(request.url()).pathname}`, status });
+  };
+  page.context().on("response", (response) => note(response.request(), response.status()));
+  return seen;
+}
+
+// A step's check. In its signs, * and :id stand for what changes, and $name for a variable.
+async function expectEffect(page, seen, { request, url, text, despite = [] }) {
+  const part = (any) => (token) => {
+    if (token === "*" || token === ":id") return token === "*" ? any : "([^/]*\\d[^/]*|[^/]{16,})";
+    const value = token === "$$" ? undefined : vars[/^\$\{?([^{}]+)/.exec(token)?.[1]];
+    if (value === undefined) return token === " " ? "\\s*" : `\\${token[0]}`;
+    const words = (`${value}`.match(/[a-z0-9]+/gi) ?? []).slice(0, 3).join(" ");
+    return `.*${words.replace(/[a-z]/gi, (c) => `[${c.toLowerCase()}${c.toUpperCase()}]`).replaceAll(" ", ".*")}.*`;
+  };
+  const source = (sign, any) => sign.replace(/\$\$|\$\{[^}]+\}|\$[\p{L}\p{N}_]+|:id|[ *.+?^${}()|[\]\\]/gu, part(any));
+  const path = (sign) => new RegExp(`^${source(sign, "[^/]*")}/?$`);
+  const words = (sign) => new RegExp(source(sign, ".*"));
+  const lines = (failed) => seen.writes.filter(({ status }) => status >= 400 === failed).map(({ line }) => line);
+  if (request) await expect.poll(() => lines(false)).toContainEqual(expect.stringMatching(path(request)));
+  if (url) await expect(page).toHaveURL(({ pathname, hash }) => path(url).test(pathname + (/^#[/!]/.test(hash) ? hash.split("?")[0] : "")));
+  if (text) await expect(page.getByText(words(text)).first()).toBeVisible();
+  expect(lines(true).filter((line) => !despite.some((sign) => path(sign).test(line)))).toEqual([]);
+  const alerts = text ? [] : await page.getByRole("alert").filter({ visible: true }).allInnerTexts();
+  expect(alerts.filter((alert) => alert.trim() && !seen.alerts.includes(alert) && !despite.some((sign) => words(sign).test(alert)))).toEqual([]);
+}
+
+// Whether a toggle is checked, pressed or expanded, or the opposite.
+async function hasState(element, state) {
+  const kind = { unchecked: "checked", released: "pressed", collapsed: "expanded" }[state] ?? state;
+  const on = await element.evaluate((node, name) => {
+    const native = name === "checked" ? (node.control ?? node).checked : node.localName === "summary" ? node.parentElement.open : undefined;
+    return native ?? node.getAttribute(`aria-${name}`) === "true";
+  }, kind);
+  return on === (kind === state);
+}
+
+// Whether an element is there to be used, within a second.
+async function isThere(element) {
+  return expect(element.filter({ visible: true })).toBeEnabled({ timeout: 1000 }).then(() => true, () => false);
+}
+
+// Those of the fields that hold this text.
+async function holding(fields, text) {
+  const position = () => fields.evaluateAll((nodes, wanted) => nodes.findIndex((node) => node.value === wanted), text);
+  await expect.poll(position).toBeGreaterThan(-1);
+  return fields.nth(await position());
+}
+
+// Saves a picture, as a PNG unless its name says otherwise.
+async function savePicture(page, name) {
+  await page.screenshot({ path: test.info().outputPath(/\.(png|jpe?g)$/i.test(name) ? name : `${name}.png`) });
+}
+
+// Saves the page as a PDF.
+async function savePdf(page, options) {
+  const { file_name, print_background = true, landscape, scale, paper_format = "Letter", display_header_footer = true } = options;
+  const path = test.info().outputPath(`${(file_name || "page").replace(/\.pdf$/i, "")}.pdf`);
+  const templates = { headerTemplate: options.header_template, footerTemplate: options.footer_template };
+  await page.pdf({ path, printBackground: print_background, landscape, scale, format: paper_format, displayHeaderFooter: display_header_footer, ...templates });
 }

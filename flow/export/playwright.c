@@ -106,6 +106,8 @@ static void add_kind(tw_buf *out, const cJSON *target)
         add_words(out, name ? ".getByTitle(" : ".getByText(",
                   name ? name : tw_json_get(target, "text"), ").filter({ visible: true })");
     }
+    if (tw_json_get(target, "text") && (role || name))
+        add_words(out, ".filter({ hasText: ", tw_json_get(target, "text"), " })");
     if (!css || css_alone)
         return;
     tw_buf_puts(out, ".and(");
@@ -216,6 +218,8 @@ static void add_locator(tw_buf *out, const cJSON *written)
     bool within = tw_json_get(target, "within"), row = tw_json_get(target, "row");
     int nth = tw_json_int(target, "nth", 0);
     out->failed |= !target;
+    const char *value = tw_json_string(target, "value", NULL);
+    tw_buf_puts(out, value ? "(await holding(" : "");
     tw_buf_puts(out, nth && !follows ? "(await nthOf(" : "");
     if (within || !row)
         add_frames(out, target);
@@ -230,7 +234,9 @@ static void add_locator(tw_buf *out, const cJSON *written)
     add_kind(out, target);
     if (follows || (within && row))
         tw_buf_putc(out, ')');
-    if (follows)
+    if (value)
+        add_call(out, ", ", value, "))");
+    else if (follows)
         tw_buf_printf(out, ".nth(%d)", nth ? nth - 1 : 0);
     else if (nth)
         tw_buf_printf(out, ", %d, %d))", nth, tw_json_int(target, "of", 0));
@@ -341,8 +347,6 @@ static tw_status add_action(tw_op *op, tw_buf *out, const tw_registry *registry,
     tw_status rc = form ? tw_step_params(op, s.action, step, tw_step_fields, &s.params) : TW_OK;
     if (rc)
         return rc;
-    cJSON_DeleteItemFromObjectCaseSensitive(s.params, "#");
-    cJSON_DeleteItemFromObjectCaseSensitive(s.params, "#tab");
     while (form && form->code && !fits(&s, form->when))
         form++;
     if (form && form->code)
@@ -367,9 +371,14 @@ static tw_status add_step(tw_op *op, tw_buf *out, const tw_registry *registry, c
     tw_status rc = TW_OK;
     if (tw_step_param(registry, step, TW_ROLE_CONSENT))
         return TW_OK;
+    const cJSON *checked = step; /* what a dialog's answer brings about, this step does here */
     for (const cJSON *next = step->next; !rc && tw_step_param(registry, next, TW_ROLE_CONSENT);
-         next = next->next)
+         next = next->next) {
         rc = add_action(op, out, registry, next);
+        checked = tw_json_get(next, "check") ? next : checked;
+    }
+    if (tw_json_get(checked, "check"))
+        tw_buf_puts(out, "  seen = await watchEffect(page);\n");
     if (file || opens || closes)
         tw_buf_printf(out, "  awaited = %s.waitForEvent(\"%s\");\n",
                       file || closes ? "page" : "context",
@@ -383,7 +392,40 @@ static tw_status add_step(tw_op *op, tw_buf *out, const tw_registry *registry, c
     else if (opens || closes)
         tw_buf_puts(out, opens ? "  page = await awaited;\n"
                                : "  await awaited;\n  page = context.pages().at(-1);\n");
+    const cJSON *check = tw_json_get(checked, "check");
+    if (check) {
+        tw_buf_puts(out, "  await expectEffect(page, seen, ");
+        if (cJSON_IsObject(check))
+            tw_json_write(out, check);
+        tw_buf_puts(out, cJSON_IsObject(check) ? ");\n" : "{});\n");
+    }
     return TW_OK;
+}
+
+/* A toggle, an optional step and a repeated one each run on a condition about their target. */
+static tw_status add_conditional_step(tw_op *op, tw_buf *out, const tw_registry *registry,
+                                      const cJSON *step)
+{
+    const char *state = tw_json_string(step, "to_be", NULL);
+    bool repeats = tw_json_get(step, "repeat");
+    if (!state && !repeats && !tw_json_get(step, "optional"))
+        return add_step(op, out, registry, step);
+    tw_buf inner = {0};
+    tw_status rc = add_step(op, &inner, registry, step);
+    tw_buf_puts(out, state     ? "  if (!(await hasState("
+                     : repeats ? "  while (await isThere("
+                               : "  if (await isThere(");
+    add_locator(out, step->child);
+    if (state)
+        tw_buf_printf(out, ", \"%s\"))) {\n  ", state);
+    else
+        tw_buf_puts(out, ")) {\n  ");
+    tw_buf_puts(&inner, repeats ? "  await page.waitForLoadState(\"networkidle\");\n" : "");
+    tw_str_replace(out, tw_buf_text(&inner), "\n", "\n  ");
+    tw_buf_puts(out, "}\n");
+    out->failed |= inner.failed;
+    tw_buf_clear(&inner);
+    return rc;
 }
 
 /* Each helper is a paragraph of the asset that starts with its comment. Only those in use go out.
@@ -430,7 +472,7 @@ tw_status tw_playwright_write(tw_op *op, const tw_registry *registry, const cJSO
         tw_buf_puts(&steps, "  await page.goto(address(home.href));\n");
     cJSON_ArrayForEach(step, tw_json_get(flow, "steps"))
         if (!rc)
-            rc = add_step(op, &steps, registry, step);
+            rc = add_conditional_step(op, &steps, registry, step);
     if (tw_str_starts(tw_json_string(flow, "#end", ""), "http")) {
         tw_buf_puts(&steps, "  await expect(page).toHaveURL(like(address(");
         add_span(&steps, tw_json_string(flow, "#end", ""),
@@ -442,6 +484,8 @@ tw_status tw_playwright_write(tw_op *op, const tw_registry *registry, const cJSO
     tw_buf_puts(&body, ", async ({ context, page }) => {\n");
     if (strstr(tw_buf_text(&steps), "  answers.push("))
         tw_buf_puts(&body, "  const answers = answerDialogs(context);\n");
+    if (strstr(tw_buf_text(&steps), "  seen = "))
+        tw_buf_puts(&body, "  let seen;\n");
     if (strstr(tw_buf_text(&steps), "  awaited = "))
         tw_buf_puts(&body, "  let awaited;\n");
     tw_buf_printf(&body, "%s});\n", tw_buf_text(&steps));

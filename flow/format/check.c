@@ -44,14 +44,23 @@ static tw_status unknown_key(const checker *c, const cJSON *member, const char *
     return mistake(c, member, "%s has no key \"%s\"", owner, key);
 }
 
+static bool is_flag(const char *text)
+{
+    return tw_str_equal_nocase(text, "true") || tw_str_equal_nocase(text, "false");
+}
+
 static tw_status check_shape(const checker *c, const tw_shape *shape, const cJSON *value)
 {
     const cJSON *member;
-    if (shape->takes_text && cJSON_IsString(value))
+    const char *text = cJSON_GetStringValue(value);
+    if (text && (shape->takes_text || (shape->takes_flag && is_flag(text))))
         return TW_OK;
     if (!cJSON_IsObject(value) || !value->child)
         return mistake(c, value, "expected a %s here: %s such as `%s: ...`", shape->name,
-                       shape->takes_text ? "text, or keys" : "keys", shape->fields->key);
+                       shape->takes_text   ? "text, or keys"
+                       : shape->takes_flag ? "true, false, or keys"
+                                           : "keys",
+                       shape->fields->key);
     cJSON_ArrayForEach(member, value) {
         const tw_field *field = tw_field_find(shape->fields, member->string);
         tw_suggestion suggestion = {member->string};
@@ -312,8 +321,7 @@ static tw_status check_scalar(const checker *c, const tw_field *field, const cJS
         return check_name(c, value, text);
     if (field->kind == TW_FIELD_REGEX)
         return check_regex(c, value);
-    if (field->kind == TW_FIELD_FLAG && !tw_str_equal_nocase(text, "true") &&
-        !tw_str_equal_nocase(text, "false"))
+    if (field->kind == TW_FIELD_FLAG && !is_flag(text))
         return mistake(c, value, "`%s` is true or false, not \"%s\"", key, text);
     if (field->kind == TW_FIELD_COUNT &&
         (!*text || strlen(text) > 9 || text[strspn(text, "0123456789")]))
@@ -325,9 +333,24 @@ static tw_status check_scalar(const checker *c, const tw_field *field, const cJS
     return TW_OK;
 }
 
+static tw_status check_texts(const checker *c, const tw_field *field, const cJSON *list)
+{
+    const cJSON *item;
+    tw_status rc = cJSON_IsArray(list)
+                       ? TW_OK
+                       : mistake(c, list, "`%s` needs a list, as in [a, b]", field->key);
+    cJSON_ArrayForEach(item, list)
+        rc = rc ? rc : check_scalar(c, field, item);
+    return rc;
+}
+
 static tw_status check_field(const checker *c, const tw_field *field, const cJSON *value)
 {
     switch (field->kind) {
+    case TW_FIELD_ANY:
+        return TW_OK;
+    case TW_FIELD_TEXTS:
+        return check_texts(c, field, value);
     case TW_FIELD_SHAPE:
         return check_shape(c, field->shape, value);
     case TW_FIELD_SHAPE_OR_SHAPES:

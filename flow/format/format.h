@@ -35,6 +35,15 @@ extern const tw_shape tw_shape_steps[];
 /* What an action may have beside its parameters: as a step, and in a scripted reply. */
 extern const tw_field tw_step_fields[], tw_scripted_fields[];
 
+/* A value of `to_be`, and the member of an effect's target that it is about. */
+typedef struct {
+    const char *name, *key;
+    bool on;
+} tw_toggle_state;
+
+/* Ends with an empty entry. */
+extern const tw_toggle_state tw_toggle_states[];
+
 const tw_shape *tw_step_shape(const char *key);
 
 /* Checked values, which are still text. */
@@ -56,6 +65,8 @@ const char *tw_action_target_param(const tw_action *action, const char *key);
 const cJSON *tw_step_head(const tw_registry *registry, const cJSON *step);
 /* The parameter in this role of the action that a step runs, or NULL. */
 const char *tw_step_param(const tw_registry *registry, const cJSON *step, tw_param_role role);
+/* Whether --reuse leaves a step to the model: one that was judged, calls a model or asks. */
+bool tw_step_is_for_model(const cJSON *step);
 /* A new object with the parameters that a step gives, apart from its targets and its tab. */
 tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
                          const tw_field *beside, cJSON **out);
@@ -71,6 +82,22 @@ typedef struct {
 /* Whether a reference starts at text. */
 bool tw_reference_at(const char *text, tw_reference *out);
 bool tw_is_variable_name(const char *text);
+/* Whether any text in value, apart from notes, has this variable; with NULL, any variable. */
+bool tw_refers_to(const cJSON *value, const char *name);
+static inline bool tw_has_reference(const cJSON *value)
+{
+    return tw_refers_to(value, NULL);
+}
+
+/* ---- What recording and replaying must agree on ---- */
+
+/* Appends the path that a `check` has of an address: with a route such as #/orders, and no query.
+ */
+void tw_flow_path_of_url(tw_buf *out, const char *url);
+/* Whether a request of an effect can change the site. */
+bool tw_request_writes(const cJSON *request);
+/* The first number in text such as "-$1,234.50" or "1.234,5 €". */
+bool tw_number_in(const char *text, double *out);
 
 /* ---- Checking and writing ---- */
 

@@ -62,6 +62,10 @@ static cJSON *list_of(cJSON *item)
 static cJSON *field_schema(builder *b, const tw_field *field)
 {
     switch (field->kind) {
+    case TW_FIELD_ANY:
+        return tw_json("{}");
+    case TW_FIELD_TEXTS:
+        return list_of(reference("text"));
     case TW_FIELD_NAME:
         return reference("name");
     case TW_FIELD_FLAG:
@@ -117,6 +121,8 @@ static cJSON *shape_schema(builder *b, const tw_shape *shape)
 {
     cJSON *object = new_object();
     add_fields(b, object, shape->fields);
+    if (shape->takes_flag)
+        return tw_json("{anyOf:[{type:'boolean'}, %o]}", object);
     return shape->takes_text ? tw_json("{anyOf:[%o, %o]}", reference("text"), object) : object;
 }
 

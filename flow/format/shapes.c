@@ -102,7 +102,27 @@ static const tw_shape reply = {
         "as", TW_FIELD_NAME, "The variable that gets the value.", NULL, needed                     \
     }
 
+static const tw_shape check = {
+    "check",
+    TW_FIELDS(
+        {"request", TW_FIELD_TEXT, "A write that must go through, such as POST /orders."},
+        {"url", TW_FIELD_TEXT, "The path at which the step must arrive."},
+        {"text", TW_FIELD_TEXT, "What the page must say."},
+        {"despite", TW_FIELD_TEXTS, "Alerts, failed requests and surprises that do no harm."}),
+    .takes_flag = true,
+};
+
+#define JUDGED                                                                                     \
+    {                                                                                              \
+        "judged", TW_FIELD_FLAG, "A model chose this, and may choose otherwise today."             \
+    }
+
 const tw_field tw_step_fields[] = {
+    {"check", TW_FIELD_SHAPE, "What shows that it worked; false waives every check.", &check},
+    {"to_be", TW_FIELD_CHOICE, "The state to reach. A toggle that has it is left alone.",
+     .choices = "checked|unchecked|pressed|released|expanded|collapsed"},
+    {"repeat", TW_FIELD_FLAG, "Do it until its target is gone or disabled."},
+    JUDGED,
     OPTIONAL,
     TIMEOUT,
     AS(false),
@@ -139,7 +159,9 @@ const tw_shape tw_shape_steps[] = {
          {"capture", TW_FIELD_SHAPE, "Reads an element into the result.", &tw_shape_target, true},
          AS(true), {"attribute", TW_FIELD_TEXT, "Read this attribute in place of the text."},
          {"pattern", TW_FIELD_REGEX, "Keep only what this matches, or its first group."},
-         {"all", TW_FIELD_FLAG, "Read every match into a list."}, OPTIONAL, TIMEOUT)},
+         {"all", TW_FIELD_FLAG, "Read every match into a list."},
+         {"number", TW_FIELD_FLAG, "Keep the number in it, as a number."}, JUDGED, OPTIONAL,
+         TIMEOUT)},
     {"if", TW_FIELDS({"if", TW_FIELD_SHAPE, "A condition.", &tw_shape_condition, true},
                      {"then", TW_FIELD_STEPS, "Steps for when it holds.", NULL, true},
                      {"else", TW_FIELD_STEPS, "Steps for when it does not."}, TIMEOUT)},
@@ -174,7 +196,11 @@ const tw_shape tw_shape_flow = {
               {"serve", TW_FIELD_TEXT, "A folder to serve as the site."},
               {"login", TW_FIELD_TEXT, "A flow that logs in, run once for a whole suite."},
               {"options", TW_FIELD_OPTIONS, "Options for this file under `tabwright test`."},
-              {"steps", TW_FIELD_STEPS, "What to do, in order.", NULL, true}),
+              {"steps", TW_FIELD_STEPS, "What to do, in order.", NULL, true},
+              {"answer", TW_FIELD_ANY, "The result, as text or data, with variables in it."},
+              {"judged", TW_FIELD_CHOICE, "What only a model can decide anew.",
+               .choices = "answer|route"},
+              {"learned", TW_FIELD_PAIRS, "For --reuse: what the model spent on the task."}),
 };
 
 const tw_shape *tw_step_shape(const char *key)
@@ -197,3 +223,13 @@ int64_t tw_flow_duration(const cJSON *object, const char *key, int64_t fallback)
     const char *text = tw_json_string(object, key, NULL);
     return text && tw_duration_parse(text, &ms) ? ms : fallback;
 }
+
+const tw_toggle_state tw_toggle_states[] = {
+    {"checked", "checked", true},
+    {"unchecked", "checked", false},
+    {"pressed", "pressed", true},
+    {"released", "pressed", false},
+    {"expanded", "expanded", true},
+    {"collapsed", "expanded", false},
+    {0},
+};

@@ -57,6 +57,12 @@ const char *tw_step_param(const tw_registry *registry, const cJSON *step, tw_par
     return action ? tw_action_param(action, role) : NULL;
 }
 
+bool tw_step_is_for_model(const cJSON *step)
+{
+    return tw_flow_flag(step, "judged", false) || tw_flow_flag(step, "needs_model", false) ||
+           tw_json_get(step, "ask");
+}
+
 tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
                          const tw_field *beside, cJSON **out)
 {
@@ -69,7 +75,8 @@ tw_status tw_step_params(tw_op *op, const tw_action *action, const cJSON *step,
     if (!rc && plain && first && cJSON_IsString(head))
         rc = tw_json_set(op, params, first, tw_json("%j", head));
     cJSON_ArrayForEach(member, step)
-        if (!rc && member != head && !tw_field_find(beside, member->string) &&
+        if (!rc && member != head && member->string[0] != '#' &&
+            !tw_field_find(beside, member->string) &&
             !tw_action_target_param(action, member->string))
             rc = tw_json_set(op, params, member->string, tw_json("%j", member));
     if (rc)
@@ -94,4 +101,19 @@ bool tw_reference_at(const char *text, tw_reference *out)
     else
         *out = (tw_reference){text + 1, size, text + 1 + size};
     return out->size > 0;
+}
+
+bool tw_refers_to(const cJSON *value, const char *name)
+{
+    const cJSON *member;
+    tw_reference reference;
+    cJSON_ArrayForEach(member, value)
+        if (!(member->string && member->string[0] == '#') && tw_refers_to(member, name))
+            return true;
+    for (const char *at = cJSON_IsString(value) ? value->valuestring : ""; *at;
+         at += tw_str_starts(at, "$$") ? 2 : 1)
+        if (tw_reference_at(at, &reference) &&
+            (!name || (strlen(name) == reference.size && tw_str_starts(reference.name, name))))
+            return true;
+    return false;
 }

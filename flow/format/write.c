@@ -42,10 +42,12 @@ static bool emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_text)
 static bool is_typed_field(const cJSON *value)
 {
     const tw_field *const tables[] = {tw_step_fields, tw_shape_target.fields,
+                                      tw_step_shape("capture")->fields,
                                       tw_step_shape("expect")->fields->shape->fields};
     for (size_t i = 0; value->string && *value->valuestring && i < TW_COUNT(tables); i++) {
         const tw_field *field = tw_field_find(tables[i], value->string);
-        if (field && (field->kind == TW_FIELD_FLAG || field->kind == TW_FIELD_COUNT))
+        if (field && (field->kind == TW_FIELD_FLAG || field->kind == TW_FIELD_COUNT ||
+                      (field->shape && field->shape->takes_flag)))
             return !tw_str_equal_nocase(value->valuestring, "null");
     }
     return false;
@@ -145,7 +147,7 @@ tw_status tw_flow_write(tw_op *op, const cJSON *root, tw_buf *out)
     cJSON_ArrayForEach(member, root) {
         if (is_hidden(member))
             continue;
-        if (!member->child) {
+        if (!member->child || !strcmp(member->string, "answer")) {
             write_member(out, member);
             continue;
         }

@@ -31,7 +31,8 @@ static size_t spelled(const char *at, const char *value, bool is_url)
     return (size_t)(at - start);
 }
 
-static bool stands_alone(const char *text, const char *at, size_t size, bool is_url)
+static bool stands_alone(const char *text, const char *at, size_t size, bool is_url,
+                         size_t shortest)
 {
     if (at == text && !at[size])
         return true;
@@ -40,18 +41,17 @@ static bool stands_alone(const char *text, const char *at, size_t size, bool is_
     const char *host = is_url ? strstr(text, "://") : NULL;
     if (host && at > text && at < host + 3 + strcspn(host + 3, "/"))
         return false;
-    return size >= SHORTEST_INNER_VALUE && (at == text || !is_word_part(at[-1])) &&
-           !is_word_part(at[size]);
+    return size >= shortest && (at == text || !is_word_part(at[-1])) && !is_word_part(at[size]);
 }
 
 static const cJSON *variable_at(const char *text, const char *at, bool is_url, const cJSON *vars,
-                                size_t *size)
+                                size_t shortest, size_t *size)
 {
     const cJSON *variable, *longest = NULL;
     *size = 0;
     cJSON_ArrayForEach(variable, vars) {
         size_t found = cJSON_IsString(variable) ? spelled(at, variable->valuestring, is_url) : 0;
-        if (found > *size && stands_alone(text, at, found, is_url)) {
+        if (found > *size && stands_alone(text, at, found, is_url, shortest)) {
             longest = variable;
             *size = found;
         }
@@ -71,12 +71,13 @@ static void write_reference(tw_buf *out, const char *name, const char *rest)
     tw_buf_printf(out, is_bare ? "$%s" : "${%s}", name);
 }
 
-void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used)
+static void parameterise(tw_buf *out, const char *text, bool is_url, size_t shortest,
+                         const cJSON *vars, cJSON *used)
 {
     size_t size;
     for (const char *at = text; *at;) {
         const char *end = tw_str_starts(at, "<secret>") ? strstr(at, "</secret>") : NULL;
-        const cJSON *variable = end ? NULL : variable_at(text, at, is_url, vars, &size);
+        const cJSON *variable = end ? NULL : variable_at(text, at, is_url, vars, shortest, &size);
         if (end) {
             size = (size_t)(end - at) + strlen("</secret>");
             tw_buf_add(out, at, size);
@@ -87,13 +88,32 @@ void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *va
                 out->failed = true;
         } else {
             if (*at == '$' && (tw_name_size(at + 1) || (at[1] && strchr("{$", at[1])) ||
-                               variable_at(text, at + 1, is_url, vars, &size)))
+                               variable_at(text, at + 1, is_url, vars, shortest, &size)))
                 tw_buf_putc(out, '$');
             tw_buf_putc(out, *at);
             size = 1;
         }
         at += size;
     }
+}
+
+void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used)
+{
+    parameterise(out, text, is_url, SHORTEST_INNER_VALUE, vars, used);
+}
+
+void tw_parameterise_words(tw_buf *out, const char *text, const cJSON *vars, cJSON *used)
+{
+    parameterise(out, text, false, 1, vars, used);
+}
+
+void tw_parameterise_name(tw_buf *out, const char *text, const cJSON *vars, cJSON *used)
+{
+    const cJSON *variable;
+    cJSON_ArrayForEach(variable, vars)
+        if (*text && tw_str_equal_nocase(cJSON_GetStringValue(variable), text))
+            text = variable->valuestring;
+    tw_parameterise(out, text, false, vars, used);
 }
 
 void tw_parameterise_selector(tw_buf *out, const char *css, const cJSON *vars, cJSON *used)

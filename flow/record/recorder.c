@@ -1,32 +1,12 @@
-#include "flow/record/recorder.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text/str.h"
-#include "base/text/utf8.h"
 #include "base/url.h"
-#include "flow/format/format.h"
+#include "flow/record/internal.h"
 
-enum { NAME_CHARACTERS = 100 };
-
-struct tw_recorder {
-    const tw_registry *registry;
-    cJSON *given; /* the variables that came from outside */
-    cJSON *vars;  /* those, and the answers to questions */
-    cJSON *used;
-    cJSON *steps;
-    cJSON *under_way; /* "action_started" events, outermost first */
-    char *origin;
-    char *start_url;
-    char *task, *goal;
-    char *url;   /* of the last observation */
-    cJSON *tabs; /* likewise */
-    int values;  /* how many steps keep one */
-    bool wrote_files;
-    bool answered;
-};
+enum { MOST_SEEN_PAGES = 30 };
 
 static bool is_left_out(const tw_action *action, const cJSON *params)
 {
@@ -37,24 +17,47 @@ static bool is_left_out(const tw_action *action, const cJSON *params)
             tw_str_blank(tw_action_text(action, params, TW_ROLE_AWAITED)));
 }
 
-static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is_url)
+/* "Invoice 17" has the variable that is 17 if the task says "Invoice 17" too. */
+static bool quotes_task(const tw_recorder *r, const char *text)
+{
+    return r->task && strchr(text, ' ') && tw_str_find_nocase(r->task, text);
+}
+
+void tw_record_parameterise(const tw_recorder *r, const char *text, cJSON *used, tw_buf *out)
+{
+    if (quotes_task(r, text))
+        tw_parameterise_words(out, text, r->vars, used);
+    else
+        tw_parameterise(out, text, false, r->vars, used);
+}
+
+static void add_words(tw_recorder *r, const char *key, const char *given, bool is_url,
+                      bool is_target, tw_buf *out)
+{
+    if (tw_str_equal(key, "css"))
+        tw_parameterise_selector(out, given, r->vars, r->used);
+    else if (is_url || tw_str_equal(key, "column"))
+        tw_parameterise(out, given, is_url, is_url ? r->vars : NULL, r->used);
+    else if (is_target && !quotes_task(r, given))
+        tw_parameterise_name(out, given, r->vars, r->used);
+    else
+        tw_record_parameterise(r, given, r->used, out);
+}
+
+static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is_url,
+                                bool is_target)
 {
     cJSON *member;
     tw_status rc = TW_OK;
     cJSON_ArrayForEach(member, value) {
         const char *key = member->string ? member->string : "";
         if (!rc && *key != '#' && strcmp(key, "role") != 0 && strcmp(key, "code") != 0)
-            rc = with_variables(op, r, member, !strcmp(key, "url"));
+            rc = with_variables(op, r, member, !strcmp(key, "url"), is_target);
     }
     if (!cJSON_IsString(value))
         return rc;
     tw_buf text = {0};
-    const char *given = value->valuestring;
-    if (tw_str_equal(value->string, "css"))
-        tw_parameterise_selector(&text, given, r->vars, r->used);
-    else
-        tw_parameterise(&text, given, is_url,
-                        tw_str_equal(value->string, "column") ? NULL : r->vars, r->used);
+    add_words(r, value->string, value->valuestring, is_url, is_target, &text);
     size_t origin = is_url && r->origin ? strlen(r->origin) : 0;
     bool local = origin && tw_str_starts(tw_buf_text(&text), r->origin) &&
                  text.data[origin] == '/' && text.data[origin + 1] != '/';
@@ -64,26 +67,31 @@ static tw_status with_variables(tw_op *op, tw_recorder *r, cJSON *value, bool is
     return rc;
 }
 
-/* Takes value over. */
-static tw_status put(tw_op *op, tw_recorder *r, cJSON *step, const char *key, cJSON *value,
-                     bool is_url)
+tw_status tw_record_put(tw_op *op, tw_recorder *r, cJSON *step, const char *key, cJSON *value,
+                        bool is_url)
 {
     tw_status rc = tw_json_set(op, step, key, value);
-    return rc ? rc : with_variables(op, r, value, is_url);
+    return rc ? rc
+              : with_variables(op, r, value, is_url, cJSON_IsObject(value) || !strcmp(key, "row"));
+}
+
+cJSON *tw_record_last_step(const tw_recorder *r)
+{
+    return r->steps->child ? r->steps->child->prev : NULL;
 }
 
 static tw_status put_target(tw_op *op, tw_recorder *r, cJSON *step, const char *key,
                             const cJSON *target)
 {
     const cJSON *locator = tw_json_get(target, "locator");
-    tw_status rc = put(op, r, step, key, tw_target_as_written(locator), false);
+    tw_status rc = tw_record_put(op, r, step, key, tw_target_as_written(locator), false);
     if (!rc && tw_json_get(locator, "nth"))
         rc = tw_json_set(op, step, "#", tw_json("'Only its position tells this from its twins.'"));
     return rc;
 }
 
 /* A new object with the parameters that differ from their defaults and name no element. */
-static cJSON *stated_params(const tw_action *action, const cJSON *params)
+static cJSON *stated_params(const tw_action *action, const cJSON *params, bool has_destination)
 {
     cJSON *stated = cJSON_IsObject(params) ? tw_json("%j", params) : tw_json("{}");
     const cJSON *properties = tw_json_get(action->schema, "properties"), *param;
@@ -92,6 +100,7 @@ static cJSON *stated_params(const tw_action *action, const cJSON *params)
         const char *key = tw_action_key(action, param->string);
         if (cJSON_IsNull(param) || !tw_str_equal(key, param->string) ||
             tw_action_role(action, param->string) == TW_ROLE_IGNORED ||
+            (has_destination && tw_action_role(action, param->string) == TW_ROLE_OFFSET) ||
             cJSON_Compare(tw_json_get(property, "default"), param, true))
             cJSON_DeleteItemFromObjectCaseSensitive(stated, param->string);
     }
@@ -124,16 +133,25 @@ static tw_status put_params(tw_op *op, const tw_action *action, const char *name
     return tw_json_set(op, step, name, value);
 }
 
+/* Pixels that led from under one heading to under another will not do so tomorrow. */
+static bool crosses_columns(const cJSON *started)
+{
+    const char *from = tw_json_string(tw_json_at(started, "target.locator"), "#heading", NULL);
+    const char *to = tw_json_string(tw_json_at(started, "to_target.locator"), "#heading", NULL);
+    return from && to && strcmp(from, to) != 0;
+}
+
 /* Leaves the step empty if the page gave no words for the action's target. */
 static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON *step)
 {
     const char *name = tw_json_string(started, "name", "");
     const tw_action *action = tw_action_of(r->registry, started);
     const cJSON *given = tw_json_get(started, "params"), *target = tw_json_get(started, "target");
-    const cJSON *to = tw_action_arg(action, given, TW_ROLE_DESTINATION)
+    bool crosses = crosses_columns(started);
+    const cJSON *to = crosses || tw_action_arg(action, given, TW_ROLE_DESTINATION)
                           ? tw_json_get(started, "to_target")
                           : NULL;
-    const char *place = tw_action_param(action, TW_ROLE_PLACE);
+    const char *place = crosses ? NULL : tw_action_param(action, TW_ROLE_PLACE);
     tw_form form = tw_action_form(action);
     bool scrolls_inside = target && tw_action_target_param(action, "in");
     if (((form == TW_FORM_TARGET || scrolls_inside) && !tw_json_get(target, "locator")) ||
@@ -141,10 +159,12 @@ static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON
         return TW_OK;
     if (form == TW_FORM_TAB) {
         cJSON *address = tab_address(r, tw_action_text(action, given, TW_ROLE_TAB));
-        return address ? put(op, r, step, name, address, true) : TW_OK;
+        return address ? tw_record_put(op, r, step, name, address, true) : TW_OK;
     }
-    cJSON *params = stated_params(action, given);
-    tw_status rc = params ? with_variables(op, r, params, false) : tw_op_nomem(op);
+    cJSON *params = stated_params(action, given, crosses);
+    tw_status rc = params ? with_variables(op, r, params, false,
+                                           tw_action_param(action, TW_ROLE_OPTION) != NULL)
+                          : tw_op_nomem(op);
     if (!rc && form == TW_FORM_PARAMS)
         rc = put_params(op, action, name, params, step);
     if (!rc && (form == TW_FORM_TARGET || scrolls_inside))
@@ -159,19 +179,31 @@ static tw_status describe(tw_op *op, tw_recorder *r, const cJSON *started, cJSON
     return rc;
 }
 
-static tw_status keep_value(tw_op *op, tw_recorder *r, cJSON *step, const char *stem)
+static bool is_taken(const tw_recorder *r, const char *name)
 {
-    char name[32];
-    snprintf(name, sizeof name, "%s%d", stem, ++r->values);
+    const cJSON *step;
+    cJSON_ArrayForEach(step, r->steps)
+        if (tw_json_is(step, "as", name))
+            return true;
+    return tw_json_get(r->vars, name) || !strcmp(name, "run_id");
+}
+
+tw_status tw_record_name_value(tw_op *op, tw_recorder *r, cJSON *step, const char *stem,
+                               bool numbered)
+{
+    char name[64];
+    snprintf(name, sizeof name, numbered ? "%s1" : "%s", stem);
+    for (int number = 2; is_taken(r, name); number++)
+        snprintf(name, sizeof name, "%s%d", stem, number);
     return tw_json_set(op, step, "as", tw_json("%s", name));
 }
 
 static tw_status describe_question(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
 {
     const cJSON *answer = tw_json_get(finished, "answer");
-    tw_status rc =
-        put(op, r, step, "ask", tw_json("%j", tw_json_at(finished, "params.question")), false);
-    if (!rc && !(rc = keep_value(op, r, step, "answer")) && answer)
+    tw_status rc = tw_record_put(op, r, step, "ask",
+                                 tw_json("%j", tw_json_at(finished, "params.question")), false);
+    if (!rc && !(rc = tw_record_name_value(op, r, step, "answer", true)) && answer)
         rc = tw_json_set(op, r->vars, tw_json_string(step, "as", ""), tw_json("%j", answer));
     return rc;
 }
@@ -179,9 +211,9 @@ static tw_status describe_question(tw_op *op, tw_recorder *r, const cJSON *finis
 static tw_status describe_as_task(tw_op *op, tw_recorder *r, const cJSON *started, cJSON *step)
 {
     const char *task = tw_json_string(tw_json_get(started, "params"), "task", r->goal);
-    tw_status rc =
-        put(op, r, step, "task",
-            tw_json("%s", tw_str_blank(task) ? tw_json_string(started, "name", "") : task), false);
+    tw_status rc = tw_record_put(
+        op, r, step, "task",
+        tw_json("%s", tw_str_blank(task) ? tw_json_string(started, "name", "") : task), false);
     return rc ? rc
               : tw_json_merge(
                     op, step,
@@ -195,10 +227,54 @@ static tw_status set_start(tw_op *op, tw_recorder *r, const char *url)
     tw_origin origin;
     tw_url_complete(&complete, url);
     tw_status rc = tw_buf_finish(op, &complete, &r->start_url);
+    if (!rc) /* so that its variables are known in the paths that follow */
+        tw_parameterise(&text, r->start_url, true, r->vars, r->used);
+    tw_buf_clear(&text);
     if (rc || !tw_url_origin(r->start_url, &origin) || !origin.host[0])
         return rc;
     tw_origin_write(&text, &origin);
     return tw_buf_finish(op, &text, &r->origin);
+}
+
+static tw_status open_start(tw_op *op, tw_recorder *r, const char *url, tw_recorded *ran)
+{
+    if (!(ran->step = r->opening = tw_json("{}")))
+        return tw_op_nomem(op);
+    tw_status rc = set_start(op, r, url);
+    return rc ? rc : tw_record_check(op, r, ran);
+}
+
+static tw_status set_answer(tw_op *op, tw_recorder *r, const cJSON *done)
+{
+    cJSON_Delete(r->done);
+    return (r->done = tw_json("%j", done)) ? TW_OK : tw_op_nomem(op);
+}
+
+static tw_status set_path(tw_op *op, tw_recorder *r, const char *url)
+{
+    tw_buf path = {0};
+    tw_flow_path_of_url(&path, url);
+    free(r->path);
+    return tw_buf_finish(op, &path, &r->path);
+}
+
+/* What it returned is a variable from here on, which the model may type or answer with. */
+static tw_status keep_result(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
+{
+    const char *content = tw_json_string(finished, "content", "");
+    tw_status rc = tw_record_name_value(op, r, step, "value", true);
+    if (rc || !*content || tw_record_variable_valued(r, content))
+        return rc;
+    return tw_json_set(op, r->vars, tw_json_string(step, "as", ""), tw_json("%s", content));
+}
+
+static tw_status refine(tw_op *op, tw_recorder *r, const tw_recorded *ran)
+{
+    const char *typed = tw_action_text(ran->action, ran->params, TW_ROLE_TYPED);
+    tw_status rc = *typed ? tw_json_set(op, ran->step, "#typed", tw_json("%s", typed)) : TW_OK;
+    if (rc || (rc = tw_record_make_lasting(op, r, ran)) || (rc = tw_record_mark_judged(op, r, ran)))
+        return rc;
+    return tw_record_check(op, r, ran);
 }
 
 static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
@@ -206,27 +282,87 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const
     const tw_action *action = tw_action_of(r->registry, started);
     tw_record_kind recording = action->traits.recording;
     const cJSON *params = tw_json_get(started, "params");
-    const char *url = tw_action_text(action, params, TW_ROLE_URL);
+    const char *url = tw_action_text(action, params, TW_ROLE_URL),
+               *typed = tw_action_text(action, params, TW_ROLE_TYPED);
     r->wrote_files |= recording == TW_RECORD_NOTHING && tw_action_param(action, TW_ROLE_OUTPUT);
-    r->answered |= action->traits.ends_run;
+    if (action->traits.ends_run) {
+        r->script_answers = false;
+        return set_answer(op, r, params);
+    }
     if (is_left_out(action, params))
         return TW_OK;
     if (*url && !r->origin && !r->start_url && !r->steps->child)
-        return set_start(op, r, url);
+        return open_start(
+            op, r, url, &(tw_recorded){action, params, .effect = tw_json_get(finished, "effect")});
     free(r->url); /* the page may have moved on since it was observed */
     r->url = NULL;
-    cJSON *step = tw_json("{}");
-    tw_status rc = tw_json_push(op, r->steps, step);
-    if (!rc && recording == TW_RECORD_QUESTION)
+    tw_status rc = *typed ? tw_record_capture_typed(op, r, typed) : TW_OK;
+    cJSON *step = rc ? NULL : tw_json("{}");
+    if (rc || (rc = tw_json_push(op, r->steps, step)))
+        return rc;
+    if (recording == TW_RECORD_QUESTION)
         return describe_question(op, r, finished, step);
-    if (!rc && recording != TW_RECORD_TASK)
+    if (recording != TW_RECORD_TASK)
         rc = describe(op, r, started, step);
     if (!rc && !step->child)
         return describe_as_task(op, r, started, step);
     if (!rc && action->traits.calls_model)
         rc = tw_json_set(op, step, "needs_model", tw_json("true"));
     if (!rc && recording == TW_RECORD_VALUE)
-        rc = keep_value(op, r, step, "value");
+        rc = keep_result(op, r, finished, step);
+    return rc ? rc
+              : refine(op, r,
+                       &(tw_recorded){action, params, tw_json_get(started, "target"),
+                                      tw_json_at(started, "target.locator"),
+                                      tw_json_get(finished, "effect"), step});
+}
+
+/* With other values the form would go out at this try, and again at the next. */
+static bool left_form_unsent(const cJSON *finished)
+{
+    const cJSON *surprise;
+    cJSON_ArrayForEach(surprise, tw_json_at(finished, "effect.surprises"))
+        if (tw_json_is(surprise, "kind", "form_not_sent"))
+            return true;
+    return false;
+}
+
+static tw_status add_if_done(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
+{
+    bool held_back = tw_json_at(finished, "effect.held_back") != NULL;
+    bool counts = tw_json_is(finished, "status", "ok") && !held_back && !left_form_unsent(finished);
+    tw_status rc = counts ? add_step(op, r, started, finished) : TW_OK;
+    r->held_back = held_back;
+    return rc;
+}
+
+/* A script that broke off would break off again, but what it did up to there has been done. */
+static tw_status add_script(tw_op *op, tw_recorder *r, const cJSON *finished)
+{
+    const cJSON *each;
+    cJSON *step = tw_json("{}");
+    bool is_whole =
+        tw_json_is(finished, "status", "ok") && !tw_json_at(finished, "effect.surprises");
+    tw_status rc = !step      ? tw_op_nomem(op)
+                   : is_whole ? tw_record_script(op, r, finished, step)
+                              : TW_OK;
+    if (!rc && step->child) {
+        cJSON_AddItemToArray(r->steps, step);
+        r->touched = true;
+        r->unobserved++;
+        free(r->url);
+        r->url = NULL;
+        rc = tw_json_get(finished, "done") ? set_answer(op, r, tw_json_get(finished, "done"))
+                                           : keep_result(op, r, finished, step);
+    } else {
+        cJSON_Delete(step);
+        cJSON_ArrayForEach(each, r->inner)
+            if (!rc && tw_json_get(each, "started"))
+                rc =
+                    add_if_done(op, r, tw_json_get(each, "started"), tw_json_get(each, "finished"));
+    }
+    while (r->inner->child)
+        cJSON_DeleteItemFromArray(r->inner, 0);
     return rc;
 }
 
@@ -235,19 +371,27 @@ static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
 {
     const cJSON *outer;
     cJSON *started = cJSON_DetachItemFromArray(r->under_way, cJSON_GetArraySize(r->under_way) - 1);
-    bool counts = started && tw_json_is(finished, "status", "ok") &&
-                  !tw_json_at(finished, "effect.held_back");
-    cJSON_ArrayForEach(outer, r->under_way)
-        counts &= tw_action_of(r->registry, outer)->traits.recording == TW_RECORD_INNER;
-    tw_status rc = counts ? add_step(op, r, started, finished) : TW_OK;
+    bool counts = started != NULL, in_script = false;
+    cJSON_ArrayForEach(outer, r->under_way) {
+        const tw_action_traits *traits = &tw_action_of(r->registry, outer)->traits;
+        counts &= traits->recording == TW_RECORD_INNER || traits->runs_script;
+        in_script |= traits->runs_script;
+    }
+    tw_status rc =
+        !counts ? TW_OK
+        : in_script
+            ? tw_json_push(op, r->inner, tw_json("{started:%j, finished:%j}", started, finished))
+        : tw_action_of(r->registry, started)->traits.runs_script
+            ? add_script(op, r, finished)
+            : add_if_done(op, r, started, finished);
     cJSON_Delete(started);
     return rc;
 }
 
 static tw_status take_notice(tw_op *op, tw_recorder *r, const cJSON *notice)
 {
-    cJSON *last = r->steps->child ? r->steps->child->prev : NULL;
-    if (!last || tw_json_get(last, "task") || tw_json_get(last, "ask"))
+    cJSON *last = tw_record_last_step(r);
+    if (!last || r->inner->child || tw_json_get(last, "task") || tw_json_get(last, "ask"))
         return TW_OK;
     if (tw_json_is(notice, "kind", "tab_opened") || tw_json_is(notice, "kind", "tab_closed"))
         return tw_json_set(op, last, "#tab", tw_json("%j", tw_json_get(notice, "kind")));
@@ -265,7 +409,25 @@ static tw_status take_observation(tw_op *op, tw_recorder *r, const cJSON *event)
     tw_status rc = r->tabs ? TW_OK : tw_op_nomem(op);
     if (!rc && !r->origin && !r->start_url && !r->steps->child && tw_str_starts(url, "http"))
         rc = set_start(op, r, url);
-    return rc ? rc : tw_str_set(op, &r->url, url);
+    const char *text = tw_json_string(event, "page_text", NULL);
+    if (!rc && text && r->unobserved && !(rc = tw_record_new_lines(op, r, text)))
+        rc = tw_record_target_left(op, r, text);
+    r->unobserved = 0;
+    if (rc || (rc = tw_str_set(op, &r->page_text, text)) || (rc = set_path(op, r, url)))
+        return rc;
+    return tw_str_set(op, &r->url, url);
+}
+
+static tw_status add_wording(tw_op *op, tw_recorder *r, const char *text)
+{
+    cJSON *used = tw_json("{}");
+    if (text && used) {
+        tw_parameterise_words(&r->wording, text, r->given, used);
+        tw_buf_putc(&r->wording, '\n');
+    }
+    r->wording.failed |= !used;
+    cJSON_Delete(used);
+    return tw_buf_check(op, &r->wording);
 }
 
 tw_status tw_recorder_add(tw_op *op, tw_recorder *r, const cJSON *event)
@@ -274,6 +436,8 @@ tw_status tw_recorder_add(tw_op *op, tw_recorder *r, const cJSON *event)
         return tw_json_push(op, r->under_way, tw_json("%j", event));
     if (tw_json_is(event, "type", "action_finished"))
         return finish_action(op, r, event);
+    if (tw_json_is(event, "type", "script_read"))
+        return tw_json_push(op, r->inner, tw_json("%j", event));
     if (tw_json_is(event, "type", "notice"))
         return take_notice(op, r, event);
     if (tw_json_is(event, "type", "observed"))
@@ -282,70 +446,41 @@ tw_status tw_recorder_add(tw_op *op, tw_recorder *r, const cJSON *event)
         return tw_str_set(
             op, &r->goal,
             tw_json_string(event, "next_goal", tw_json_string(event, "memory", NULL)));
+    if (tw_json_is(event, "type", "instruction"))
+        return add_wording(op, r, tw_json_string(event, "text", NULL));
     if (!tw_json_is(event, "type", "run_started"))
         return TW_OK;
     while (r->under_way->child) /* a crash left them open */
         cJSON_DeleteItemFromArray(r->under_way, 0);
-    return r->task ? TW_OK : tw_str_set(op, &r->task, tw_json_string(event, "task", NULL));
+    tw_status rc = add_wording(op, r, tw_json_string(event, "task", NULL));
+    return rc || r->task ? rc : tw_str_set(op, &r->task, tw_json_string(event, "task", NULL));
+}
+
+tw_status tw_recorder_see(tw_op *op, tw_recorder *r, cJSON *values)
+{
+    if (cJSON_GetArraySize(r->seen) == MOST_SEEN_PAGES)
+        cJSON_DeleteItemFromArray(r->seen, 0);
+    return tw_json_push(op, r->seen,
+                        tw_json("{position:%d, values:%o}", cJSON_GetArraySize(r->steps), values));
+}
+
+tw_status tw_recorder_restart(tw_op *op, tw_recorder *r, const cJSON *steps, int count)
+{
+    const cJSON *variable;
+    tw_status rc = TW_OK;
+    while (r->steps->child)
+        cJSON_DeleteItemFromArray(r->steps, 0);
+    for (const cJSON *step = steps->child; step && count-- && !rc; step = step->next)
+        rc = tw_json_push(op, r->steps, tw_json("%j", step));
+    cJSON_ArrayForEach(variable, r->given)
+        if (!rc && tw_refers_to(r->steps, variable->string))
+            rc = tw_json_set(op, r->used, variable->string, tw_json("true"));
+    return rc;
 }
 
 const cJSON *tw_recorder_steps(const tw_recorder *r)
 {
     return r->steps;
-}
-
-static cJSON *used_vars(const tw_recorder *r, const cJSON *used)
-{
-    cJSON *vars = tw_json("{}");
-    const cJSON *variable;
-    cJSON_ArrayForEach(variable, r->given) {
-        tw_buf text = {0};
-        tw_parameterise(&text, variable->valuestring, false, NULL, NULL);
-        if (vars && tw_json_get(used, variable->string) &&
-            (text.failed || !cJSON_AddStringToObject(vars, variable->string, tw_buf_text(&text)))) {
-            cJSON_Delete(vars);
-            vars = NULL;
-        }
-        tw_buf_clear(&text);
-    }
-    return vars;
-}
-
-tw_status tw_recorder_flow(tw_op *op, const tw_recorder *r, cJSON **out)
-{
-    tw_buf name = {0}, url = {0}, comment = {0};
-    *out = NULL;
-    if (!r->steps->child && !r->start_url)
-        return tw_op_fail(op, TW_EFAILED, "no action ran in the browser, so there is no flow");
-    cJSON *used = tw_json("%j", r->used);
-    tw_utf8_shorten(&name, r->task ? r->task : "", NAME_CHARACTERS);
-    if (r->start_url && used)
-        tw_parameterise(&url, r->start_url, true, r->vars, used);
-    if (r->answered)
-        tw_buf_puts(
-            &comment,
-            "The run's answer is not replayed. To read values afresh, add `capture` steps.\n");
-    if (r->wrote_files)
-        tw_buf_puts(&comment, "Files that the model wrote are not written again.\n");
-    const cJSON *variable;
-    cJSON_ArrayForEach(variable, r->given)
-        if (!tw_json_get(used, variable->string))
-            tw_buf_printf(&comment, "No step has the value of `%s`, so it is not a parameter.\n",
-                          variable->string);
-    bool has_steps = r->steps->child != NULL;
-    cJSON *vars = used ? used_vars(r, used) : NULL;
-    if (vars && !name.failed && !url.failed && !comment.failed)
-        *out = tw_json("{%s:%s, version:%d, name:%s, url:%s, vars:%j, steps:%o, %s:%s}", "#",
-                       comment.data, TW_FLOW_VERSION, name.size ? name.data : NULL,
-                       has_steps && url.size ? url.data : NULL, vars->child ? vars : NULL,
-                       has_steps ? tw_json("%j", r->steps) : tw_json("[{navigate:%s}]", url.data),
-                       "#end", r->url);
-    cJSON_Delete(vars);
-    cJSON_Delete(used);
-    tw_buf_clear(&name);
-    tw_buf_clear(&url);
-    tw_buf_clear(&comment);
-    return *out ? TW_OK : tw_op_nomem(op);
 }
 
 tw_status tw_recorder_new(tw_op *op, const tw_registry *registry, const cJSON *vars,
@@ -359,7 +494,8 @@ tw_status tw_recorder_new(tw_op *op, const tw_registry *registry, const cJSON *v
     if (!(r->given = vars ? tw_json("%j", vars) : tw_json("{}")) ||
         !(r->vars = tw_json("%j", r->given)) || !(r->used = tw_json("{}")) ||
         !(r->steps = tw_json("[]")) || !(r->under_way = tw_json("[]")) ||
-        tw_str_set(op, &r->origin, origin)) {
+        !(r->inner = tw_json("[]")) || !(r->seen = tw_json("[]")) ||
+        !(r->varying = tw_json("[]")) || tw_str_set(op, &r->origin, origin)) {
         tw_recorder_free(r);
         return tw_op_nomem(op);
     }
@@ -371,11 +507,13 @@ void tw_recorder_free(tw_recorder *r)
 {
     if (!r)
         return;
-    cJSON *values[] = {r->given, r->vars, r->used, r->steps, r->under_way, r->tabs};
-    char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->url};
+    cJSON *values[] = {r->given, r->vars,    r->used, r->steps, r->under_way, r->tabs,
+                       r->seen,  r->varying, r->done, r->inner, r->opening};
+    char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->url, r->path, r->page_text};
     for (size_t i = 0; i < TW_COUNT(values); i++)
         cJSON_Delete(values[i]);
     for (size_t i = 0; i < TW_COUNT(texts); i++)
         free(texts[i]);
+    tw_buf_clear(&r->wording);
     free(r);
 }

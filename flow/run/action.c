@@ -5,9 +5,13 @@
 #include <string.h>
 
 #include "base/system/file.h"
+#include "base/text/encoding.h"
 #include "base/text/str.h"
+#include "browser/reading.h"
 #include "flow/run/run.h"
 #include "tools/workspace.h"
+
+enum { END_OF_LIST_MS = 1000, MOST_REPEATS = 10000 };
 
 static tw_status resolve_target(tw_op *op, tw_flow_state *run, const tw_action *action,
                                 const cJSON *member, bool waits, bool explain, cJSON *params)
@@ -143,7 +147,8 @@ tw_status tw_run_resolve_action(tw_op *op, tw_flow_state *run, const cJSON *step
 typedef struct {
     const cJSON *step;
     cJSON *results;
-    bool refused; /* the element guard has turned it down once */
+    bool refused;  /* the element guard has turned it down once */
+    bool needless; /* its target has the state that the step is to reach */
 } acting;
 
 static tw_status await_dialog(tw_op *op, tw_flow_state *run)
@@ -158,11 +163,17 @@ static tw_status await_dialog(tw_op *op, tw_flow_state *run)
 
 /* Only what certainly did nothing is tried again. Any other failure is TW_EBLOCKED, which ends the
  * tries. */
-static tw_status check_result(tw_op *op, tw_flow_state *run, const cJSON *result)
+static tw_status check_result(tw_op *op, tw_flow_state *run, const cJSON *step, const cJSON *result)
 {
     const char *text = tw_json_string(result, "text", "");
+    bool is_checked = tw_json_get(step, "check") && tw_flow_flag(step, "check", true);
     if (tw_json_at(result, "effect.held_back"))
-        return tw_op_fail(op, TW_EFAILED, "%s", text);
+        return tw_op_fail(
+            op,
+            is_checked && !tw_json_contains(tw_json_at(step, "check.despite"), "value_changed")
+                ? TW_EBLOCKED
+                : TW_EFAILED,
+            "%s", text);
     if (tw_json_is(result, "status", "ok"))
         return TW_OK;
     run->target_unclear = tw_json_is(result, "guard", "element");
@@ -188,6 +199,16 @@ static tw_status check_quietly(tw_op *op, tw_flow_state *run, const cJSON *call)
     return rc;
 }
 
+/* Whether states, which are a target's, are known and say what the step's `to_be` says, or else the
+ * opposite. */
+static bool has_state(const cJSON *step, const cJSON *states, bool same)
+{
+    for (const tw_toggle_state *state = tw_toggle_states; state->name; state++)
+        if (tw_json_is(step, "to_be", state->name) && cJSON_IsBool(tw_json_get(states, state->key)))
+            return (tw_json_bool(states, state->key, false) == state->on) == same;
+    return false;
+}
+
 static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool last)
 {
     acting *act = user;
@@ -203,14 +224,19 @@ static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool 
     if (!rc && (rc = tw_registry_parse(op, tw_session_registry(run->session), list, NULL,
                                        &calls)) == TW_EFAILED)
         rc = TW_EBLOCKED;
+    act->needless = !rc && has_state(act->step, tw_json_get(run->locator, "#switches"), true);
     if (!rc && run->locator)
         rc = tw_json_set(op, calls->child, "locator", tw_json("%j", run->locator));
-    if (!rc && act->refused && !last)
+    if (!rc && act->refused && !last && !act->needless)
         rc = check_quietly(op, run, calls->child);
-    if (!rc && (rc = tw_multi_act(op, run->session, calls, &act->results)) == TW_EFAILED)
-        rc = TW_EBLOCKED;
-    if (!rc)
-        rc = check_result(op, run, act->results->child);
+    if (!rc && !act->needless && !(rc = tw_run_check_late(op, run))) {
+        cJSON_Delete(run->unsettled);
+        run->unsettled = NULL;
+        if ((rc = tw_multi_act(op, run->session, calls, &act->results)) == TW_EFAILED)
+            rc = TW_EBLOCKED;
+        if (!rc)
+            rc = check_result(op, run, act->step, act->results->child);
+    }
     act->refused |= act->results && run->target_unclear;
     cJSON_Delete(calls);
     cJSON_Delete(list);
@@ -269,7 +295,26 @@ tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step,
     return rc;
 }
 
-tw_status tw_run_action(tw_op *op, tw_flow_state *run, const cJSON *step)
+/* A surprise ends a script before its work is done. What it gives to `done` is the flow's answer.
+ */
+static tw_status take_script_ending(tw_op *op, tw_flow_state *run, const cJSON *step,
+                                    const cJSON *result)
+{
+    const cJSON *done = tw_json_get(result, "done"), *data = tw_json_get(done, "data");
+    run->refused = tw_json_at(result, "effect.surprises") && tw_flow_flag(step, "check", true);
+    if (run->refused)
+        return tw_op_fail(op, TW_EFAILED, "%s", tw_json_string(result, "text", ""));
+    if (done && !tw_json_bool(done, "success", false))
+        return tw_op_fail(op, TW_EFAILED, "the script reported failure: %s",
+                          tw_json_string(result, "content", ""));
+    if (!done || tw_json_is(run->main->root, "judged", "answer"))
+        return TW_OK;
+    cJSON_Delete(run->answer);
+    run->answer = tw_json("%j", data ? data : tw_json_get(done, "text"));
+    return run->answer ? TW_OK : tw_op_nomem(op);
+}
+
+static tw_status run_once(tw_op *op, tw_flow_state *run, const cJSON *step)
 {
     acting act = {step};
     const char *name = tw_json_string(step, "as", NULL);
@@ -283,6 +328,17 @@ tw_status tw_run_action(tw_op *op, tw_flow_state *run, const cJSON *step)
     int earlier = cJSON_GetArraySize(run->downloads);
     if (!rc)
         rc = tw_run_retry(op, run, tw_step_timeout(run, step), attempt_action, &act);
+    if (!rc && act.needless)
+        return TW_OK;
+    if (!rc && has_state(step, tw_json_at(act.results->child, "effect.target"), false))
+        rc = tw_op_fail(op, TW_EFAILED, "it ran, but its target is not %s",
+                        tw_json_string(step, "to_be", ""));
+    if (!rc && tw_action_of(tw_session_registry(run->session), act.results->child)->traits.reach ==
+                   TW_REACH_PAGE)
+        rc = tw_run_check(op, run, step);
+    if (!rc &&
+        tw_action_of(tw_session_registry(run->session), act.results->child)->traits.runs_script)
+        rc = take_script_ending(op, run, step, act.results->child);
     if (!rc && downloads)
         rc = tw_run_name_download(op, run, step, earlier);
     if (!rc && name) {
@@ -293,4 +349,46 @@ tw_status tw_run_action(tw_op *op, tw_flow_state *run, const cJSON *step)
     }
     cJSON_Delete(act.results);
     return rc == TW_EBLOCKED ? TW_EFAILED : rc;
+}
+
+/* TW_OK if the target can be used once more. A list that is loading may take it away for a moment.
+ */
+static tw_status attempt_more(tw_op *op, tw_flow_state *run, void *user, bool last)
+{
+    cJSON *action;
+    (void)last;
+    tw_status rc = tw_run_resolve_action(op, run, user, tw_step_fields, false, &action);
+    cJSON_Delete(action);
+    return rc;
+}
+
+static tw_status hash_page(tw_op *op, tw_flow_state *run, uint64_t *hash)
+{
+    tw_page *page;
+    tw_buf text = {0};
+    tw_status rc = tw_session_page(op, run->session, &page);
+    if (!rc)
+        rc = tw_page_text(op, page, NULL, &text);
+    *hash = tw_hash(tw_buf_text(&text), text.size);
+    tw_buf_clear(&text);
+    return rc;
+}
+
+/* The end is a target that is gone or disabled, or that no longer changes the page. */
+tw_status tw_run_action(tw_op *op, tw_flow_state *run, const cJSON *step)
+{
+    uint64_t before = 0, after;
+    tw_status rc = run_once(op, run, step);
+    for (int round = 1; !rc && tw_flow_flag(step, "repeat", false); round++) {
+        rc = tw_run_retry(op, run, END_OF_LIST_MS, attempt_more, (void *)step);
+        if (rc == TW_EFAILED && !run->target_unclear)
+            return TW_OK;
+        if (rc || (rc = hash_page(op, run, &after)) || after == before)
+            break;
+        before = after;
+        rc = round < MOST_REPEATS
+                 ? run_once(op, run, step)
+                 : tw_op_fail(op, TW_EFAILED, "there is no end after %d times", MOST_REPEATS);
+    }
+    return rc;
 }

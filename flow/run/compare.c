@@ -189,52 +189,6 @@ static void add_squeezed(tw_buf *out, const char *text)
     }
 }
 
-static bool separates_digits(const char *at)
-{
-    return *at && strchr(".,' ", *at) && tw_is_digit(at[1]) &&
-           (*at != ' ' || strspn(at + 1, "0123456789") == 3);
-}
-
-/* A minus sign comes before the digits or their currency sign, and is no hyphen after a word. */
-static bool is_negative(const char *text, const char *digits)
-{
-    for (const char *at = digits; at > text && digits - at < 7;) {
-        at--;
-        if (*at == '-' || tw_str_starts(at, "−"))
-            return at == text || !tw_is_alpha(at[-1]);
-        if (*at != '$' && (unsigned char)*at < 0x80)
-            break;
-    }
-    return false;
-}
-
-/* The first number in text such as "-$1,234.50" or "1.234,5 €". The last mark is the decimal one,
- * unless it repeats, or is a lone comma before three digits. */
-static bool number_in(const char *text, double *out)
-{
-    const char *start = text + strcspn(text, "0123456789"), *end = start, *mark = NULL;
-    char digits[64];
-    size_t size = 0;
-    while (tw_is_digit(*end) || (end > start && separates_digits(end))) {
-        if (*end == '.' || *end == ',')
-            mark = end;
-        end++;
-    }
-    if (end == start || end - start > 60)
-        return false;
-    size_t before = mark ? (size_t)(mark - start) : 0;
-    if (mark && (memchr(start, *mark, before) ||
-                 (*mark == ',' && end - mark == 4 && *start != '0' && !memchr(start, '.', before))))
-        mark = NULL;
-    if (is_negative(text, start))
-        digits[size++] = '-';
-    for (const char *at = start; at < end; at++)
-        if (tw_is_digit(*at) || at == mark)
-            digits[size++] = at == mark ? '.' : *at;
-    digits[size] = 0;
-    return tw_str_number(digits, out);
-}
-
 static tw_status part_fits(tw_op *op, const char *key, const char *wanted, const char *text,
                            bool *fits)
 {
@@ -250,10 +204,10 @@ static tw_status part_fits(tw_op *op, const char *key, const char *wanted, const
         rc = tw_op_fail(op, TW_EFAILED, "the text to look for is empty");
     else if (!strcmp(key, "contains"))
         *fits = strstr(text, tw_buf_text(&plain)) != NULL;
-    else if (!rc && !number_in(tw_buf_text(&plain), &bound))
+    else if (!rc && !tw_number_in(tw_buf_text(&plain), &bound))
         rc = tw_op_fail(op, TW_EFAILED, "`%s` needs a number, not \"%s\"", key, wanted);
     else if (!rc)
-        *fits = number_in(text, &number) && (key[0] == 'a' ? number > bound : number < bound);
+        *fits = tw_number_in(text, &number) && (key[0] == 'a' ? number > bound : number < bound);
     tw_buf_clear(&plain);
     return rc;
 }

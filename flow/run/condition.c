@@ -14,7 +14,9 @@ enum { SHOWN_CHARACTERS = 600, SHOWN_ITEMS = 20 };
 /* A look that fails gives no verdict, so that `not` cannot make a pass of it. */
 typedef struct {
     bool last;
+    bool recalls, negated;
     bool holds;
+    bool is_final; /* no wait can change it */
     tw_buf actual;
 } verdict;
 
@@ -26,6 +28,29 @@ static tw_status evaluate_text(tw_op *op, const cJSON *match, const char *text, 
     return tw_text_fits(op, match, text, anywhere, &v->holds);
 }
 
+/* Under `not`, a status such as "Loading" only has to be over, and so has a message that an earlier
+ * step expected. */
+static tw_status evaluate_messages(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
+{
+    cJSON *message;
+    tw_status rc = tw_run_catch_up(op, run);
+    cJSON_ArrayForEach(message, tw_json_get(run->effect, "messages")) {
+        const char *text = tw_json_string(message, "text", "");
+        bool fits = false;
+        if (rc ||
+            (v->negated &&
+             (tw_json_is(message, "kind", "status") || tw_json_get(message, "expected"))) ||
+            (rc = tw_text_fits(op, match, text, true, &fits)) || !fits)
+            continue;
+        v->holds = true;
+        v->is_final = v->negated;
+        tw_buf_truncate(&v->actual, 0);
+        tw_buf_printf(&v->actual, "the page showed \"%s\"", text);
+        rc = v->negated ? TW_OK : tw_json_set(op, message, "expected", tw_json("true"));
+    }
+    return rc;
+}
+
 static tw_status evaluate_page_text(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
 {
     tw_page *page;
@@ -34,7 +59,7 @@ static tw_status evaluate_page_text(tw_op *op, tw_flow_state *run, const cJSON *
     if (!rc && !(rc = tw_page_shown_text(op, page, &text)) && !(rc = tw_buf_check(op, &text)))
         rc = evaluate_text(op, match, tw_buf_text(&text), true, v);
     tw_buf_clear(&text);
-    return rc;
+    return rc || !v->recalls ? rc : evaluate_messages(op, run, match, v);
 }
 
 static tw_status evaluate_tab(tw_op *op, tw_flow_state *run, const cJSON *match, verdict *v)
@@ -226,6 +251,7 @@ static tw_status evaluate_condition(tw_op *op, tw_flow_state *run, const cJSON *
     if (cJSON_IsString(condition))
         return evaluate_page_text(op, run, condition, v);
     if ((member = tw_json_get(condition, "not"))) {
+        v->negated = !v->negated;
         tw_status rc = evaluate_condition(op, run, member, v);
         v->holds = !v->holds;
         return rc;
@@ -244,6 +270,7 @@ static tw_status evaluate_condition(tw_op *op, tw_flow_state *run, const cJSON *
 }
 
 typedef struct {
+    bool recalls;
     cJSON *condition;
     bool evaluated; /* the last try reached a verdict */
 } awaiting;
@@ -251,7 +278,7 @@ typedef struct {
 static tw_status attempt_condition(tw_op *op, tw_flow_state *run, void *user, bool last)
 {
     awaiting *wait = user;
-    verdict v = {last};
+    verdict v = {last, wait->recalls};
     tw_buf expected = {0};
     tw_status rc = evaluate_condition(op, run, wait->condition, &v);
     wait->evaluated = !rc;
@@ -264,13 +291,13 @@ static tw_status attempt_condition(tw_op *op, tw_flow_state *run, void *user, bo
     }
     tw_buf_clear(&expected);
     tw_buf_clear(&v.actual);
-    return rc;
+    return rc == TW_EFAILED && v.is_final ? TW_EBLOCKED : rc;
 }
 
 tw_status tw_run_await(tw_op *op, tw_flow_state *run, const cJSON *condition, int64_t timeout_ms,
-                       bool *holds)
+                       bool recalls, bool *holds)
 {
-    awaiting wait = {0};
+    awaiting wait = {recalls};
     const cJSON *subject = condition;
     while (tw_json_get(subject, "not"))
         subject = tw_json_get(subject, "not");
@@ -285,13 +312,13 @@ tw_status tw_run_await(tw_op *op, tw_flow_state *run, const cJSON *condition, in
         rc = tw_run_retry(op, run, 1, attempt_condition, &wait);
     cJSON_Delete(wait.condition);
     *holds = !rc;
-    return rc == TW_EFAILED && wait.evaluated ? TW_OK : rc;
+    return (rc == TW_EFAILED || rc == TW_EBLOCKED) && wait.evaluated ? TW_OK : rc;
 }
 
 tw_status tw_run_expect(tw_op *op, tw_flow_state *run, const cJSON *step)
 {
     bool holds;
-    tw_status rc =
-        tw_run_await(op, run, tw_json_get(step, "expect"), tw_step_timeout(run, step), &holds);
+    tw_status rc = tw_run_await(op, run, tw_json_get(step, "expect"), tw_step_timeout(run, step),
+                                true, &holds);
     return rc || holds ? rc : TW_EFAILED;
 }

@@ -13,6 +13,7 @@ typedef struct {
     cJSON *target;
     tw_locate_query query;
     const char *pattern;
+    bool as_number;
     cJSON *items;
 } reading;
 
@@ -52,19 +53,28 @@ static tw_status check_value(tw_op *op, const reading *read, cJSON *value)
         return tw_op_fail(op, TW_EFAILED, "the element holds a secret, which is never read");
     if (read->pattern && !cJSON_IsString(value))
         return tw_op_fail(op, TW_EFAILED, "`pattern` is for text, and this is a table");
-    return read->pattern ? narrow(op, read->pattern, value) : TW_OK;
+    tw_status rc = read->pattern ? narrow(op, read->pattern, value) : TW_OK;
+    double number;
+    if (rc || !read->as_number)
+        return rc;
+    if (!cJSON_IsString(value) || !tw_number_in(value->valuestring, &number))
+        return tw_op_fail(op, TW_EFAILED, "there is no number in \"%.300s\"",
+                          cJSON_IsString(value) ? value->valuestring : "a table");
+    cJSON *typed = tw_json("%f", number);
+    return typed && cJSON_ReplaceItemViaPointer(read->items, value, typed) ? TW_OK
+                                                                           : tw_op_nomem(op);
 }
 
 static tw_status attempt_reading(tw_op *op, tw_flow_state *run, void *user, bool last)
 {
     reading *read = user;
-    cJSON *value;
     cJSON_Delete(read->items);
     read->query.explain = last;
     tw_status rc = tw_run_locate(op, run, read->target, read->query, &read->items);
-    cJSON_ArrayForEach(value, read->items)
-        if (!rc)
-            rc = check_value(op, read, value);
+    for (cJSON *value = rc ? NULL : read->items->child, *next; value && !rc; value = next) {
+        next = value->next;
+        rc = check_value(op, read, value);
+    }
     return rc;
 }
 
@@ -73,7 +83,7 @@ static tw_status read_matches(tw_op *op, tw_flow_state *run, const cJSON *step, 
                               tw_locate_query query, cJSON **items)
 {
     cJSON *pattern = NULL;
-    reading read = {.query = query};
+    reading read = {.query = query, .as_number = tw_flow_flag(step, "number", false)};
     tw_status rc = tw_run_expand(op, run, tw_json_get(step, key), false, &read.target);
     if (!rc && tw_json_get(step, "pattern") &&
         !(rc = tw_run_expand(op, run, tw_json_get(step, "pattern"), false, &pattern)))
@@ -111,7 +121,7 @@ tw_status tw_run_if(tw_op *op, tw_flow_state *run, const cJSON *step)
     bool holds = tw_json_bool(run->branches, number, false);
     tw_status rc = run->seeking ? TW_OK
                                 : tw_run_await(op, run, tw_json_get(step, "if"),
-                                               tw_flow_duration(step, "timeout", 0), &holds);
+                                               tw_flow_duration(step, "timeout", 0), false, &holds);
     if (!rc)
         rc = tw_json_set(op, run->branches, number, tw_json("%b", holds));
     return rc ? rc : tw_run_steps(op, run, tw_json_get(step, holds ? "then" : "else"));
@@ -235,6 +245,22 @@ static tw_status add_stub(tw_op *op, tw_context *context, const cJSON *step, con
     return rc;
 }
 
+/* An effect knows a request by its path. */
+static tw_status remember_stub(tw_op *op, tw_flow_state *run, const char *method,
+                               const char *pattern)
+{
+    tw_buf path = {0};
+    if (strstr(pattern, "://"))
+        tw_flow_path_of_url(&path, pattern);
+    else
+        tw_buf_add(&path, pattern, strcspn(pattern, "?"));
+    cJSON *stub =
+        path.failed ? NULL
+                    : tw_json("{method:%s, path:%s}", *method ? method : NULL, tw_buf_text(&path));
+    tw_buf_clear(&path);
+    return tw_json_push(op, run->stubs, stub);
+}
+
 tw_status tw_run_stub(tw_op *op, tw_flow_state *run, const cJSON *written)
 {
     char method[16], *pattern = NULL;
@@ -245,6 +271,8 @@ tw_status tw_run_stub(tw_op *op, tw_flow_state *run, const cJSON *written)
         !(rc = tw_run_request(op, run, tw_json_string(step, "stub", ""), method, &pattern)) &&
         !(rc = tw_session_context(op, run->session, &context)))
         rc = add_stub(op, context, step, method, pattern);
+    if (!rc)
+        rc = remember_stub(op, run, method, pattern);
     free(pattern);
     cJSON_Delete(step);
     return rc;

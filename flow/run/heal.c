@@ -4,31 +4,32 @@
 
 #include "base/text/str.h"
 #include "base/yaml.h"
-#include "flow/record/recorder.h"
-#include "flow/run/run.h"
-
-typedef struct {
-    tw_session *session;
-    tw_recorder *recorder;
-} listening;
+#include "flow/run/healed.h"
 
 static tw_status hear(tw_op *op, void *user, const tw_event *event)
 {
-    const listening *l = user;
-    if (!tw_json_is(event->json, "agent", tw_session_agent_name(l->session)))
+    tw_healing *healing = user;
+    if (!tw_json_is(event->json, "agent", tw_session_agent_name(healing->run->session)))
         return TW_OK;
-    return tw_recorder_add(op, l->recorder, event->json);
+    if (!strcmp(event->type, "decided"))
+        healing->stumbled = false;
+    healing->stumbled |=
+        tw_json_is(event->json, "status", "failed") ||
+        (!strcmp(event->type, "action_skipped") && !event->action->traits.ends_run);
+    return tw_recorder_add(op, healing->recorder, event->json);
 }
 
-static void write_task(tw_buf *out, const tw_flow_state *run, const cJSON *step, const char *reason)
+static void write_task(tw_buf *out, tw_flow_state *run, const cJSON *step, const char *reason)
 {
-    tw_buf_printf(out, "The saved flow \"%s\" has stopped at this step, because %s:\n",
-                  tw_flow_name(run->flow), reason);
+    tw_buf_puts(out, "The saved flow \"");
+    tw_run_write_name(run, out);
+    tw_buf_printf(out, "\" has stopped at this step, because %s:\n", reason);
     tw_flow_write_inline(out, step);
     tw_buf_puts(out,
                 "\nThe page has probably changed since the flow was saved. Do what this one step "
                 "meant to do, on the element that now serves the same purpose, and nothing "
-                "more: the flow goes on by itself afterwards. Then finish with done. If no "
+                "more: the flow goes on by itself afterwards. If you are asked again when it is "
+                "done, finish with done. If no "
                 "element clearly serves that purpose, do not guess: finish with done and "
                 "success false.");
 }
@@ -60,30 +61,40 @@ static tw_status variables_in(tw_op *op, tw_flow_state *run, const cJSON *value,
 static tw_status ask_agent(tw_op *op, tw_flow_state *run, const cJSON *step, const char *reason,
                            cJSON **done)
 {
-    listening l = {run->session};
+    tw_healing healing = {run, step};
     tw_buf task = {0};
     cJSON *filled = NULL, *result = NULL, *vars = tw_json("{}");
+    const cJSON *parameter;
     const char *origin = run->new_origin ? run->new_origin : run->home_origin;
     tw_status rc = vars ? variables_in(op, run, step, vars) : tw_op_nomem(op);
+    /* A fresh recording would know the flow's other parameters too. */
+    cJSON_ArrayForEach(parameter, tw_flow_vars(run->flow))
+        if (!rc && cJSON_IsString(tw_json_get(run->scope, parameter->string)))
+            rc = tw_json_set(op, vars, parameter->string,
+                             tw_json("%j", tw_json_get(run->scope, parameter->string)));
     if (!rc && !(rc = tw_run_expand(op, run, step, true, &filled))) {
+        cJSON_DeleteItemFromObjectCaseSensitive(filled, "check");
+        cJSON_DeleteItemFromObjectCaseSensitive(filled, "judged");
         write_task(&task, run, filled, reason);
+        tw_healing_begin(op, &healing);
         rc = tw_buf_check(op, &task);
     }
     if (!rc &&
         !(rc = tw_recorder_new(op, tw_session_registry(run->session), vars, origin ? origin : "",
-                               &l.recorder)) &&
-        !(rc = tw_session_listen(op, run->session, hear, &l))) {
-        rc = run->options->agent(op, run->options->user, task.data, true, &result);
-        tw_session_unlisten(run->session, hear, &l);
+                               &healing.recorder)) &&
+        !(rc = tw_session_listen(op, run->session, hear, &healing))) {
+        rc = tw_run_agent(op, run, task.data, &(tw_flow_goal){tw_healing_is_done, &healing},
+                          &result);
+        tw_session_unlisten(run->session, hear, &healing);
     }
     if (!rc && !tw_json_bool(result, "success", false))
         rc = tw_op_fail(op, TW_EFAILED, "%s; the model could not heal it: %s", reason,
                         tw_json_string(result, "text", ""));
-    else if (!rc && !tw_recorder_steps(l.recorder)->child)
+    else if (!rc && !tw_recorder_steps(healing.recorder)->child)
         rc = tw_op_fail(op, TW_EFAILED, "%s; the model did nothing in its place", reason);
-    if (!rc && !(*done = tw_json("%j", tw_recorder_steps(l.recorder))))
+    if (!rc && !(*done = tw_json("%j", tw_recorder_steps(healing.recorder))))
         rc = tw_op_nomem(op);
-    tw_recorder_free(l.recorder);
+    tw_recorder_free(healing.recorder);
     tw_buf_clear(&task);
     cJSON_Delete(result);
     cJSON_Delete(filled);
@@ -172,7 +183,9 @@ static tw_status heal(tw_op *op, tw_flow_state *run, const cJSON *step, const ch
     int downloads = cJSON_GetArraySize(run->downloads);
     tw_status rc = reason ? ask_agent(op, run, step, reason, &steps) : tw_op_nomem(op);
     bool reusable = false;
-    if (!rc && !(rc = keep_users_words(op, run, step, action, steps)))
+    /* Whoever did it, the step has to show what its check says. */
+    if (!rc && !(rc = tw_run_check(op, run, step)) &&
+        !(rc = keep_users_words(op, run, step, action, steps)))
         rc = keeps_variables(op, run, step, action, steps, &reusable);
     if (!rc && reusable)
         rc = tw_json_push(op, run->changes,

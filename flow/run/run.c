@@ -30,12 +30,20 @@ static step_runner runner_of(const char *key)
     return tw_run_healable;
 }
 
-static void summarise(tw_buf *out, const cJSON *head)
+/* With today's values, where they are known by now. */
+static void summarise(tw_flow_state *run, tw_buf *out, const cJSON *head)
 {
     tw_buf value = {0};
+    cJSON *filled = NULL;
+    tw_op quiet;
+    tw_op_init(&quiet, NULL, 0);
     tw_buf_puts(out, head->string);
     if (!cJSON_IsNull(head)) {
-        tw_flow_write_inline(&value, head);
+        if (!tw_run_expand(&quiet, run, head, false, &filled) &&
+            tw_session_mask_json(&quiet, run->session, filled))
+            value.failed = true;
+        tw_flow_write_inline(&value, filled ? filled : head);
+        cJSON_Delete(filled);
         tw_buf_puts(out, ": ");
         tw_utf8_shorten(out, tw_buf_text(&value), SUMMARY_CHARACTERS);
     }
@@ -82,7 +90,7 @@ static tw_status run_step(tw_op *op, tw_flow_state *run, const cJSON *step, int 
     const cJSON *head = tw_step_head(tw_session_registry(run->session), step);
     int64_t started = tw_now_ms();
     tw_buf summary = {0};
-    summarise(&summary, head ? head : step->child);
+    summarise(run, &summary, head ? head : step->child);
     tw_status rc = tw_buf_check(op, &summary);
     if (!rc)
         rc = begin_step(op, run, summary.data, line);
@@ -91,7 +99,10 @@ static tw_status run_step(tw_op *op, tw_flow_state *run, const cJSON *step, int 
         rc = runner_of(head ? head->string : "")(op, run, step);
     if (rc == TW_EBLOCKED)
         rc = TW_EFAILED;
+    bool is_innermost = !run->failure;
     rc = note_failure(op, run, tw_buf_text(&summary), line, rc);
+    if (rc == TW_EFAILED && is_innermost && tw_run_describe_stop(op, run, step, run->failure))
+        rc = TW_ENOMEM;
     run->steps += !rc;
     tw_buf_clear(&summary);
     if ((rc && rc != TW_EFAILED) || run->options->nested || run->event_step != own_step)
@@ -108,8 +119,14 @@ static tw_status run_range(tw_op *op, tw_flow_state *run, const cJSON *step, con
                            int *position)
 {
     size_t outer = run->number.size;
+    const cJSON *after = run->following;
     tw_status rc = TW_OK;
-    for (; step != stop && !rc; step = step->next) {
+    for (; step != stop && !rc && !run->stopped; step = step->next) {
+        if (run->options->stops_at_judged && tw_step_is_for_model(step)) {
+            run->stopped = true;
+            break;
+        }
+        run->following = step->next ? step->next : after;
         tw_buf_printf(&run->number, "%s%d", outer ? "." : "", ++*position);
         bool leads_to_question =
             tw_json_get(step, "ask") || tw_json_get(step, "if") || tw_json_get(step, "include");
@@ -117,7 +134,9 @@ static tw_status run_range(tw_op *op, tw_flow_state *run, const cJSON *step, con
             (leads_to_question && !tw_run_has_done(run)))
             rc = run_step(op, run, step, tw_yaml_line(step));
         tw_buf_truncate(&run->number, outer);
+        run->passed += !rc && !outer;
     }
+    run->following = after;
     return rc;
 }
 
@@ -163,6 +182,11 @@ static tw_status run_body(tw_op *op, tw_flow_state *run, bool is_main)
     int position = 0;
     while (rest && tw_json_get(rest, "stub"))
         rest = rest->next;
+    if (is_main && run->options->stays && !tw_json_get(root, "url") &&
+        tw_step_param(tw_session_registry(run->session), first, TW_ROLE_URL)) {
+        first = rest = first->next; /* it only opens the start page */
+        position = run->passed = 1;
+    }
     tw_status rc = tw_run_take_defaults(op, run, run->flow);
     if (!rc)
         rc = find_start(op, run, is_main, &start);
@@ -173,7 +197,7 @@ static tw_status run_body(tw_op *op, tw_flow_state *run, bool is_main)
     }
     bool goes_on = !(is_main && run->options->login_only);
     if (!rc && goes_on && !(rc = run_range(op, run, first, rest, &position)) && start &&
-        !run->seeking)
+        !run->seeking && !(is_main && run->options->stays))
         rc = run_step(op, run, start, tw_yaml_line(tw_json_get(root, "url")));
     cJSON_Delete(start);
     return rc || !goes_on ? rc : run_range(op, run, rest, NULL, &position);
@@ -206,6 +230,10 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     const char *path = tw_json_string(event->json, "path", NULL), *workspace;
     if (!tw_json_is(event->json, "agent", tw_session_agent_name(run->session)))
         return TW_OK;
+    if (!strcmp(event->type, "action_started"))
+        return tw_run_catch_up(op, run);
+    if (!strcmp(event->type, "action_finished"))
+        return tw_effect_follow(op, &run->effect, event);
     if (!strcmp(event->type, "step_started"))
         run->event_step = tw_json_int(event->json, "step", 0);
     if (strcmp(event->type, "notice") != 0 || !tw_json_is(event->json, "kind", "download") || !path)
@@ -253,7 +281,7 @@ static tw_status check_ready(tw_op *op, tw_flow_state *run, const tw_flow *flow)
     tw_llm *llm;
     tw_status rc;
     if (!run->scope || !run->from_page || !run->values || !run->downloads || !run->changes ||
-        !run->branches)
+        !run->branches || !run->effect || !run->stubs)
         return tw_op_nomem(op);
     if ((rc = tw_run_resume(op, run)) || (rc = tw_run_bind(op, run, flow)))
         return rc;
@@ -287,6 +315,10 @@ static tw_status play(tw_op *op, tw_flow_state *run, const tw_flow *flow)
         rc = tw_context_log_requests(op, context);
     if (!rc)
         rc = tw_run_file(op, run, flow);
+    if (!rc)
+        rc = tw_run_check_end(op, run);
+    if (!rc && !run->stopped && !run->options->login_only)
+        rc = tw_run_answer(op, run);
     if (!rc && run->seeking)
         rc = tw_op_fail(op, TW_EUSAGE, "%s has changed since it paused; replay it again",
                         flow->path);
@@ -317,6 +349,7 @@ static void write_failure(tw_buf *out, const cJSON *failure)
     write_detail(out, "actual:", tw_json_string(failure, "actual", NULL));
     cJSON_ArrayForEach(candidate, candidates)
         write_detail(out, candidate == candidates->child ? "nearest:" : "", candidate->valuestring);
+    write_detail(out, "page:", tw_json_string(failure, "page", NULL));
 }
 
 static void write_values(tw_buf *out, const cJSON *values)
@@ -331,7 +364,19 @@ static void write_values(tw_buf *out, const cJSON *values)
     }
 }
 
-static tw_status write_text(tw_op *op, const tw_flow_state *run, const char *error, cJSON *result)
+static void write_success(tw_buf *out, tw_flow_state *run)
+{
+    if (cJSON_IsString(run->answer)) {
+        tw_buf_puts(out, run->answer->valuestring);
+    } else if (run->answer) {
+        tw_json_write(out, run->answer);
+    } else {
+        tw_run_write_name(run, out);
+        tw_buf_printf(out, ": %d step%s passed.", run->steps, run->steps == 1 ? "" : "s");
+    }
+}
+
+static tw_status write_text(tw_op *op, tw_flow_state *run, const char *error, cJSON *result)
 {
     tw_buf text = {0};
     if (run->question)
@@ -341,16 +386,17 @@ static tw_status write_text(tw_op *op, const tw_flow_state *run, const char *err
     else if (error)
         tw_buf_printf(&text, "Stopped: %s", error);
     else
-        tw_buf_printf(&text, "%s: %d step%s passed.", tw_flow_name(run->flow), run->steps,
-                      run->steps == 1 ? "" : "s");
-    write_values(&text, run->values);
+        write_success(&text, run);
+    if (error || !run->answer)
+        write_values(&text, run->values);
     if (tw_json_get(result, "diff"))
         tw_buf_printf(&text, "\n%s\n%s",
                       tw_json_bool(result, "updated", false) ? "Healed and updated:"
                                                              : "Healed, and not written back:",
                       tw_json_string(result, "diff", ""));
     tw_status rc =
-        tw_json_set(op, result, "text", text.failed ? NULL : tw_json("%s", tw_str_trim(text.data)));
+        tw_json_set(op, result, "text",
+                    text.failed ? NULL : tw_json("%s", text.data ? tw_str_trim(text.data) : ""));
     tw_buf_clear(&text);
     return rc;
 }
@@ -361,8 +407,9 @@ static tw_status make_result(tw_op *op, tw_flow_state *run, tw_status status, cJ
     tw_op_init(&closing, NULL, 0);
     cJSON *result =
         tw_json("{success:%b, text:'', flow:%s, steps:%d, values:%j, failure:%j,"
-                " question:%s}",
-                !status, run->flow->path, run->steps, run->values, run->failure, run->question);
+                " question:%s, data:%j}",
+                !status, run->flow->path, run->steps, run->values, run->failure, run->question,
+                status || cJSON_IsString(run->answer) ? NULL : run->answer);
     if (!result)
         return tw_op_nomem(op);
     tw_status rc = tw_finish_healing(&closing, run, !status, result);
@@ -391,7 +438,10 @@ tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
                          .values = tw_json("{}"),
                          .downloads = tw_json("[]"),
                          .changes = tw_json("[]"),
-                         .branches = tw_json("{}")};
+                         .branches = tw_json("{}"),
+                         .effect = tw_json("{}"),
+                         .stubs = tw_json("[]"),
+                         .event_step = options->last_step};
     tw_server *server = NULL;
     tw_status rc;
     *result = NULL;
@@ -403,10 +453,13 @@ tw_status tw_flow_run(tw_op *op, const tw_flow *flow, tw_session *session,
         rc = play(op, &run, flow);
         run.flow = flow;
         rc = make_result(op, &run, rc, result);
+        if (options->progress)
+            *options->progress = (tw_flow_progress){run.passed, run.stopped, run.refused};
     }
     tw_server_free(server);
-    cJSON *owned[] = {run.scope,   run.from_page, run.values,   run.downloads, run.changes,
-                      run.details, run.failure,   run.branches, run.locator};
+    cJSON *owned[] = {run.scope,     run.from_page, run.values,   run.downloads, run.changes,
+                      run.details,   run.failure,   run.branches, run.locator,   run.effect,
+                      run.unsettled, run.stubs,     run.answer};
     for (size_t i = 0; i < TW_COUNT(owned); i++)
         cJSON_Delete(owned[i]);
     free(run.base);

@@ -22,12 +22,19 @@ typedef struct {
     cJSON *downloads; /* [{path, named?}] in the order that they arrived */
     cJSON *changes;   /* healed steps: [{file, line, action, steps}] */
 
+    cJSON *effect;    /* of the last action that could change the page, and what has come since */
+    cJSON *unsettled; /* that step's check, while a write of it that fails late still counts */
+    cJSON *stubs;     /* [{method?, path}] */
+    cJSON *answer;
+    const cJSON *following; /* the step that will run after this one, or NULL */
+
     cJSON *locator; /* of the element that an action step has just found, for the record */
     cJSON *details; /* expected, actual and candidates, from the step that is failing */
     cJSON *failure;
     char *question;
     bool target_missing; /* the failing step found no match, and did nothing */
     bool target_unclear; /* it found several, or one that it could not use, and did nothing */
+    bool refused;        /* it ran, and the page or the site turned it down */
 
     cJSON *branches; /* {number: whether it held} for each `if` so far */
     int loops;       /* how many are under way */
@@ -36,6 +43,8 @@ typedef struct {
 
     tw_buf number; /* of the step, such as "4.2" */
     int steps;
+    int passed;     /* of the outermost steps */
+    bool stopped;   /* at a step that was judged */
     int event_step; /* the last in the session's events */
 } tw_flow_state;
 
@@ -54,6 +63,10 @@ tw_status tw_run_ask(tw_op *op, tw_flow_state *run, const cJSON *step);
 tw_status tw_run_stub(tw_op *op, tw_flow_state *run, const cJSON *step);
 tw_status tw_run_task(tw_op *op, tw_flow_state *run, const cJSON *step);
 
+/* Hands a task to the agent, whose steps are numbered as parts of the current one. */
+tw_status tw_run_agent(tw_op *op, tw_flow_state *run, const char *task, const tw_flow_goal *healing,
+                       cJSON **result);
+
 /* Waits for the download that comes after `position` others, and gives it the name in the step. */
 tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step, int position);
 
@@ -64,6 +77,33 @@ tw_status tw_finish_healing(tw_op *op, tw_flow_state *run, bool passed, cJSON *r
 
 /* Says what was expected beside what was there, and returns TW_EFAILED. It takes both over. */
 tw_status tw_run_mismatch(tw_op *op, tw_flow_state *run, cJSON *expected, cJSON *actual);
+
+/* ---- Checks ---- */
+
+/* Hears an action finish, and keeps the effect of the last one that could change the page. */
+tw_status tw_effect_follow(tw_op *op, cJSON **kept, const tw_event *finished);
+/* Adds to run->effect what the page has told since then. */
+tw_status tw_run_catch_up(tw_op *op, tw_flow_state *run);
+/* After a step's action: waits for the signs in its `check`, and fails on what contradicts it. */
+tw_status tw_run_check(tw_op *op, tw_flow_state *run, const cJSON *step);
+/* Looks once. False for a step whose `check` has no sign. */
+bool tw_run_shows_signs(tw_op *op, tw_flow_state *run, const cJSON *step);
+/* TW_EBLOCKED if a write of the last action has failed since its step passed. */
+tw_status tw_run_check_late(tw_op *op, tw_flow_state *run);
+/* The same after the last step. If that left the page busy, it waits for the site's answer. */
+tw_status tw_run_check_end(tw_op *op, tw_flow_state *run);
+/* A sign has its variables still in it. A path must fit as a whole, and text anywhere. */
+tw_status tw_sign_fits(tw_op *op, tw_flow_state *run, const char *sign, bool is_path,
+                       const char *actual, bool *fits);
+/* Adds to a step's failure what the page says, and whether the login has expired. */
+tw_status tw_run_describe_stop(tw_op *op, tw_flow_state *run, const cJSON *step, cJSON *failure);
+
+/* ---- The result ---- */
+
+/* Sets run->answer, if the flow has one. */
+tw_status tw_run_answer(tw_op *op, tw_flow_state *run);
+/* Appends the flow's name, with today's values. */
+void tw_run_write_name(tw_flow_state *run, tw_buf *out);
 
 /* ---- Pausing at a question ---- */
 
@@ -121,6 +161,7 @@ tw_status tw_text_fits(tw_op *op, const cJSON *match, const char *text, bool any
 tw_status tw_address_fits(tw_op *op, tw_flow_state *run, const cJSON *match, const char *url,
                           bool *fits);
 
-/* Waits for a condition. *holds is false, with the reason in op, if the time ran out. */
+/* Waits for a condition. *holds is false, with the reason in op, if the time ran out. With
+ * `recalls`, text also counts if it came and went since the last action. */
 tw_status tw_run_await(tw_op *op, tw_flow_state *run, const cJSON *condition, int64_t timeout_ms,
-                       bool *holds);
+                       bool recalls, bool *holds);

@@ -192,6 +192,15 @@ static tw_status play_model(tw_op *op, void *user, const char *json, tw_answer *
     return rc;
 }
 
+tw_status tw_run_agent(tw_op *op, tw_flow_state *run, const char *task, const tw_flow_goal *healing,
+                       cJSON **result)
+{
+    tw_session_set_outer_step(run->session, run->number.data);
+    tw_status rc = run->options->agent(op, run->options->user, task, healing, result);
+    tw_session_set_outer_step(run->session, NULL);
+    return rc;
+}
+
 static tw_status run_scripted(tw_op *op, tw_flow_state *run, const char *task, const cJSON *replies,
                               cJSON **result)
 {
@@ -202,7 +211,7 @@ static tw_status run_scripted(tw_op *op, tw_flow_state *run, const char *task, c
     tw_op_init(&s.failure, NULL, 0);
     if (!rc) {
         tw_session_set_hook(run->session, TW_HOOK_MODEL, play_model, &s);
-        rc = run->options->agent(op, run->options->user, task, false, result);
+        rc = tw_run_agent(op, run, task, NULL, result);
         tw_session_set_hook(run->session, TW_HOOK_MODEL, model, user);
         tw_session_unlisten(run->session, hear, &s);
     }
@@ -222,9 +231,8 @@ tw_status tw_run_task(tw_op *op, tw_flow_state *run, const cJSON *step)
     cJSON *task, *result = NULL;
     tw_status rc = tw_run_expand(op, run, tw_json_get(step, "task"), true, &task);
     if (!rc)
-        rc = replies
-                 ? run_scripted(op, run, task->valuestring, replies, &result)
-                 : run->options->agent(op, run->options->user, task->valuestring, false, &result);
+        rc = replies ? run_scripted(op, run, task->valuestring, replies, &result)
+                     : tw_run_agent(op, run, task->valuestring, NULL, &result);
     bool success = tw_json_bool(result, "success", false);
     if (!rc && success != tw_flow_flag(step, "success", true))
         rc =

@@ -207,7 +207,7 @@ static tw_status check_uses(binder *b, const tw_flow *flow, const cJSON *value)
                                   ? tw_registry_find(b->registry, value->string)
                                   : NULL;
     if (!value || tw_str_equal(value->string, "code") ||
-        (action && tw_action_param(action, TW_ROLE_CODE)))
+        (action && (tw_action_param(action, TW_ROLE_CODE) || action->traits.runs_script)))
         return TW_OK;
     cJSON_ArrayForEach(member, value)
         if (!rc)
@@ -281,7 +281,8 @@ static tw_status check_file(binder *b, const tw_flow *flow)
     if ((login && (rc = check_file(b, login))) ||
         (rc = check_uses(b, flow, tw_json_get(flow->root, "url"))))
         return rc;
-    return check_steps(b, flow, tw_json_get(flow->root, "steps"));
+    rc = check_steps(b, flow, tw_json_get(flow->root, "steps"));
+    return rc ? rc : check_uses(b, flow, tw_json_get(flow->root, "answer"));
 }
 
 /* A mistyped name would quietly leave the default in force. Other spare names are harmless. */

@@ -165,6 +165,20 @@ static tw_status take_result(tw_op *op, tw_script *script, const cJSON *result, 
                   : tw_op_nomem(op);
 }
 
+/* Later a target is an index too, and a recording has to know which the code gave. */
+static tw_status note_indexes(tw_op *op, const tw_action *action, cJSON *call)
+{
+    const cJSON *params = tw_json_get(call, "params"), *param;
+    cJSON *indexes = tw_json("[]");
+    tw_status rc = tw_json_set(op, call, "script_indexes", indexes);
+    cJSON_ArrayForEach(param, params) {
+        const char *key = tw_target_parameter(action, param->string);
+        if (!rc && key && !tw_json_get(params, key))
+            rc = tw_json_push(op, indexes, tw_json("%j", param));
+    }
+    return rc;
+}
+
 tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *params,
                         cJSON **value)
 {
@@ -180,6 +194,8 @@ tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *p
     if (!rc)
         rc = check_reveals_nothing(op, script, tw_registry_find(registry, name),
                                    tw_json_get(calls->child, "params"));
+    if (!rc)
+        rc = note_indexes(op, tw_registry_find(registry, name), calls->child);
     if (!rc && !(rc = tw_json_set(op, calls->child, "script_line", tw_json("%d", script->line)))) {
         script->actions++;
         script->must_stop = (rc = tw_multi_act(op, script->session, calls, &results)) != TW_OK;

@@ -9,6 +9,7 @@ struct tw_scripts {
     tw_session *session;
     cJSON *state;
     cJSON *downloads; /* [{path}], for conditions */
+    cJSON *effect;    /* of the last action that could change the page */
     bool running;
     bool unchecked; /* nothing was read since an action may have changed the page */
 };
@@ -16,7 +17,8 @@ struct tw_scripts {
 typedef struct {
     tw_scripts *shared;
     tw_session *session;
-    int line; /* of the call under way */
+    const cJSON *vars; /* from a flow's step, or NULL */
+    int line;          /* of the call under way */
     int calls, actions, reads, failures;
     cJSON *recent;    /* what the last few actions said */
     cJSON *surprises; /* as in an effect */

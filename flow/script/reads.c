@@ -14,9 +14,16 @@ static tw_status report(tw_op *op, tw_script *script, const char *function, cons
 {
     script->reads++;
     script->shared->unchecked = false;
-    return tw_session_emit(op, script->session, "script_read",
-                           tw_json("{function:%s, args:%j, value:%j, script_line:%d}", function,
-                                   args, seen, script->line));
+    cJSON *locator = NULL; /* so that a recording can do without the index */
+    tw_page *page = tw_session_started_page(script->session);
+    tw_op asking;
+    tw_op_init(&asking, op, 0);
+    if (page && cJSON_IsNumber(args->child) && args->child->valueint)
+        tw_locate_identify(&asking, page, args->child->valueint, TW_PURPOSE_POINT, &locator);
+    cJSON *fields = tw_json("{function:%s, args:%j, value:%j, script_line:%d, locator:%j}",
+                            function, args, seen, script->line, locator);
+    cJSON_Delete(locator);
+    return tw_session_emit(op, script->session, "script_read", fields);
 }
 
 static tw_status copy_target(tw_op *op, const cJSON *arg, cJSON **target)
@@ -149,10 +156,12 @@ TW_SCRIPT_FUNCTION(tw_script_page)
 static tw_status await_condition(tw_op *op, tw_script *script, const cJSON *condition,
                                  double seconds)
 {
-    tw_flow_state run = {
-        .session = script->session, .for_model = true, .downloads = script->shared->downloads};
+    tw_flow_state run = {.session = script->session,
+                         .for_model = true,
+                         .downloads = script->shared->downloads,
+                         .effect = script->shared->effect};
     bool holds;
-    tw_status rc = tw_run_await(op, &run, condition, (int64_t)(seconds * 1000), &holds);
+    tw_status rc = tw_run_await(op, &run, condition, (int64_t)(seconds * 1000), true, &holds);
     if (!rc && !holds)
         rc = tw_op_fail(op, TW_EFAILED, "expected %s, but found: %s",
                         tw_json_string(run.details, "expected", ""),

@@ -31,9 +31,9 @@ static cJSON *opening_message(const tw_script *script, const char *code)
             ok = cJSON_AddItemToArray(names, tw_json("%s", action->name));
     for (size_t i = 0; ok && i < TW_COUNT(functions); i++)
         ok = cJSON_AddItemToArray(names, tw_json("%s", functions[i].name));
-    cJSON *message =
-        ok ? tw_json("{code:%s, functions:%j, state:%j}", code, names, script->shared->state)
-           : NULL;
+    cJSON *message = ok ? tw_json("{code:%s, functions:%j, state:%j, vars:%j}", code, names,
+                                  script->shared->state, script->vars)
+                        : NULL;
     cJSON_Delete(names);
     return message;
 }
@@ -217,8 +217,12 @@ static TW_HANDLER(run_script)
     const char *code = tw_json_string(args, "code", "");
     if (self->running)
         return tw_op_fail(op, TW_EFAILED, "a script cannot run inside another");
-    tw_script script = {self, session, .recent = tw_json("[]"), .surprises = tw_json("[]"),
-                        .outputs = tw_json("[]")};
+    tw_script script = {self,
+                        session,
+                        .recent = tw_json("[]"),
+                        .surprises = tw_json("[]"),
+                        .outputs = tw_json("[]"),
+                        .vars = tw_json_get(args, "vars")};
     cJSON *last = NULL;
     tw_status rc = script.recent && script.surprises && script.outputs ? TW_OK : tw_op_nomem(op);
     self->running = true;
@@ -248,7 +252,11 @@ const tw_action tw_script_actions[] = {
             "-> [{index, text, href, enabled, checked}], rows(T?) -> [{Column: text}], page(T?), "
             "expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, "
             "{append}), and `state`, which lasts. You get what it returns or logs.",
-        .parameters = TW_PARAMS({.name = "code", .required = true}),
+        .parameters = TW_PARAMS({.name = "code", .required = true},
+                                {.name = "vars",
+                                 .type = TW_PARAM_OBJECT,
+                                 .rare = true,
+                                 .description = "Values that the code reads as vars.NAME"}),
         .terminates_sequence = true,
         .ignores_page = true, /* its actions have their own effects, and one may answer a dialog */
         .takes_placeholders = true,

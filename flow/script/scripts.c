@@ -3,6 +3,7 @@
 
 #include "base/system/file.h"
 #include "base/text/str.h"
+#include "flow/run/run.h"
 #include "flow/script/internal.h"
 
 static tw_status add_download(tw_op *op, tw_scripts *self, const char *name)
@@ -27,6 +28,8 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     if (tw_str_equal(event->type, "action_started") && !traits->runs_script &&
         (traits->reach == TW_REACH_PAGE || traits->reach == TW_REACH_UNSTATED))
         self->unchecked = true;
+    if (tw_str_equal(event->type, "action_finished"))
+        return tw_effect_follow(op, &self->effect, event);
     if (tw_json_is(event->json, "kind", "download") && tw_json_get(event->json, "path"))
         return add_download(op, self, tw_json_string(event->json, "path", ""));
     return TW_OK;
@@ -57,6 +60,7 @@ void tw_scripts_free(tw_scripts *self)
     tw_session_unlisten(self->session, hear, self);
     cJSON_Delete(self->state);
     cJSON_Delete(self->downloads);
+    cJSON_Delete(self->effect);
     free(self);
 }
 

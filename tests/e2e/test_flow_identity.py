@@ -34,7 +34,7 @@ def test_a_recorded_target_is_not_found_in_another_column_state_or_layer(cli, si
     steps = [{"act": [{"click": {"index": f"@{what}"}} for what in picked]}]
     cli.run("run", "Tidy", "--url", site.origins["A"], "--save-flow", "flow.yaml", *model(steps).flags, status=0)
     assert site.events == picked
-    recorded = (cli.folder / "flow.yaml").read_text().partition("steps:\n")[2].splitlines()
+    recorded = re.findall(r"  - click: .*", (cli.folder / "flow.yaml").read_text())
     assert recorded[0] == "  - click: {button: Remove, row: Ann, column: Name}"
 
     site.pages["/strangers"] = (
@@ -68,7 +68,7 @@ steps:
       - click: {button: Pay, row: $who}
 """
     path = cli.write("pay.yaml", text)
-    steps = [step for name in ("first", "second") for step in ({"act": [{"click": {"index": f"@Pay {name}"}}]}, DONE)]
+    steps = [{"act": [{"click": {"index": f"@Pay {name}"}}]} for name in ("first", "second")]
     cli.json("replay", "pay.yaml", "--url", site.origins["A"], "--update", *model(steps).flags)
     assert site.events == ["Ann", "Bo"] and path.read_text() == text
 

@@ -49,13 +49,13 @@ def test_a_saved_run_replays_with_no_model_on_another_origin(cli, site, model):
         },
         {"act": [{"click": {"index": "@Help"}}, {"send_keys": {"keys": "Enter"}}]},
         {"act": [{"click": {"index": "@Got it"}}, {"switch": {"tab_id": "@tab:Order"}}]},
-        {"act": [{"done": {"text": "Shipped order 17.", "success": True}}]},
+        {"act": [{"done": {"text": "Shipped it on Monday.", "success": True}}]},
     ]
     flags = ["--secrets", "secrets.json", "--var", "who=Kim Lee", "--save-flow", "saved/order.yaml"]
-    cli.run("run", "Ship the order", "--url", site.origins["A"] + "/", *flags, *model(steps).flags, status=0)
+    cli.run("run", "Ship order 17 for Kim Lee", "--url", site.origins["A"] + "/", *flags, *model(steps).flags, status=0)
     saved = (cli.folder / "saved/order.yaml").read_text()
     assert saved.partition("version: 1\n")[2] == dedent(f"""\
-        name: Ship the order
+        name: Ship order 17 for $who
         url: {site.origins["A"]}/
         vars:
           who: Kim Lee
@@ -66,11 +66,16 @@ def test_a_saved_run_replays_with_no_model_on_another_origin(cli, site, model):
             text: <secret>pw</secret>
           - click: {{button: Ship, row: Order 17}}
           - dialog: {{accept: true}}
+            check: {{request: POST /_report}}
           - click: {{button: Pay $$US, frame: Payment}}
+            check: {{request: POST /_report}}
           - click: {{link: Receipt}}
+            check: true
             download: '*'
           - click: {{link: Help}}
+            check: {{url: /help}}
           - click: {{button: Got it}}
+            check: {{request: POST /_report}}
           - switch: /
         """)
     assert cli.run("export", "last", status=0).stdout == saved
@@ -334,13 +339,10 @@ def test_healing_shows_a_diff_and_update_keeps_the_users_layout(cli, site, model
         "/"
     ] = """<input aria-label="Cardholder" onchange="report(value)"><button onclick="b.hidden = false">More</button>
     <button id="b" hidden onclick="report('paid'); document.body.append('Paid')">Settle</button>"""
-    done = {"act": [{"done": {"text": "Did it.", "success": True}}]}
     steps = [
         {"told": ["input: Name, text: Kim"], "act": [{"input": {"index": "@Cardholder", "text": "Kim"}}]},
-        done,
         {"act": [{"click": {"index": "@More"}}]},
         {"act": [{"click": {"index": "@Settle"}}]},
-        done,
     ]
     path = cli.write("pay.yaml", BROKEN)
     shown = cli.json("replay", "pay.yaml", "--url", site.origins["A"], "--heal", *model(steps).flags)
@@ -348,7 +350,8 @@ def test_healing_shows_a_diff_and_update_keeps_the_users_layout(cli, site, model
 
     cli.json("replay", "pay.yaml", "--url", site.origins["A"], "--heal", "--update", *model(steps).flags)
     mended = BROKEN.replace("input: Name", "input: {textbox: Cardholder}").replace(
-        "click:\r\n        button: Pay now", "click: {button: More}\r\n    - click: {button: Settle}"
+        "click:\r\n        button: Pay now",
+        "click: {button: More}\r\n      check: {request: POST /_report}\r\n    - click: {button: Settle}",
     )
     assert path.read_bytes().decode() == mended
     site.events.clear()

@@ -106,6 +106,20 @@ def test_a_task_reports_progress_can_be_cancelled_and_replays(cli, site, model):
     assert site.events == ["tea", "tea"] and any("Save" in message for message in progress)
 
 
+def test_run_task_reuses_when_a_call_asks_for_it(cli, site, model):
+    site.pages["/"] = PAGE
+    server = model([{"act": [{"input": {"index": "@Name", "text": "tea"}}, {"click": {"index": "@Save"}}]}])
+
+    async def session():
+        async with connect(cli, "--url", site.origins["A"], *server.flags, key="test-key") as client:
+            for item in ("tea", "jam"):
+                arguments = {"task": f"Save {item}", "reuse": True, "vars": {"item": item}}
+                assert not (await client.call_tool("run_task", arguments)).is_error
+
+    anyio.run(session)
+    assert site.events == ["tea", "jam"] and len(server.calls) == 2
+
+
 def test_direct_actions_are_journalled_and_save_the_login_and_the_flow(cli, site):
     site.pages["/"] = PAGE + "<script>document.cookie = 'visitor=7'</script>"
 

@@ -103,8 +103,7 @@ const tw_action tw_actions_snapshot[] = {
                                 {.name = "description", .role = TW_ROLE_IGNORED, .hidden = true}),
         .traits = {.reach = TW_REACH_LOOKS,
                    .recording = TW_RECORD_IF_NAMED,
-                   .playwright = TW_PLAYWRIGHT(
-                       {"await page.screenshot({ path: test.info().outputPath($file_name) });"})},
+                   .playwright = TW_PLAYWRIGHT({"await savePicture(page, $file_name);"})},
         .handler = screenshot,
     },
     {
@@ -134,9 +133,7 @@ const tw_action tw_actions_snapshot[] = {
              .fallback = "true"},
             {.name = "header_template", .rare = true}, {.name = "footer_template", .rare = true}),
         .traits = {.reach = TW_REACH_LOCAL,
-                   .playwright =
-                       TW_PLAYWRIGHT({"await page.pdf({ path: test.info().outputPath($file_name || "
-                                      "\"page.pdf\") });"})},
+                   .playwright = TW_PLAYWRIGHT({"await savePdf(page, $*);"})},
         .handler = save_as_pdf,
     },
     {0},

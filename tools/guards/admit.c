@@ -3,6 +3,7 @@
 #include "base/text/str.h"
 #include "base/url.h"
 #include "browser/locate/locate.h"
+#include "tools/guards/repeats.h"
 #include "tools/session/internal.h"
 #include "tools/targets/targets.h"
 
@@ -221,6 +222,7 @@ static tw_status pass_guards(tw_op *op, tw_session *session, const tw_action *ac
         (rc = pass(check_placeholders(op, action, params), "secrets", guard)) ||
         (rc = pass(check_domains(op, session, action), "domain", guard)) ||
         (rc = pass(check_targets(op, session, action, call), "element", guard)) ||
+        (rc = pass(tw_check_repeat(op, session, call), "repeat", guard)) ||
         (rc = pass(check_captcha(op, action, call), "captcha", guard)) ||
         (rc = tw_approval_reason(op, &session->approval, action, call, &reason)) || !reason ||
         (rc = pass(seek_approval(op, session, call, reason), "approval", guard)))

@@ -1,5 +1,6 @@
 /* The stream of events, and the masking of what leaves the session. */
 #include <openssl/sha.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,12 +88,29 @@ static bool is_keyword_field(const char *key)
 }
 
 /* Takes fields over. */
+void tw_session_set_outer_step(tw_session *session, const char *position)
+{
+    snprintf(session->outer_position, sizeof session->outer_position, "%s",
+             position ? position : "");
+    session->outer_step = session->step;
+}
+
+static tw_status add_position(tw_op *op, const tw_session *session, cJSON *event)
+{
+    char position[48];
+    if (!*session->outer_position || session->step <= session->outer_step)
+        return TW_OK;
+    snprintf(position, sizeof position, "%s.%d", session->outer_position,
+             session->step - session->outer_step);
+    return tw_json_set(op, event, "position", tw_json("%s", position));
+}
+
 static tw_status build_event(tw_op *op, tw_session *session, const char *type, cJSON *fields,
                              cJSON **out)
 {
     *out = tw_json("{type:%s, run_id:%s, agent:%s, step:%d, time:%l}", type,
                    session->shared->run_id, session->agent_name, (int)session->step, tw_wall_ms());
-    tw_status rc = *out && fields ? TW_OK : tw_op_nomem(op);
+    tw_status rc = *out && fields ? add_position(op, session, *out) : tw_op_nomem(op);
     for (cJSON *field = rc ? NULL : fields->child; field && !rc; field = field->next)
         if (!is_keyword_field(field->string))
             rc = tw_session_mask_json(op, session, field);

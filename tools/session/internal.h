@@ -63,6 +63,9 @@ struct tw_session {
     bool start_url_handled;
     bool warned_of_names;
     bool download_is_slow;
+    cJSON *done_already;     /* see tw_session_guard_repeats() */
+    char outer_position[32]; /* see tw_session_set_outer_step() */
+    int outer_step;
     bool has_observation;    /* one that no action has followed yet */
     tw_position observed_at; /* where it was made */
     tw_position captcha_at;  /* the last captcha that was reported */

@@ -49,6 +49,8 @@ const tw_shape tw_shape_target = {
          "One or more pieces of text in the table row, list item or card that it is in.",
          &tw_shape_words},
         WORDS("column", "The title or number of the column that has the first text of `row`."),
+        WORDS("under", "The title of the column that it is in."),
+        WORDS("value", "What the field holds."),
         {"within", TW_FIELD_SHAPE_OR_SHAPES,
          "The name or heading of one or more dialogs, forms, tables or sections around it.",
          &tw_shape_words},

@@ -5,6 +5,8 @@
 
 typedef enum {
     TW_FIELD_TEXT,
+    TW_FIELD_TEXTS,
+    TW_FIELD_ANY,
     TW_FIELD_NAME, /* of a variable */
     TW_FIELD_FLAG,
     TW_FIELD_COUNT,
@@ -38,6 +40,7 @@ struct tw_shape {
     bool takes_text;        /* plain text is its short form */
     /* Optional: what is wrong with a mapping whose keys are each right, or NULL. */
     const char *(*fault)(const cJSON *value);
+    bool takes_flag; /* true and false are short forms of it */
 };
 
 #define TW_FIELDS(...) ((const tw_field[]){__VA_ARGS__, {0}})

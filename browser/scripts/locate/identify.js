@@ -2,9 +2,11 @@
 // runs, so what is recorded and what is found agree.
 
 import { attributeOf, flatClosest, flatContains, matchesSelector, squeeze, tagOf } from "../core/dom.js";
-import { labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
+import { holdsSecret, labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { elementAt } from "../core/registry.js";
 import { lookOf } from "../core/visibility.js";
+import { recordingHintsFor } from "./context.js";
+import { isGenerated, withoutAge } from "./lasting.js";
 import { seenAs } from "./masking.js";
 import {
   bareWords,
@@ -46,7 +48,7 @@ export const LONGEST_TARGET_NAME = 120;
 const selectorsBy = (element, names) =>
   names.flatMap((name) => {
     const value = attributeOf(element, name);
-    return value && value.length < LONGEST_TARGET_NAME && !/\n/.test(value)
+    return value && value.length < LONGEST_TARGET_NAME && !/\n/.test(value) && !(name === "id" && isGenerated(value))
       ? [`${CSS.escape(tagOf(element))}[${name}="${value.replace(/["\\]/g, "\\$&")}"]`]
       : [];
   });
@@ -79,6 +81,18 @@ function marksOf(element) {
 }
 
 /**
+ * A name without its age, or without the badge of a tab such as "Issues 12".
+ * @param {Element} element
+ * @param {string} name
+ */
+function withoutCount(element, name) {
+  const [, words, count] = /^(\D{3,}?) ?(\(?\d+\)?)$/.exec(name) ?? [];
+  const badge = count && [...element.querySelectorAll("*")].some((part) => squeeze(part.textContent) === count);
+  const leads = badge && element.closest('nav, [role=tab], [role=navigation], [class*="menu" i], [class*="tabs" i]');
+  return leads && !/page/i.test(words) ? { contains: words } : withoutAge(name);
+}
+
+/**
  * What an element is, without where it stands.
  * @param {Element} element
  * @returns {FlowTarget | null}
@@ -88,7 +102,7 @@ function kindOfElement(element) {
   if ((role !== "generic" && !ITEM_ROLES.test(role)) || /^(option|treeitem)$/.test(role)) {
     const name = bareWords(namesOf(element)[0]);
     const [piece] = piecesIn(element);
-    if (name && name.length <= LONGEST_TARGET_NAME) return { role, name };
+    if (name && name.length <= LONGEST_TARGET_NAME) return { role, name: withoutCount(element, name) };
     if (name && piece) return { role, name: { contains: piece.text } };
     if (OPERABLE_ROLES.test(role) && !stableSelectorOf(element)) return { role };
   }
@@ -96,13 +110,14 @@ function kindOfElement(element) {
   if (!lookOf(element)?.scrolls) {
     const text = shownTextIn(element);
     const key = piecesIn(element).length > 1 ? keysOfRow(element)[0] : text;
-    if (key && key.length <= LONGEST_TARGET_NAME) return { text: key };
+    if (key && key.length <= LONGEST_TARGET_NAME) return { text: withoutAge(key) };
   }
   if (attributeOf(element, "title")) return { name: nameOf(element) };
-  const css =
-    stableSelectorOf(element) ||
-    (element.classList[0] ? `${CSS.escape(tagOf(element))}.${CSS.escape(element.classList[0])}` : "");
-  return css ? { css } : role === "generic" ? null : { role };
+  const style = [...element.classList].find((name) => !isGenerated(name));
+  const css = stableSelectorOf(element) || (style ? `${CSS.escape(tagOf(element))}.${CSS.escape(style)}` : "");
+  if (css || role !== "generic") return css ? { css } : { role };
+  // An empty column has only its tag, and the heading above it.
+  return sectionsAround(element).length ? { css: CSS.escape(tagOf(element)) } : null;
 }
 
 /** @type {(element: Element, item: Element) => boolean} */
@@ -188,7 +203,9 @@ function columnToName(element, key) {
  * @returns {RecordedTarget[][]}
  */
 function sectionNamesFor(element) {
-  const sections = sectionsAround(element).slice(0, 6);
+  const sections = sectionsAround(element)
+    .filter(({ name }) => withoutAge(name) === name)
+    .slice(0, 6);
   const pairs = sections.flatMap((inner, i) =>
     sections.slice(i + 1).map((outer) => ({ within: [outer.name, inner.name], "#section": [outer.kind, inner.kind] })),
   );
@@ -214,7 +231,7 @@ export function targetFor(element, purpose, pool) {
   });
   /** @type {(place: RecordedTarget) => Element[]} */
   const matches = (place) => {
-    if (place.css) return matchesOfTarget(at(place), purpose, pool);
+    if (place.css || place.text) return matchesOfTarget(at(place), purpose, pool);
     const found = elementsInPlace(alike, at(place), purpose, pool);
     return kind.name !== undefined || kind.text !== undefined ? innermostOf(found) : found;
   };
@@ -259,11 +276,16 @@ export function targetFor(element, purpose, pool) {
       .filter((css) => twins.filter((twin) => matchesSelector(twin, css)).length <= 1)
       .map((css) => ({ ...narrowest, css }));
   const { telling, named } = marksOf(element);
+  const shown = kind.text === undefined && bareWords(shownTextIn(element));
+  const held =
+    element instanceof HTMLInputElement && roleOf(element) === "textbox" && !holdsSecret(element) && element.value;
   const other = [
+    ...(shown && shown.length <= LONGEST_TARGET_NAME ? [{ ...narrowest, text: withoutAge(shown) }] : []),
     ...(narrowest === plain ? [] : byTwoSections),
     ...marked(telling),
     ...(around?.sure ? [] : beside),
     ...marked(named),
+    ...(held && held.length <= LONGEST_TARGET_NAME ? [{ ...narrowest, value: held }] : []),
   ].find(singlesOut);
   if (other) return at(other);
   const nth = twins.findIndex(isIt) + 1;
@@ -290,7 +312,7 @@ const pathBetween = (outer, inner) =>
     : `${pathBetween(outer, inner.parentElement)} > :nth-child(${[...inner.parentElement.children].indexOf(inner) + 1})`;
 
 /**
- * What another tool's locator needs to know beyond the target.
+ * What the recorder and another tool's locator need to know beyond the target.
  * @param {Element} element
  * @param {FlowTarget} target
  */
@@ -302,6 +324,7 @@ export function exportHintsFor(element, { name, row: keys, column }) {
   const unlabelled = name !== undefined && !labelOf(element) && !textIn(element);
   const source = unlabelled && ["placeholder", "name"].find((by) => attributeOf(element, by) === nameOf(element));
   return {
+    ...recordingHintsFor(element),
     "#tag": tagOf(element),
     "#selector": source ? `[${source}=${JSON.stringify(nameOf(element))}]` : undefined,
     "#row": row && tagOf(row),

@@ -2,6 +2,8 @@
 
 export { identifyElement } from "./identify.js";
 
+export { labelledValues } from "./labelled.js";
+
 export { frameHasName, locateTarget } from "./values.js";
 
 export { learnMasked } from "./masking.js";

@@ -14,9 +14,11 @@ import {
 import { isShown, lookOf } from "../core/visibility.js";
 import { isMasking, seenAs } from "./masking.js";
 import {
+  columnOfPiece,
   CONTAINER_ROLES,
   HEADING_SELECTOR,
   inRowWith,
+  rowAround,
   rowPiecesCache,
   sectionsAround,
   sectionsCache,
@@ -33,6 +35,8 @@ import {
  * @property {Words} [text]
  * @property {Words | Words[]} [row]
  * @property {Words | number} [column]
+ * @property {Words} [under]
+ * @property {Words} [value]
  * @property {Words | Words[]} [within]
  * @property {string} [css]
  * @property {number | string} [nth]
@@ -373,6 +377,12 @@ export function namesOf(element) {
   return [titleOfContainer(element) || (heading ? textIn(heading) : (above?.name ?? ""))];
 }
 
+/** @param {Element} holder */
+function columnOfElement(holder) {
+  const row = rowAround(holder)?.row;
+  return row ? String(columnOfPiece({ text: "", holder, operable: false }, row)) : "";
+}
+
 /**
  * Those of the elements that are shown, in the row and the section that a target names.
  * @param {Element[]} elements
@@ -380,9 +390,12 @@ export function namesOf(element) {
  * @param {string} purpose
  * @param {Pool} pool
  */
-export function elementsInPlace(elements, { row, column, within }, purpose, pool) {
+export function elementsInPlace(elements, { row, column, within, under, value }, purpose, pool) {
   let found = elements;
+  if (value !== undefined)
+    found = found.filter((e) => e instanceof HTMLInputElement && !holdsSecret(e) && wordsTest(value)(e.value));
   for (const [i, words] of [row ?? []].flat().entries()) found = inRowWith(words, i ? undefined : column, found, pool);
+  if (under !== undefined) found = found.filter((element) => wordsTest(under)(columnOfElement(element)));
   for (const test of [within ?? []].flat().map(wordsTest))
     found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
   return found.filter((element) => isOnShow(element, purpose));

@@ -13,6 +13,7 @@ import {
 import { holdsSecret, labelOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { lookOf } from "../core/visibility.js";
 import { LONGEST_TARGET_NAME } from "./identify.js";
+import { tellsAge } from "./lasting.js";
 import { foldWords, isTitleRow, mayHaveWords, telltalesOf, wordsTest } from "./match.js";
 import { isTabular, wholeTextOf } from "./values.js";
 
@@ -218,15 +219,13 @@ export function weighedKeysOfRow(row, byColumn) {
     others.some((other) => (byColumn && other.length === pieces.length ? other[i] === text : other.includes(text)));
   /** @type {(text: string, i: number) => boolean} */
   const passing = (text, i) =>
-    /\d:\d\d| ago$/.test(text) ||
-    text.length > 80 ||
-    (i > 0 && new Set(alike.map((other) => other[i])).size < alike.length);
+    /\d:\d\d/.test(text) || text.length > 80 || (i > 0 && new Set(alike.map((other) => other[i])).size < alike.length);
   /** @type {(text: string, i: number) => number} */
   const doubtOf = (text, i) =>
     (taken(foldWords(text), i) ? 2 * DOUBTFUL : 0) + (passing(text, i) ? DOUBTFUL : /\p{L}/u.test(text) ? 0 : 1);
   return pieces
     .map((piece, i) => ({ ...piece, doubt: doubtOf(piece.text, i) }))
-    .filter(({ text }) => text.length <= LONGEST_TARGET_NAME);
+    .filter(({ text }) => text.length <= LONGEST_TARGET_NAME && !tellsAge(text));
 }
 
 /** @type {(keys: RowKey[]) => RowKey[]} */

@@ -95,11 +95,11 @@ export function openBridge() {
       });
     };
 
-  /** @param {{code: string, functions: string[], state: unknown}} script */
-  async function start({ code, functions, state }) {
+  /** @param {{code: string, functions: string[], state: unknown, vars?: object}} script */
+  async function start({ code, functions, state, vars = {} }) {
     // `switch` is a word of the language.
     const named = functions.map((name) => [name === "switch" ? "switch_tab" : name, caller(name)]);
-    Object.assign(globalThis, Object.fromEntries(named), { state });
+    Object.assign(globalThis, Object.fromEntries(named), { state, vars });
     let body;
     try {
       body = new AsyncFunction(`${unshadowed(code, functions)}\n//# sourceURL=model-script`);

@@ -529,7 +529,7 @@ static void a_task_within_a_flow_has_the_page_its_own_budget_and_no_history(void
 
     (void)state;
     cJSON_Delete(run_expecting(op, agent, "The earlier errand", TW_OK));
-    assert_ok(op, tw_agent_run_within(op, agent, "Add more", 2, &fields));
+    assert_ok(op, tw_agent_run_within(op, agent, "Add more", 2, NULL, &fields));
     assert_contains(s.messages[2], "Count 1");
     assert_null(strstr(s.messages[2], "errand"));
     assert_null(strstr(s.messages[2], "note a"));

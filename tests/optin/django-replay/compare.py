@@ -108,6 +108,43 @@ def check_export(cli, tools):
     print("The exported test and the replay did what the run did on a page of widgets.")
 
 
+CHANGING = """<dialog id="d"><button onclick="d.close()">Got it</button></dialog><dl><dt>Voucher<dd>CODE</dl>
+<label><input id="c" type="checkbox" CHECKED>Gift</label><input id="v" aria-label="Code">
+<div role="combobox" tabindex="0" title="Size" style="cursor: pointer" onclick="m.hidden = false">Small</div>
+<div id="m" hidden><p style="cursor: pointer" onclick="size = textContent; m.hidden = true">Large</p></div>
+<button onclick="if (++n == PAGES) this.remove()">Load more</button><p id="o" role="alert"></p>
+<button onclick="report([c.checked, v.value, size, n]); o.textContent = 'REPLY'">Order</button>
+<script>let n = 0, size; OPENING</script>"""
+CHANGING_STEPS = [
+    [click("Got it")],
+    [click("checkbox"), fill("label=Code", "AB12"), {"select_dropdown": {"index": "@Small", "text": "Large"}}],
+    [click("Load more")],
+    [click("Order"), {"screenshot": {"file_name": "shot"}}, {"save_as_pdf": {"file_name": "p", "landscape": True}}],
+]
+
+
+def check_changes(cli, tools):
+    def show(*values):
+        site.pages["/"] = CHANGING
+        for mark, value in zip(["CODE", "CHECKED", "PAGES", "REPLY", "OPENING"], values, strict=True):
+            site.pages["/"] = site.pages["/"].replace(mark, value)
+
+    with Site() as site:
+        show("AB12", "", "1", "Order 1 placed", "d.showModal()")
+        record(cli, site.origins["A"] + "/", CHANGING_STEPS)
+        show("AB12", "checked", "3", "Order 22 placed", "")
+        playwright(cli, tools)
+        assert site.events[-1] == "true,AB12,Large,3", site.events
+        assert {"shot.png", "p.pdf"} <= {path.name for path in cli.folder.glob("results/*/*")}
+        show("AB12", "", "1", "Sold out", "")
+        try:
+            playwright(cli, tools)
+        except AssertionError:
+            print("The exported test followed a changed page, and failed when the page refused.")
+        else:
+            sys.exit("The exported test passed although the page refused.")
+
+
 def check_twins(cli, tools):
     with Site() as site, twins.Picker() as model:
         site.pages["/"] = twins.page()
@@ -182,6 +219,7 @@ def main():
         }
         cli.write("playwright.config.mjs", f"export default {json.dumps(config)};\n")
         check_export(cli, args.tools)
+        check_changes(cli, args.tools)
         check_twins(cli, args.tools)
         command = [sys.executable, HERE.parent / "django_site" / "admin_site.py", name]
         with subprocess.Popen(command, env=cli.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as site:

@@ -3,7 +3,7 @@
 import { attributeOf, boxOf, matchesSelector, parentNodeOf, tagOf } from "../../core/dom.js";
 import { noteEffect, noteSurprise } from "../../core/facts.js";
 import { listenedEvents } from "../../core/link.js";
-import { roleOf } from "../../core/meaning.js";
+import { isDisabled, roleOf } from "../../core/meaning.js";
 import { indexOf } from "../../core/registry.js";
 import { afterSettling } from "../act/settle.js";
 import { resolveIndex } from "../act/target.js";
@@ -47,6 +47,7 @@ export function watchPressed(element) {
   afterSettling(() => {
     stop.abort();
     const now = asDrawnNow(element);
+    if (!now?.checkVisibility({ visibilityProperty: true }) || isDisabled(now)) noteEffect({ target: { gone: true } });
     if (!now) return;
     const after = switchesOf(now);
     noteEffect({ target: after });
