@@ -45,9 +45,14 @@ static tw_kept_key key_of(const reusing *task)
                          tw_json_get(task->asked, "schema")};
 }
 
+static const cJSON *kept_root(const reusing *task)
+{
+    return task->flow ? task->flow->root : NULL;
+}
+
 static const cJSON *kept_steps(const reusing *task)
 {
-    return tw_json_get(task->flow->root, "steps");
+    return tw_json_get(kept_root(task), "steps");
 }
 
 static void end_task(reuse *self)
@@ -388,7 +393,7 @@ static bool cut_at_task_step(cJSON *steps)
 static tw_status make_keepable(tw_op *op, const reusing *task, const cJSON *usage, bool watches,
                                cJSON *flow)
 {
-    const cJSON *old = task->flow ? task->flow->root : NULL;
+    const cJSON *old = kept_root(task);
     cJSON *vars = tw_json_get(flow, "vars");
     for (cJSON *each = vars ? vars->child : NULL, *next; each; each = next) {
         next = each->next;
@@ -448,7 +453,7 @@ static tw_status keep(tw_op *op, tw_agent *agent, reusing *task, bool *kept)
 
 static tw_status report(tw_op *op, tw_agent *agent, const reusing *task, bool kept, cJSON *result)
 {
-    const cJSON *learned = task->replayed ? tw_json_get(task->flow->root, "learned") : NULL;
+    const cJSON *learned = task->replayed ? tw_json_get(kept_root(task), "learned") : NULL;
     int calls = tw_flow_count(learned, "model_calls", 0) - task->model_calls;
     int64_t tokens = tw_flow_count(learned, "tokens", 0) - agent->run.usage.input_tokens -
                      agent->run.usage.output_tokens;

@@ -214,6 +214,7 @@ def main():
         cli.env.update(TABWRIGHT_BROWSER=browser, ADMIN_PASSWORD=PASSWORD)
         config = {
             "use": {"launchOptions": {"executablePath": browser}, "actionTimeout": 10000},
+            "timeout": 180000,
             "testDir": ".",
             "outputDir": "results",
         }

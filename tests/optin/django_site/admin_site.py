@@ -26,13 +26,16 @@ def configure(folder):
         "django.contrib.auth.context_processors.auth",
         "django.contrib.messages.context_processors.messages",
     ]
+    queueing = {"transaction_mode": "IMMEDIATE", "timeout": 60}  # or writers that meet get an error
     settings.configure(
         SECRET_KEY=os.urandom(24).hex(),
         ALLOWED_HOSTS=["127.0.0.1", "localhost"],
         ROOT_URLCONF=__name__,
         STATIC_URL="/static/",
         INSTALLED_APPS=[f"django.contrib.{app}" for app in APPS],
-        DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "site.sqlite3"}},
+        DATABASES={
+            "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "site.sqlite3", "OPTIONS": queueing}
+        },
         MIDDLEWARE=[
             "django.contrib.sessions.middleware.SessionMiddleware",
             "django.middleware.csrf.CsrfViewMiddleware",
