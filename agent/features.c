@@ -4,7 +4,7 @@
 extern const tw_feature tw_feature_journal, tw_feature_senders, tw_feature_questions,
     tw_feature_subagents, tw_feature_skills, tw_feature_context, tw_feature_grounding,
     tw_feature_memory, tw_feature_cite, tw_feature_prompt_hook, tw_feature_judge,
-    tw_feature_outside_tools, tw_feature_recorder;
+    tw_feature_outside_tools, tw_feature_recorder, tw_feature_driving;
 
 extern const tw_feature tw_feature_scripts;
 
@@ -14,7 +14,7 @@ const tw_feature *const tw_features[] = {
     &tw_feature_subagents,     &tw_feature_skills,   &tw_feature_context,
     &tw_feature_grounding,     &tw_feature_memory,   &tw_feature_cite,
     &tw_feature_prompt_hook,   &tw_feature_judge, /* after the checks that cost nothing */
-    &tw_feature_outside_tools, &tw_feature_recorder,
+    &tw_feature_outside_tools, &tw_feature_recorder,  &tw_feature_driving,
 };
 const size_t tw_feature_count = sizeof tw_features / sizeof(const tw_feature *);
 

@@ -15,6 +15,7 @@ typedef struct tw_context tw_context;
 typedef struct {
     const char *download_folder; /* made when it is first needed */
     bool isolated;               /* never the default context, even with a profile or cdp-url */
+    bool keeps_logs;             /* see network/logs.h */
     tw_context *logins_from;     /* starts with a copy of its cookies and local storage, or NULL */
     tw_writes *writes;           /* or NULL */
 } tw_context_options;
@@ -81,9 +82,15 @@ tw_status tw_context_add_stub(tw_op *op, tw_context *context, const cJSON *stub)
 /* A star is any run of characters, a glob that begins with / is a path, and one that has no query
  * takes any. */
 bool tw_url_glob_matches(const char *glob, const char *url);
+/* Returns how many there were. */
+int tw_context_remove_stubs(tw_context *context);
 /* Starts keeping a log of requests; tw_context_requests() gives [{method, url}]. */
 tw_status tw_context_log_requests(tw_op *op, tw_context *context);
 tw_status tw_context_requests(tw_op *op, tw_context *context, cJSON **out);
+void tw_context_forget_requests(tw_context *context);
+
+/* Gives every tab, now and later, this size in place of option "viewport". */
+void tw_context_resize(tw_context *context, int width, int height);
 
 /* One raw command to the focused tab. params may be NULL. */
 tw_status tw_context_cdp(tw_op *op, tw_context *context, const char *method, const cJSON *params,

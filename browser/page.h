@@ -112,5 +112,8 @@ tw_status tw_page_answer_dialog(tw_op *op, tw_page *page, bool accept, const cha
 /* Runs code in the page's own world and awaits it. Appends the value, masked and uncut, to note. */
 tw_status tw_page_evaluate(tw_op *op, tw_page *page, const char *code, tw_buf *note);
 
+/* In CSS pixels, for every tab. */
+tw_status tw_page_resize(tw_op *op, tw_page *page, int width, int height, tw_buf *note);
+
 /* Returns when the page may have changed, or after max_ms: the wait between two tries. */
 tw_status tw_page_await_change(tw_op *op, tw_page *page, int max_ms);

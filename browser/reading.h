@@ -27,6 +27,11 @@ typedef struct {
 tw_status tw_page_screenshot(tw_op *op, tw_page *page, const tw_screenshot_options *options,
                              tw_buf *image);
 
+/* A picture of one element, or with index 0 of the whole document. Secrets are left out, as from a
+ * PDF. *is_cut says that it was too large to show whole. */
+tw_status tw_page_screenshot_of(tw_op *op, tw_page *page, int index, bool png, tw_buf *image,
+                                bool *is_cut);
+
 /* A JPEG for the record, which changes nothing that a later action goes by. *layout gets the
  * viewport's size and the last observation's elements: {width, height, boxes: {INDEX: [x, y, w,
  * h]}}. */

@@ -1,8 +1,10 @@
 #include "cli/arguments.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/system/file.h"
 #include "base/text/str.h"
 
 const tw_option tw_common_flags[] = {
@@ -158,6 +160,19 @@ static tw_status check_count(const tw_command *command, int argc, char **argv,
     return TW_OK;
 }
 
+int tw_arguments_find_first(const tw_command *command, int argc, char **argv)
+{
+    int at = 0;
+    for (; at < argc && looks_like_flag(argv[at]); at++) {
+        const tw_option *option = find_own_flag(command, argv[at] + 2);
+        if (!option)
+            option = find_option(command, argv[at] + 2);
+        at += option && option->type != TW_OPTION_FLAG && at + 1 < argc &&
+              !(option->borrows && looks_like_flag(argv[at + 1]));
+    }
+    return at;
+}
+
 tw_status tw_arguments_read(const tw_command *command, int argc, char **argv, cJSON *flags,
                             tw_invocation *call)
 {
@@ -180,4 +195,21 @@ tw_status tw_arguments_read(const tw_command *command, int argc, char **argv, cJ
         (rc = tw_config_load(call->config, tw_json_string(flags, "config", NULL))))
         tw_op_set_message(call->op, "%s", tw_config_message(call->config));
     return rc;
+}
+
+tw_status tw_cli_flows_folder(const tw_invocation *call, char **out)
+{
+    const char *given = tw_json_string(call->flags, "flows", ".");
+    *out = tw_is_folder(given) ? realpath(given, NULL) : NULL;
+    return *out ? TW_OK : tw_op_fail(call->op, TW_EUSAGE, "--flows: there is no folder %s", given);
+}
+
+int tw_cli_fail_to_read(const tw_invocation *call, tw_status status, cJSON *flags, int argc,
+                        char **argv)
+{
+    /* The mistake may have come before --json. */
+    for (int i = 0; i < argc; i++)
+        if (tw_str_equal(argv[i], "--json"))
+            tw_json_set(&(tw_op){0}, flags, "json", cJSON_CreateTrue());
+    return tw_cli_fail(call, status);
 }

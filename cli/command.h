@@ -33,6 +33,7 @@ typedef struct {
     const char *examples;   /* command lines, one to a line */
     const tw_option *flags; /* its own, ending with an empty entry; or NULL */
     const char *groups;     /* the option groups that it takes, separated by spaces; "*" for all */
+    bool reads_arguments;   /* its flags depend on them, so `run` gets every word as an argument */
     int (*run)(const tw_invocation *call); /* returns the exit status */
 } tw_command;
 
@@ -41,6 +42,9 @@ extern const tw_command *const tw_commands[];
 
 /* Reports the failure in call->op, also as an object with --json. Returns the exit status. */
 int tw_cli_fail(const tw_invocation *call, tw_status status);
+
+/* The exit status for a run that ended with this status and did not succeed. */
+int tw_cli_exit_status(tw_status status);
 
 /* Prints a run's result, as one object with --json, and frees it. result may be NULL.
  * Returns the exit status. */
@@ -69,6 +73,15 @@ void tw_cli_warn_of_files(tw_decoding *how);
 /* Makes an agent whose progress goes to standard error as TW_RUN_FLAGS say, and whose approvals and
  * questions go to the terminal if there is one. */
 tw_status tw_cli_agent_new(const tw_invocation *call, tw_agent **out);
+
+/* The flag of a command that serves a driver. */
+#define TW_FLOWS_FLAG                                                                              \
+    {                                                                                              \
+        .name = "flows", .type = TW_OPTION_PATH, .argument = "DIR",                                \
+        .help = "The folder whose flows the client may replay; by default the current one."        \
+    }
+/* A new string with that folder's real path. */
+tw_status tw_cli_flows_folder(const tw_invocation *call, char **out);
 
 /* "Step 3". A flow's step goes by its position in the file, as in the message of a failure. */
 void tw_cli_name_step(tw_buf *out, const cJSON *event);

@@ -47,15 +47,13 @@ static int run_command(int argc, char **argv, cJSON *flags, tw_invocation *call)
 {
     const tw_command *command;
     tw_status rc = flags && call->config && call->arguments ? TW_OK : tw_op_nomem(&root);
-    if (!rc && !(rc = tw_command_find(&root, argv[0], &command)))
+    if (!rc && !(rc = tw_command_find(&root, argv[0], &command)) && !command->reads_arguments)
         rc = tw_arguments_read(command, argc - 1, argv + 1, flags, call);
+    for (int i = 1; !rc && command->reads_arguments && i < argc; i++)
+        call->arguments[call->argument_count++] = argv[i];
     if (!rc)
         return tw_json_bool(flags, "help", false) ? show_help(command) : command->run(call);
-    /* The mistake may have come before --json. */
-    for (int i = 0; i < argc; i++)
-        if (tw_str_equal(argv[i], "--json"))
-            tw_json_set(&(tw_op){0}, flags, "json", cJSON_CreateTrue());
-    return tw_cli_fail(call, rc);
+    return tw_cli_fail_to_read(call, rc, flags, argc, argv);
 }
 
 static int dispatch(int argc, char **argv)

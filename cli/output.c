@@ -56,7 +56,7 @@ void tw_cli_print_json(const cJSON *value)
     tw_buf_clear(&text);
 }
 
-static int exit_status(tw_status status)
+int tw_cli_exit_status(tw_status status)
 {
     switch (status) {
     case TW_EUSAGE:
@@ -84,7 +84,7 @@ int tw_cli_fail(const tw_invocation *call, tw_status status)
         cJSON_Delete(failure);
     }
     /* Before any run, these are about a file that the user named. */
-    return status == TW_EIO || status == TW_ELIMIT ? TW_EXIT_USAGE : exit_status(status);
+    return status == TW_EIO || status == TW_ELIMIT ? TW_EXIT_USAGE : tw_cli_exit_status(status);
 }
 
 static void warn_of_list(const cJSON *fields, const char *key, const char *heading)
@@ -145,7 +145,7 @@ int tw_cli_finish(const tw_invocation *call, tw_status status, tw_result *result
         print_for_people(call, status, result);
     bool success = !status && tw_result_success(result);
     tw_result_free(result);
-    return success ? TW_EXIT_SUCCESS : exit_status(status);
+    return success ? TW_EXIT_SUCCESS : tw_cli_exit_status(status);
 }
 
 void tw_cli_name_step(tw_buf *out, const cJSON *event)

@@ -14,6 +14,13 @@ tw_status tw_flow_load(tw_op *op, tw_session *session, const char *path, const c
                        tw_flow **out);
 void tw_flow_free(tw_flow *flow);
 
+/* The step that a call of an action with TW_RECORD_OWN_STEP stands for. Its first parameter is the
+ * step's value, and a mapping if it is written as one. */
+tw_status tw_flow_own_step(tw_op *op, const tw_action *action, const cJSON *params, cJSON **out);
+/* Runs that step on the current page. One that fails is TW_EFAILED, with what was there. */
+tw_status tw_flow_run_own_step(tw_op *op, tw_session *session, const tw_action *action,
+                               const cJSON *params);
+
 /* Its `name`, or else its file's name. */
 const char *tw_flow_name(const tw_flow *flow);
 /* Its parameters as {name: default}, where null means that one must be given; NULL if none. */

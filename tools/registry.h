@@ -68,6 +68,7 @@ typedef struct {
     double min, max;         /* both 0 for no bounds; max 0 for no upper one */
     bool hidden;             /* accepted, but not offered to the model */
     bool rare;               /* see tw_action */
+    bool unlisted; /* likewise */
     tw_param_role role;
 } tw_param;
 
@@ -99,6 +100,7 @@ typedef enum {
     TW_RECORD_IF_NAMED, /* a step if it names a file to write or a text to wait for */
     TW_RECORD_NOTHING,  /* it only informs the model, or carries what the model wrote */
     TW_RECORD_INNER,    /* the actions that it runs */
+    TW_RECORD_OWN_STEP, /* the step of that name which flows have of their own */
     TW_RECORD_TASK,     /* a `task` step */
     TW_RECORD_QUESTION  /* an `ask` step */
 } tw_record_kind;
@@ -118,6 +120,7 @@ typedef struct {
     bool ends_run;
     bool waits; /* repeating it is no sign of a loop */
     bool calls_model;
+    bool calls_page_tool; /* the page decides what it does; it is listed once a page has tools */
     bool runs_script; /* which can call every other action */
     bool reads_file;  /* its content need not be kept as a file */
     bool instructs;   /* its content is followed over many steps, so it has to stay in view */
@@ -133,6 +136,7 @@ typedef struct {
     const cJSON *schema;        /* the parameters as JSON Schema; always set once registered */
     const cJSON *domains;       /* patterns of the pages where it may run, or NULL for all */
     tw_action_traits traits;
+    bool unlisted; /* for flows and outside callers: the model is not told of it */
     bool terminates_sequence;
     bool rare; /* accepted, but left out of the schema while a script can call it */
     tw_target_need target;

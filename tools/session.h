@@ -27,6 +27,8 @@ tw_status tw_output_schema_read(tw_op *op, const tw_config *config, cJSON **out)
 
 const tw_config *tw_session_config(const tw_session *session);
 tw_registry *tw_session_registry(tw_session *session);
+/* Registers an entry as the options shape a built-in one, which may turn it off. */
+tw_status tw_session_add_action(tw_op *op, tw_session *session, const tw_action *entry);
 /* For reading a user's file. Its warnings become notices. */
 tw_decoding *tw_session_decoding(tw_session *session);
 tw_meter *tw_session_meter(tw_session *session);
@@ -42,6 +44,11 @@ tw_status tw_session_new_llm(tw_op *op, tw_session *session, const char *model, 
 tw_status tw_session_workspace(tw_op *op, tw_session *session, const char **out);
 /* NULL until the browser has been started. */
 tw_page *tw_session_started_page(tw_session *session);
+
+/* Has the browser, once it starts, keep the logs of browser/network/logs.h. */
+void tw_session_keep_logs(tw_session *session);
+/* While on, results name a file by its whole path: a caller outside does not know the workspace. */
+void tw_session_name_whole_paths(tw_session *session, bool on);
 
 /* Opens option "url", the first time that it is called. It is reported as a navigate action and
  * the network policy holds, but it needs no approval. Returns the navigation's failure. */

@@ -238,6 +238,8 @@ tw_status tw_workspace_resolve(tw_op *op, tw_session *session, const char *name,
 
 const char *tw_workspace_name_of(const tw_session *session, const char *path)
 {
+    if (session->names_whole_paths)
+        return path;
     const char *workspace = session->shared->workspace;
     size_t length = strlen(workspace);
     return tw_path_is_within(path, workspace) && path[length] == '/' ? path + length + 1 : path;

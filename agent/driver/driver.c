@@ -1,7 +1,6 @@
-#include "agent/driver/driver.h"
-
 #include <stdlib.h>
 
+#include "agent/driver/internal.h"
 #include "agent/replay.h"
 #include "base/system/file.h"
 #include "base/text/encoding.h"
@@ -17,7 +16,9 @@ struct tw_driver {
     char *why_no_model; /* NULL if there is one */
     tw_driver_progress progress;
     void *user;
-    cJSON *notices; /* of the call under way, or NULL */
+    tw_driver_reply *reply; /* of the call under way, or NULL */
+    char *shown;            /* the page of the last reply, or NULL */
+    tw_position shown_at;
 };
 
 static tw_status add_image(tw_op *op, cJSON *images, tw_buf *image, const char *type)
@@ -33,12 +34,25 @@ static tw_status add_image(tw_op *op, cJSON *images, tw_buf *image, const char *
     return rc;
 }
 
+static tw_status compare_with_shown(tw_op *op, tw_driver *self, tw_driver_reply *out)
+{
+    tw_context *context;
+    tw_status rc = tw_session_context(op, self->session, &context);
+    if (rc)
+        return rc;
+    tw_position now = tw_context_position(context);
+    if (self->shown && out->results && now.document == self->shown_at.document)
+        rc = tw_page_changes(op, self->shown, out->page, &out->changes);
+    self->shown_at = now;
+    return rc ? rc : tw_str_set(op, &self->shown, out->page);
+}
+
 static tw_status add_page(tw_op *op, tw_driver *self, tw_driver_reply *out)
 {
     tw_buf image = {0};
     const char *type;
     tw_status rc = tw_agent_observe(op, self->agent, &out->page);
-    if (rc)
+    if (rc || (rc = compare_with_shown(op, self, out)))
         return rc;
     /* What the actions did is worth telling even if a picture fails. */
     if (tw_session_take_image(self->session, &image, &type))
@@ -51,14 +65,23 @@ static tw_status add_page(tw_op *op, tw_driver *self, tw_driver_reply *out)
 
 static tw_status act(tw_op *op, tw_driver *self, const cJSON *actions, tw_driver_reply *out)
 {
+    const cJSON *result;
+    bool uses_page = false;
+    tw_session_name_whole_paths(self->session, true);
     tw_status rc = tw_agent_act_json(op, self->agent, actions, &out->results);
     out->failed = tw_actions_failed(out->results);
-    return rc ? rc : add_page(op, self, out);
+    cJSON_ArrayForEach(result, out->results) {
+        const tw_action *action = tw_action_of(tw_session_registry(self->session), result);
+        uses_page |= !action->ignores_page;
+        out->acted |= action->traits.reach == TW_REACH_PAGE && tw_json_is(result, "status", "ok");
+    }
+    return rc || (out->brief && !uses_page) ? rc : add_page(op, self, out);
 }
 
 static tw_status observe(tw_op *op, tw_driver *self, const cJSON *args, tw_driver_reply *out)
 {
     (void)args;
+    tw_session_name_whole_paths(self->session, true);
     return add_page(op, self, out);
 }
 
@@ -94,6 +117,10 @@ static tw_status replay(tw_op *op, tw_driver *self, const cJSON *args, tw_driver
     char *path = tw_path_find_within(self->flows, name);
     if (!path)
         return tw_op_fail(op, TW_EUSAGE, "there is no flow %s inside %s", name, self->flows);
+    tw_context *context;
+    /* A flow counts only the requests that it has caused. */
+    if (tw_session_started_page(self->session) && !tw_session_context(op, self->session, &context))
+        tw_context_forget_requests(context);
     tw_result *result;
     tw_status rc =
         tw_agent_replay_within(op, self->agent, path, self->flows, tw_json_get(args, "vars"),
@@ -132,21 +159,21 @@ static cJSON *annotations(tw_reach reach, bool writes_file)
                    !changes, changes, !changes, reach != TW_REACH_LOCAL);
 }
 
-static tw_status list_tools(tw_op *op, tw_driver *self)
+tw_status tw_driver_list_tools(tw_op *op, const tw_registry *registry, cJSON **out)
 {
-    tw_status rc = TW_OK;
+    tw_status rc = (*out = tw_json("[]")) ? TW_OK : tw_op_nomem(op);
     for (size_t i = 0; i < TW_COUNT(own_tools) && !rc; i++)
         rc = tw_json_push(
-            op, self->tools,
+            op, *out,
             tw_json("{name:%s, description:%s, inputSchema:{type:'object', properties:%o, "
                     "required:%o, additionalProperties:false}, annotations:%o}",
                     own_tools[i].name, own_tools[i].description, tw_json(own_tools[i].properties),
                     tw_json(own_tools[i].required), annotations(own_tools[i].reach, false)));
     const tw_action *action;
-    for (size_t i = 0; !rc && (action = tw_registry_at(tw_session_registry(self->session), i)); i++)
+    for (size_t i = 0; !rc && (action = tw_registry_at(registry, i)); i++)
         if (!action->traits.ends_run)
             rc =
-                tw_json_push(op, self->tools,
+                tw_json_push(op, *out,
                              tw_json("{name:%s, description:%s, inputSchema:%o, annotations:%o}",
                                      action->name, action->description, tw_targets_offer(action),
                                      annotations(action->traits.reach,
@@ -158,11 +185,15 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
 {
     tw_driver *self = user;
     const char *text = tw_json_string(event->json, "text", NULL);
-    if (!text || !self->notices)
+    if (!text || !self->reply)
         return TW_OK;
+    if (tw_str_equal(event->type, "notice") && tw_json_is(event->json, "kind", "console_error"))
+        return tw_json_push(
+            op, self->reply->errors,
+            tw_json("{text:%s, uncaught:%j}", text, tw_json_get(event->json, "uncaught")));
     if (tw_str_equal(event->type, "notice") && !tw_notice_is_for_the_record(event->json))
-        return tw_json_push(op, self->notices, tw_json("%s", text));
-    if (tw_str_equal(event->type, "action_finished"))
+        return tw_json_push(op, self->reply->notices, tw_json("%s", text));
+    if (self->progress && tw_str_equal(event->type, "action_finished"))
         self->progress(self->user, text);
     return TW_OK;
 }
@@ -196,13 +227,13 @@ tw_status tw_driver_new(tw_op *op, const tw_config *config, const char *flows,
     *out = NULL;
     if (!self)
         return tw_op_nomem(op);
-    *self = (tw_driver){
-        .flows = flows, .tools = cJSON_CreateArray(), .progress = progress, .user = user};
+    *self = (tw_driver){.flows = flows, .progress = progress, .user = user};
     tw_status rc = tw_agent_new(op, NULL, config, &self->agent);
     if (!rc)
-        self->session = tw_agent_session(self->agent);
-    if (rc || (rc = list_tools(op, self)) || (rc = check_for_model(op, self)) ||
-        (rc = tw_session_listen(op, self->session, hear, self)))
+        tw_session_keep_logs(self->session = tw_agent_session(self->agent));
+    if (rc || (rc = tw_driver_add_actions(op, self->session)) ||
+        (rc = tw_driver_list_tools(op, tw_session_registry(self->session), &self->tools)) ||
+        (rc = check_for_model(op, self)) || (rc = tw_session_listen(op, self->session, hear, self)))
         tw_driver_free(self);
     else
         *out = self;
@@ -221,7 +252,13 @@ void tw_driver_free(tw_driver *self)
     tw_agent_free(self->agent);
     cJSON_Delete(self->tools);
     free(self->why_no_model);
+    free(self->shown);
     free(self);
+}
+
+tw_session *tw_driver_session(tw_driver *self)
+{
+    return self->session;
 }
 
 const cJSON *tw_driver_tools(const tw_driver *self)
@@ -258,11 +295,13 @@ static tw_status dispatch(tw_op *op, tw_driver *self, const char *name, const cJ
 tw_status tw_driver_call(tw_op *op, tw_driver *self, const char *name, const cJSON *arguments,
                          tw_driver_reply *reply)
 {
-    if (!(reply->notices = tw_json("[]")) || !(reply->images = tw_json("[]")))
+    if (!(reply->notices = tw_json("[]")) || !(reply->errors = tw_json("[]")) ||
+        !(reply->images = tw_json("[]")))
         return tw_op_nomem(op);
-    self->notices = reply->notices;
+    self->reply = reply;
     tw_status rc = dispatch(op, self, name, arguments, reply);
-    self->notices = NULL;
+    self->reply = NULL;
+    tw_session_name_whole_paths(self->session, false);
     reply->failed |= rc != TW_OK;
     return rc;
 }

@@ -11,7 +11,7 @@ bool tw_actions_failed(const cJSON *results);
 
 typedef struct tw_driver tw_driver;
 
-/* Hears a line of progress while a tool runs. */
+/* Hears a line of progress while a tool runs. May be NULL. */
 typedef void (*tw_driver_progress)(void *user, const char *text);
 
 /* Starts no browser and needs no key. `flows` is the real path of the folder that `replay` may
@@ -22,18 +22,30 @@ tw_status tw_driver_new(tw_op *op, const tw_config *config, const char *flows,
 tw_status tw_driver_end(tw_op *op, tw_driver *driver);
 void tw_driver_free(tw_driver *driver);
 
+tw_session *tw_driver_session(tw_driver *driver);
+
+/* For a transport that needs the tools before there is a driver: adds the actions that only a
+ * caller outside has, and lists a registry's as tw_driver_tools() does. */
+tw_status tw_driver_add_actions(tw_op *op, tw_session *session);
+tw_status tw_driver_list_tools(tw_op *op, const tw_registry *registry, cJSON **out);
+
 /* [{name, description, inputSchema}]. It never changes, so any thread may read it. */
 const cJSON *tw_driver_tools(const tw_driver *driver);
 /* The entry of that list, or NULL. */
 const cJSON *tw_driver_find_tool(const tw_driver *driver, const char *name);
 
-/* Start with {0}. */
+/* Start with {0}, or with `brief` set. */
 typedef struct {
+    bool brief;     /* its text has what changed, in place of the whole page */
     cJSON *results; /* of the actions, as tw_multi_act() gives them; or NULL */
     cJSON *notices; /* their texts */
+    cJSON *errors;  /* what the console got meanwhile, as [{text, uncaught?}] */
     char *page;     /* as it is afterwards, or NULL */
-    cJSON *images;  /* [{media_type, data}], in base64 */
-    cJSON *result;  /* of a task or a flow, in place of all the above */
+    /* {removed, added}: its lines against those of the last reply. NULL for another document. */
+    cJSON *changes;
+    bool acted;    /* on the page, so that no change is worth telling too */
+    cJSON *images; /* [{media_type, data}], in base64 */
+    cJSON *result; /* of a task or a flow, in place of all the above */
     bool failed;
 } tw_driver_reply;
 

@@ -139,6 +139,7 @@ void tw_network_close(tw_context *context)
     free(context->socket_script);
     cJSON_Delete(context->stubs);
     cJSON_Delete(context->requests);
+    cJSON_Delete(context->logs);
     cJSON_Delete(context->in_flight);
     cJSON_Delete(context->open_writes);
     cJSON_Delete(context->challenged);

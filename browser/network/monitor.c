@@ -3,6 +3,7 @@
 
 #include "base/http.h"
 #include "base/text/str.h"
+#include "browser/network/console.h"
 #include "browser/network/network.h"
 
 enum { MAX_LOGGED = 10000, MAX_IN_FLIGHT = 200, MAX_URL_SIZE = 8192 };
@@ -23,6 +24,15 @@ tw_status tw_context_requests(tw_op *op, tw_context *context, cJSON **out)
     *out = context->requests ? cJSON_Duplicate(context->requests, true) : cJSON_CreateArray();
     tw_context_unlock(context);
     return *out ? TW_OK : tw_op_nomem(op);
+}
+
+void tw_context_forget_requests(tw_context *context)
+{
+    tw_context_lock(context);
+    for (; context->request_count && context->requests->child; context->request_count--)
+        cJSON_DeleteItemFromArray(context->requests, 0);
+    context->request_count = 0;
+    tw_context_unlock(context);
 }
 
 static void forget(tw_context *context, const cJSON *params)
@@ -107,27 +117,14 @@ static void on_failure(tw_context *context, const cJSON *params)
     forget(context, params);
 }
 
-static void write_value(tw_buf *out, const cJSON *remote)
+static void tell_console_error(const tw_cdp_event *event)
 {
-    const cJSON *value = tw_json_get(remote, "value");
-    if (cJSON_IsString(value) || !value)
-        tw_buf_puts(out, value ? value->valuestring
-                               : tw_json_string(remote, "description", "undefined"));
-    else
-        tw_json_write(out, value);
-}
-
-static void tell_console_error(tw_context *context, const char *opening, const cJSON *values)
-{
-    tw_buf text = {0};
-    tw_buf_puts(&text, opening);
-    for (const cJSON *value = values; value; value = value->string ? NULL : value->next) {
-        if (text.size)
-            tw_buf_putc(&text, ' ');
-        write_value(&text, value);
-    }
-    tw_notify(context, tw_json("{kind:'console_error'}"), "%s", tw_buf_text(&text));
-    tw_buf_clear(&text);
+    cJSON *entry = tw_console_entry(event->method, event->params);
+    if (tw_json_is(entry, "level", "error"))
+        tw_notify(event->from->context,
+                  tw_json("{kind:'console_error', uncaught:%j}", tw_json_get(entry, "uncaught")),
+                  "%s", tw_json_string(entry, "text", ""));
+    cJSON_Delete(entry);
 }
 
 void tw_monitor_on_event(const tw_cdp_event *event)
@@ -147,12 +144,9 @@ void tw_monitor_on_event(const tw_cdp_event *event)
         forget(context, params);
     } else if (tw_str_equal(method, "Network.loadingFailed")) {
         on_failure(context, params);
-    } else if (tw_str_equal(method, "Runtime.exceptionThrown")) {
-        const cJSON *details = tw_json_get(params, "exceptionDetails");
-        tell_console_error(context, tw_json_string(details, "text", "Uncaught"),
-                           tw_json_get(details, "exception"));
-    } else if (tw_str_equal(method, "Runtime.consoleAPICalled") &&
-               tw_json_is(params, "type", "error")) {
-        tell_console_error(context, "", tw_json_at(params, "args.0"));
+    } else if (tw_str_equal(method, "Runtime.exceptionThrown") ||
+               (tw_str_equal(method, "Runtime.consoleAPICalled") &&
+                tw_json_is(params, "type", "error"))) {
+        tell_console_error(event);
     }
 }

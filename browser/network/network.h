@@ -26,6 +26,11 @@ bool tw_network_admits(tw_context *context, const tw_origin *origin);
 void tw_monitor_on_event(const tw_cdp_event *event);
 void tw_writes_on_event(const tw_cdp_event *event);
 
+/* ---- logs.c ---- */
+
+/* Call it before the first tab opens. */
+tw_status tw_logs_start(tw_op *op, tw_context *context);
+
 /* ---- pacing.c ---- */
 
 /* Waits until a navigation to url would not be held. */

@@ -128,6 +128,16 @@ tw_status tw_context_add_stub(tw_op *op, tw_context *context, const cJSON *stub)
     return !rc && first ? await_interception(op, context) : rc;
 }
 
+int tw_context_remove_stubs(tw_context *context)
+{
+    int count = 0;
+    tw_context_lock(context);
+    for (; context->stubs && context->stubs->child; count++)
+        cJSON_DeleteItemFromArray(context->stubs, 0);
+    tw_context_unlock(context);
+    return count;
+}
+
 static const cJSON *find_stub(const tw_context *context, const char *method, const char *url)
 {
     const cJSON *stub, *newest = NULL;

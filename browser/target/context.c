@@ -184,7 +184,8 @@ static tw_status start(tw_op *op, tw_context *context, const tw_context_options 
 
     tw_status rc;
     if ((rc = set_download_folder(op, context, options->download_folder)) ||
-        (rc = tw_network_open(op, context, is_default)))
+        (rc = tw_network_open(op, context, is_default)) ||
+        (options->keeps_logs && (rc = tw_logs_start(op, context))))
         return rc;
     tw_context_lock(context);
     context->next = browser->contexts;

@@ -54,6 +54,29 @@ static void post(const tw_attachment *attachment, const char *method, cJSON *par
     tw_browser_post(attachment->context->browser, attachment->id, method, params);
 }
 
+static void set_size(const tw_attachment *attachment)
+{
+    const tw_context *context = attachment->context;
+    int width = context->width, height = context->height;
+    if (!width)
+        tw_viewport_size(context->config, &width, &height);
+    post(attachment, "Emulation.setDeviceMetricsOverride",
+         tw_json("{width:%d, height:%d, screenWidth:%d, screenHeight:%d, deviceScaleFactor:%f, "
+                 "mobile:false}",
+                 width, height, width, height, tw_config_number(context->config, "device-scale")));
+}
+
+void tw_context_resize(tw_context *context, int width, int height)
+{
+    tw_context_lock(context);
+    context->width = width;
+    context->height = height;
+    for (const tw_attachment *at = context->browser->attachments; at; at = at->next)
+        if (at->context == context && at->kind == TW_SESSION_TAB)
+            set_size(at);
+    tw_context_unlock(context);
+}
+
 void tw_emulation_apply(const tw_attachment *attachment)
 {
     const tw_config *config = attachment->context->config;
@@ -78,12 +101,7 @@ void tw_emulation_apply(const tw_attachment *attachment)
         return;
     if (position)
         post(attachment, "Emulation.setGeolocationOverride", position_of(position));
-    int width, height;
-    tw_viewport_size(config, &width, &height);
-    post(attachment, "Emulation.setDeviceMetricsOverride",
-         tw_json("{width:%d, height:%d, screenWidth:%d, screenHeight:%d, deviceScaleFactor:%f, "
-                 "mobile:false}",
-                 width, height, width, height, tw_config_number(config, "device-scale")));
+    set_size(attachment);
 }
 
 tw_status tw_emulation_check(tw_op *op, tw_tab *tab)

@@ -78,6 +78,7 @@ struct tw_context {
     enum { TW_OPENING_NONE, TW_OPENING_TAB, TW_OPENING_HELPER } opening;
     cJSON *lost_tabs; /* as they were when the browser was lost */
     bool lost_to_hang;
+    int width, height; /* of its tabs, once it has been resized */
     tw_observer *observers;
     size_t observer_count;
     cJSON *notices;
@@ -92,6 +93,7 @@ struct tw_context {
     cJSON *stubs;        /* NULL until there is one */
     cJSON *requests;     /* NULL until they are logged */
     size_t request_count;
+    cJSON *logs;       /* {console, requests} of network/logs.h, or NULL if none are kept */
     cJSON *in_flight;  /* {request id: url} for the newest, to name those that fail */
     cJSON *challenged; /* the newest requests that were given credentials */
     tw_held_request *held;

@@ -59,7 +59,7 @@ static int export_run(const tw_invocation *call)
         call->op, call->config, call->argument_count ? call->arguments[0] : "last", &run, &events);
     if (!rc)
         rc = write_run(call, run, events, &text);
-    if (!rc && !tw_json_is(run, "status", "succeeded"))
+    if (!rc && !tw_json_is(run, "status", "succeeded") && !tw_json_is(run, "status", "running"))
         tw_cli_warn("Run %s did not succeed, so this may stop short.\n",
                     tw_json_string(run, "id", ""));
     if (!rc && output)

@@ -24,3 +24,6 @@ void tw_help_fish(tw_buf *out);
 extern const char tw_help_tagline[];
 extern const char tw_help_exit_statuses[];
 extern const char tw_help_option_sources[];
+
+/* Appends a line of help for each option. */
+void tw_help_options(tw_buf *out, const tw_option *options);

@@ -72,7 +72,7 @@ static void add_wrapped(tw_buf *out, const char *text, int indent)
     tw_buf_putc(out, '\n');
 }
 
-static void add_options(tw_buf *out, const tw_option *options)
+void tw_help_options(tw_buf *out, const tw_option *options)
 {
     for (; options && options->name; options++) {
         size_t start = out->size;
@@ -128,12 +128,12 @@ void tw_help_text(tw_buf *out, const tw_command *command)
     add_wrapped(out, command->summary, 0);
     add_examples(out, command->examples);
     tw_buf_puts(out, "\nFlags:\n");
-    add_options(out, command->flags);
-    add_options(out, tw_common_flags);
+    tw_help_options(out, command->flags);
+    tw_help_options(out, tw_common_flags);
     for (const tw_option_group *group = NULL; (group = tw_next_group(group));) {
         if (tw_command_takes(command, group)) {
             tw_buf_printf(out, "\n%s:\n", group->title);
-            add_options(out, group->options);
+            tw_help_options(out, group->options);
         }
     }
     if (command->groups) {

@@ -189,6 +189,27 @@ static tw_status describe_as_task(tw_op *op, tw_recorder *r, const cJSON *starte
                             "This could not be recorded as an action on a named element."));
 }
 
+static tw_status describe_own_step(tw_op *op, tw_recorder *r, const tw_action *action,
+                                   const cJSON *params, cJSON *step)
+{
+    cJSON *stated = stated_params(action, params), *own = NULL;
+    tw_status rc = stated ? tw_flow_own_step(op, action, stated, &own) : tw_op_nomem(op);
+    if (!rc && !(rc = with_variables(op, r, own, false)))
+        rc = tw_json_merge(op, step, tw_json("%j", own));
+    cJSON_Delete(stated);
+    cJSON_Delete(own);
+    return rc;
+}
+
+/* Stubs at the top of a flow are in place before its start page opens. */
+static bool has_only_stubs(const tw_recorder *r)
+{
+    const cJSON *step = r->steps->child;
+    while (tw_json_get(step, "stub"))
+        step = step->next;
+    return !step;
+}
+
 static tw_status set_start(tw_op *op, tw_recorder *r, const char *url)
 {
     tw_buf complete = {0}, text = {0};
@@ -211,7 +232,7 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const
     r->answered |= action->traits.ends_run;
     if (is_left_out(action, params))
         return TW_OK;
-    if (*url && !r->origin && !r->start_url && !r->steps->child)
+    if (*url && !r->origin && !r->start_url && has_only_stubs(r))
         return set_start(op, r, url);
     free(r->url); /* the page may have moved on since it was observed */
     r->url = NULL;
@@ -219,6 +240,8 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const
     tw_status rc = tw_json_push(op, r->steps, step);
     if (!rc && recording == TW_RECORD_QUESTION)
         return describe_question(op, r, finished, step);
+    if (!rc && recording == TW_RECORD_OWN_STEP)
+        return describe_own_step(op, r, action, params, step);
     if (!rc && recording != TW_RECORD_TASK)
         rc = describe(op, r, started, step);
     if (!rc && !step->child)

@@ -26,6 +26,28 @@ static tw_status save(tw_op *op, tw_session *session, const char *name, const ch
     return rc;
 }
 
+/* With no name, it is shown in place of being saved. */
+static tw_status shoot_region(tw_op *op, tw_session *session, int index, const char *name,
+                              const char *extension, tw_outcome *outcome)
+{
+    tw_buf image = {0};
+    bool shows = tw_str_blank(name), is_cut;
+    tw_status rc = tw_page_screenshot_of(
+        op, session->page, index, !shows && tw_str_equal(extension, ".png"), &image, &is_cut);
+    if (!rc && shows && image.size <= TW_IMAGE_MAX_SIZE) {
+        tw_buf_add(&outcome->image, image.data, image.size);
+        outcome->image_type = "image/jpeg";
+        tw_buf_puts(&outcome->text, "Took a screenshot");
+    } else if (!rc) {
+        rc = save(op, session, shows ? "screenshot" : name, shows ? ".jpg" : extension, &image,
+                  outcome);
+    }
+    if (!rc && is_cut)
+        tw_buf_puts(&outcome->text, ". It is too large to show whole, so its end is cut off");
+    tw_buf_clear(&image);
+    return rc;
+}
+
 static TW_HANDLER(screenshot)
 {
     const char *name = tw_json_string(args, "file_name", NULL);
@@ -34,14 +56,18 @@ static TW_HANDLER(screenshot)
                           "no images are shown in this run; give a file_name to save one");
     if (tw_context_position(session->context).dialog_open)
         return tw_op_fail(op, TW_EFAILED, "a dialog is open, and must be answered first");
+    const char *given = name ? name : "";
+    const char *extension = tw_str_ends_nocase(given, ".jpg")    ? ".jpg"
+                            : tw_str_ends_nocase(given, ".jpeg") ? ".jpeg"
+                                                                 : ".png";
+    int index = tw_json_int(args, "index", 0);
+    if (index || tw_json_bool(args, "full_page", false))
+        return shoot_region(op, session, index, name, extension, outcome);
     if (tw_str_blank(name)) {
         session->step_image_wanted = true;
         tw_buf_puts(&outcome->text, "A screenshot comes with the next step");
         return TW_OK;
     }
-    const char *extension = tw_str_ends_nocase(name, ".jpg")    ? ".jpg"
-                            : tw_str_ends_nocase(name, ".jpeg") ? ".jpeg"
-                                                                : ".png";
     tw_screenshot_options options = {.png = tw_str_equal(extension, ".png")};
     tw_buf image = {0};
     tw_status rc = tw_page_screenshot(op, session->page, &options, &image);
@@ -100,10 +126,27 @@ const tw_action tw_actions_snapshot[] = {
         .name = "screenshot",
         .description = "See the page in the next step, or save a PNG.",
         .parameters = TW_PARAMS({.name = "file_name", .role = TW_ROLE_OUTPUT},
+                                {.name = "full_page",
+                                 .type = TW_PARAM_BOOLEAN,
+                                 .description = "All of the page, not only what is in view",
+                                 .unlisted = true},
+                                {.name = "index",
+                                 .type = TW_PARAM_INTEGER,
+                                 .description = "Only this element",
+                                 .min = 1,
+                                 .max = INT32_MAX,
+                                 .unlisted = true,
+                                 .role = TW_ROLE_CONTAINER},
                                 {.name = "description", .role = TW_ROLE_IGNORED, .hidden = true}),
+        .target = TW_TARGET_PRESENT,
         .traits = {.reach = TW_REACH_LOOKS,
                    .recording = TW_RECORD_IF_NAMED,
                    .playwright = TW_PLAYWRIGHT(
+                       {"await $index.screenshot({ path: test.info().outputPath($file_name) });",
+                        "index"},
+                       {"await page.screenshot({ path: test.info().outputPath($file_name), "
+                        "fullPage: $full_page });",
+                        "full_page"},
                        {"await page.screenshot({ path: test.info().outputPath($file_name) });"})},
         .handler = screenshot,
     },

@@ -15,7 +15,7 @@ void tw_registry_set_classic(tw_registry *registry, bool classic)
 
 bool tw_registry_offers(const tw_registry *registry, const tw_action *action)
 {
-    return !(registry->classic && action->traits.runs_script);
+    return !action->unlisted && !(registry->classic && action->traits.runs_script);
 }
 
 /* Whether what is rare can be left to scripts. */
@@ -32,6 +32,15 @@ static bool is_in_schema(const tw_registry *registry, const tw_action *action)
     return tw_registry_offers(registry, action) && !(action->rare && offers_scripts(registry));
 }
 
+/* Whether the model is never told of the parameter. */
+static bool is_unlisted(const tw_action *action, const char *parameter)
+{
+    for (const tw_param *param = action->parameters; param && param->name; param++)
+        if (tw_str_equal(param->name, parameter))
+            return param->unlisted || param->role == TW_ROLE_PLACE;
+    return false;
+}
+
 /* An embedder's action may borrow a built-in one's parameters, but its own schema is what counts.
  */
 static bool is_left_to_scripts(const tw_registry *registry, const tw_registry_entry *entry,
@@ -39,7 +48,7 @@ static bool is_left_to_scripts(const tw_registry *registry, const tw_registry_en
 {
     for (const tw_param *param = entry->action.parameters; param && param->name; param++)
         if (entry->from_table && tw_str_equal(param->name, parameter))
-            return param->role == TW_ROLE_PLACE || (param->rare && offers_scripts(registry));
+            return is_unlisted(&entry->action, parameter) || (param->rare && offers_scripts(registry));
     return false;
 }
 
@@ -72,9 +81,14 @@ static tw_status add_form(tw_op *op, const tw_registry *registry, const tw_regis
         return rc;
     if (entry->from_table)
         drop_annotations(params);
-    for (const tw_param *param = action->parameters; param && param->name; param++)
-        if (is_left_to_scripts(registry, entry, param->name))
-            cJSON_DeleteItemFromObjectCaseSensitive(tw_json_get(params, "properties"), param->name);
+    for (const tw_param *param = action->parameters; param && param->name; param++) {
+        if (!is_left_to_scripts(registry, entry, param->name))
+            continue;
+        cJSON *properties = tw_json_get(params, "properties");
+        cJSON_DeleteItemFromObjectCaseSensitive(properties, param->name);
+        if (param->unlisted)
+            cJSON_DeleteItemFromObjectCaseSensitive(properties, tw_target_parameter(action, param->name));
+    }
     return tw_json_push(
         op, forms,
         tw_json("{type:'object', properties:{%s:%o}, required:[%s], additionalProperties:false}",
@@ -118,7 +132,7 @@ static void describe_signature(const tw_registry *registry, const tw_registry_en
         const char *target = registry->classic ? NULL : tw_target_parameter(&entry->action, name);
         const cJSON *fallback = tw_json_get(property, "default");
         if (is_left_to_scripts(registry, entry, name)) {
-            if (!fallback && tw_action_role(&entry->action, name) != TW_ROLE_PLACE)
+            if (!fallback && !is_unlisted(&entry->action, name))
                 tw_buf_printf(&rare, "%s%s", rare.size ? ", " : "", name);
             continue;
         }

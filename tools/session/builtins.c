@@ -10,7 +10,7 @@ enum { ACTION_TIMEOUT_MS = 180000 };
 
 extern const tw_action *const tw_action_families[];
 
-static tw_status add_builtin(tw_op *op, tw_session *session, const tw_action *entry)
+tw_status tw_session_add_action(tw_op *op, tw_session *session, const tw_action *entry)
 {
     tw_action action = *entry;
     if (!action.timeout_ms)
@@ -57,7 +57,7 @@ tw_status tw_session_add_builtins(tw_op *op, tw_session *session)
         rc = rc ? rc : check_disabled_name(op, name->valuestring);
     for (const tw_action *const *family = tw_action_families; *family; family++)
         for (const tw_action *action = *family; action->name && !rc; action++)
-            rc = add_builtin(op, session, action);
+            rc = tw_session_add_action(op, session, action);
     return rc;
 }
 

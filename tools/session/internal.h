@@ -60,6 +60,8 @@ struct tw_session {
     tw_page *page;
     tw_llm *provider_llm, *hook_llm, *extract_llm;
 
+    bool keeps_logs;
+    bool names_whole_paths;
     bool start_url_handled;
     bool warned_of_names;
     bool download_is_slow;

@@ -167,6 +167,7 @@ static tw_status open_context(tw_op *op, tw_session *session)
     tw_context_options options = {
         .download_folder = folder,
         .isolated = session->isolated,
+        .keeps_logs = session->keeps_logs,
         .logins_from = session->parent ? session->parent->context : NULL,
         .writes = session->writes,
     };
@@ -199,6 +200,16 @@ tw_status tw_session_page(tw_op *op, tw_session *session, tw_page **out)
 tw_page *tw_session_started_page(tw_session *session)
 {
     return session->page;
+}
+
+void tw_session_keep_logs(tw_session *session)
+{
+    session->keeps_logs = true;
+}
+
+void tw_session_name_whole_paths(tw_session *session, bool on)
+{
+    session->names_whole_paths = on;
 }
 
 const tw_config *tw_session_config(const tw_session *session)
