@@ -19,7 +19,8 @@ typedef struct {
     char *title;
     uint64_t hash; /* equal for a page that has not changed; ignores indexes and stars */
     bool captcha;
-    bool is_drawn; /* much of what it shows is only drawn, as on a canvas */
+    bool has_tools; /* see tw_page_find_tool() */
+    bool is_drawn;  /* much of what it shows is only drawn, as on a canvas */
 } tw_observation;
 
 /* A frozen page or an open dialog is TW_OK, and the text says so. */
@@ -112,6 +113,13 @@ tw_status tw_page_answer_dialog(tw_op *op, tw_page *page, bool accept, const cha
 /* Runs code in the page's own world and awaits it. Appends the value, masked and uncut, to note. */
 tw_status tw_page_evaluate(tw_op *op, tw_page *page, const char *code, tw_buf *note);
 
+/* A tool that the page offers through WebMCP, as the browser describes it: {name, frameId,
+ * inputSchema?, annotations?}, not masked. It waits a moment for one that is yet to be registered.
+ */
+tw_status tw_page_find_tool(tw_op *op, tw_page *page, const char *name, cJSON **tool);
+/* Appends what the tool gives back to output, not masked. */
+tw_status tw_page_call_tool(tw_op *op, tw_page *page, const cJSON *tool, const cJSON *input,
+                            tw_buf *output, tw_buf *note);
 /* In CSS pixels, for every tab. */
 tw_status tw_page_resize(tw_op *op, tw_page *page, int width, int height, tw_buf *note);
 

@@ -36,6 +36,7 @@ typedef struct {
     const char *served; /* where the caller already serves the flow's `serve` folder; or NULL */
     /* It runs inside an action's handler, so the step that is under way stays the current one. */
     bool nested;
+    bool stays;          /* on the current page: `url` is only the base of its addresses */
     bool logged_in;      /* the context already has what the flow's `login` would give it */
     bool check_only;     /* checks its variables and its need of a model, and gives no result */
     bool login_only;     /* runs the flow's `login`, and none of its steps */

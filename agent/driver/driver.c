@@ -73,7 +73,8 @@ static tw_status act(tw_op *op, tw_driver *self, const cJSON *actions, tw_driver
     cJSON_ArrayForEach(result, out->results) {
         const tw_action *action = tw_action_of(tw_session_registry(self->session), result);
         uses_page |= !action->ignores_page;
-        out->acted |= action->traits.reach == TW_REACH_PAGE && tw_json_is(result, "status", "ok");
+        out->acted |= action->traits.reach == TW_REACH_PAGE && tw_json_is(result, "status", "ok") &&
+                      !tw_json_get(result, "content");
     }
     return rc || (out->brief && !uses_page) ? rc : add_page(op, self, out);
 }

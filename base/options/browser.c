@@ -61,6 +61,11 @@ const tw_option_group tw_options_browser = {
              .help = "Attach to a running browser at this http, ws or wss address.",
              .sensitive = true,
              .check = check_cdp_url},
+            {.name = "tab",
+             .type = TW_OPTION_TEXT,
+             .argument = "TEXT",
+             .help = "With --cdp-url, take over the open tab that has this in its address or "
+                     "title, and leave it open."},
             {.name = "no-sandbox",
              .type = TW_OPTION_FLAG,
              .help =

@@ -215,3 +215,26 @@ void tw_chromium_free(tw_chromium *chromium, int grace_ms)
     free(chromium->url);
     free(chromium);
 }
+
+tw_status tw_plain_window_open(tw_op *op, const tw_config *config, const char *url,
+                               tw_held_folder *profile, tw_process **out)
+{
+    char *program = NULL;
+    cJSON *arguments = NULL, *environment = NULL;
+    tw_status rc;
+    *out = NULL;
+    if (!(rc = tw_browser_find(op, config, &program)) &&
+        !(rc = tw_profile_hold(op, tw_config_text(config, "profile"), profile)) &&
+        !(rc = tw_plain_window_arguments(op, config, program, profile->path, url, &arguments)) &&
+        !(rc = tw_chromium_environment(op, tw_temp_folder(), &environment))) {
+        const char **argv = string_vector(arguments), **variables = string_vector(environment);
+        tw_process_options options = {.argv = argv, .extra_env = variables, .clean_env = true};
+        rc = argv && variables ? tw_process_start(op, &options, out) : tw_op_nomem(op);
+        free(argv);
+        free(variables);
+    }
+    cJSON_Delete(arguments);
+    cJSON_Delete(environment);
+    free(program);
+    return rc;
+}

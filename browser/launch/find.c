@@ -100,6 +100,13 @@ static char *reachable_url(const char *asked, const char *given)
                      (int)strcspn(authority, "/?#"), authority, path ? path : "/");
 }
 
+/* Chrome's own switch for remote debugging serves no HTTP. It takes this path, without the id that
+ * a browser otherwise asks for, and then asks its user. */
+static char *switch_url(const char *asked)
+{
+    return reachable_url(asked, "ws://127.0.0.1/devtools/browser");
+}
+
 static tw_status read_version(tw_op *op, const char *url, const tw_http_reply *reply, char **out)
 {
     cJSON *version = NULL;
@@ -130,7 +137,9 @@ tw_status tw_endpoint_resolve(tw_op *op, const char *url, char **out)
     if (!rc)
         rc = tw_http_send(op, http, &(tw_http_request){.url = address, .max_reply_size = 1 << 20},
                           &reply);
-    if (!rc)
+    if (!rc && reply.status == 404)
+        rc = (*out = switch_url(url)) ? TW_OK : tw_op_nomem(op);
+    else if (!rc)
         rc = read_version(op, url, &reply, out);
     tw_http_reply_clear(&reply);
     tw_http_free(http);

@@ -7,19 +7,23 @@
 #include "base/text/str.h"
 #include "browser/launch/launch.h"
 
+/* For every window on a profile. Its cookies can be read only with the store that wrote them. */
+static const char *const profile_flags[] = {
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-search-engine-choice-screen",
+    "--hide-crash-restore-bubble",
+    "--disable-dev-shm-usage",
+};
+
 static const char *const fixed_flags[] = {
     /* Commands go over the port. The pipe only ends the browser when we end. */
     "--remote-debugging-port=0",
     "--remote-debugging-pipe",
     "--no-startup-window",
-    "--no-first-run",
-    "--no-default-browser-check",
     "--no-service-autorun",
-    "--password-store=basic",
-    "--use-mock-keychain",
-    "--disable-search-engine-choice-screen",
-    "--hide-crash-restore-bubble",
-    "--disable-dev-shm-usage",
     /* No traffic but the pages' own. */
     "--disable-background-networking",
     "--disable-breakpad",
@@ -103,19 +107,46 @@ static tw_status finish(tw_op *op, string_list *list, cJSON **out)
     return *out ? TW_OK : tw_op_nomem(op);
 }
 
-/* Of two --disable-features only the last counts, so the user's joins ours. */
-static void add_user_flags(string_list *list, const tw_config *config)
+/* Of two flags that list features only the last counts, so the user's join ours. */
+static void add_features(string_list *list, const tw_config *config, const char *ours)
 {
     tw_buf features = {0};
-    tw_buf_puts(&features, disabled_features);
     const cJSON *flag;
-    cJSON_ArrayForEach(flag, tw_config_list(config, "browser-arg")) {
-        if (tw_str_starts(flag->valuestring, "--disable-features="))
-            tw_buf_printf(&features, ",%s", strchr(flag->valuestring, '=') + 1);
-        else
-            add(list, flag->valuestring);
-    }
+    size_t name_size = strcspn(ours, "=") + 1;
+    tw_buf_puts(&features, ours);
+    cJSON_ArrayForEach(flag, tw_config_list(config, "browser-arg"))
+        if (!strncmp(flag->valuestring, ours, name_size))
+            tw_buf_printf(&features, ",%s", flag->valuestring + name_size);
     add_owned(list, tw_buf_take(&features));
+}
+
+static void add_user_flags(string_list *list, const tw_config *config)
+{
+    const cJSON *flag;
+    cJSON_ArrayForEach(flag, tw_config_list(config, "browser-arg"))
+        add(list, flag->valuestring);
+}
+
+static string_list begin_arguments(const tw_config *config, const char *program,
+                                   const char *profile)
+{
+    string_list list = {cJSON_CreateArray()};
+    add(&list, program);
+    for (size_t i = 0; i < TW_COUNT(profile_flags); i++)
+        add(&list, profile_flags[i]);
+    add_owned(&list, tw_format("--user-data-dir=%s", profile));
+    if (geteuid() == 0 || tw_config_flag(config, "no-sandbox"))
+        add(&list, "--no-sandbox");
+    return list;
+}
+
+tw_status tw_plain_window_arguments(tw_op *op, const tw_config *config, const char *program,
+                                    const char *profile, const char *url, cJSON **out)
+{
+    string_list list = begin_arguments(config, program, profile);
+    add_user_flags(&list, config);
+    add(&list, url);
+    return finish(op, &list, out);
 }
 
 tw_status tw_chromium_arguments(tw_op *op, const tw_config *config, const char *program,
@@ -126,21 +157,19 @@ tw_status tw_chromium_arguments(tw_op *op, const tw_config *config, const char *
     int width, height;
     tw_viewport_size(config, &width, &height);
 
-    string_list list = {cJSON_CreateArray()};
-    add(&list, program);
+    string_list list = begin_arguments(config, program, profile);
     for (size_t i = 0; i < TW_COUNT(fixed_flags); i++)
         add(&list, fixed_flags[i]);
     for (size_t i = 0; !headed && i < TW_COUNT(headless_flags); i++)
         add(&list, headless_flags[i]);
-    add_owned(&list, tw_format("--user-data-dir=%s", profile));
     add_owned(&list,
               tw_format("--window-size=%d,%d", width, height + (headed ? TOOLBAR_HEIGHT : 0)));
-    if (geteuid() == 0 || tw_config_flag(config, "no-sandbox"))
-        add(&list, "--no-sandbox");
     const cJSON *flag;
     cJSON_ArrayForEach(flag, more_flags)
         add(&list, flag->valuestring);
     add_user_flags(&list, config);
+    add_features(&list, config, disabled_features);
+    add_features(&list, config, "--enable-features=WebMCP");
     return finish(op, &list, out);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "base/system/process.h"
 
 /* A new string: the program that a run with this config would start. TW_EBROWSER if there is none,
  * with how to get one. */
@@ -25,6 +26,17 @@ void tw_chromium_kill(tw_chromium *chromium);
 /* Gives it grace_ms to exit by itself, kills it, and removes its temporary files. */
 void tw_chromium_free(tw_chromium *chromium, int grace_ms);
 
+/* A folder that is ours for as long as `lock` is open. */
+typedef struct {
+    char *path;
+    int lock;
+} tw_held_folder;
+
+/* A window on option "profile" with no remote control, for sites that refuse a sign-in under it.
+ * The caller frees the process, and then releases the profile. */
+tw_status tw_plain_window_open(tw_op *op, const tw_config *config, const char *url,
+                               tw_held_folder *profile, tw_process **out);
+
 /* A new string: the WebSocket address behind an http, https, ws or wss one. */
 tw_status tw_endpoint_resolve(tw_op *op, const char *url, char **out);
 
@@ -33,14 +45,11 @@ tw_status tw_endpoint_resolve(tw_op *op, const char *url, char **out);
 /* A new array with the program and its flags. */
 tw_status tw_chromium_arguments(tw_op *op, const tw_config *config, const char *program,
                                 const char *profile, const cJSON *more_flags, cJSON **out);
+/* The same for a plain window. */
+tw_status tw_plain_window_arguments(tw_op *op, const tw_config *config, const char *program,
+                                    const char *profile, const char *url, cJSON **out);
 /* A new array of NAME=value: what a browser needs from our environment, and nothing else. */
 tw_status tw_chromium_environment(tw_op *op, const char *scratch, cJSON **out);
-
-/* A folder that is ours for as long as `lock` is open. */
-typedef struct {
-    char *path;
-    int lock;
-} tw_held_folder;
 
 /* Whether the program is a snap, which has a /tmp of its own and sees no hidden folder. */
 bool tw_is_snap(const char *program);

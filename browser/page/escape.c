@@ -101,9 +101,9 @@ void tw_page_quote_lines(const tw_page *page, const char *text, size_t limit, tw
 
 bool tw_mimics_state_line(const char *line)
 {
-    static const char *const starts[] = {
-        "Current tab:", "Page:",  "Notice:",   "|SCROLL",  "|SHADOW",
-        "|IFRAME",      "[Start", "[End of p", "[Left out"};
+    static const char *const starts[] = {"Current tab:", "Page:",    "Notice:", "|SCROLL",
+                                         "|SHADOW",      "|IFRAME",  "|TOOL",   "[Start",
+                                         "[End of p",    "[Left out"};
     for (size_t i = 0; i < TW_COUNT(starts); i++)
         if (tw_str_starts(line, starts[i]))
             return true;

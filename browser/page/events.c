@@ -139,6 +139,7 @@ static void on_event(void *user, tw_tab *tab, const char *session, const char *m
 {
     (void)session;
     tw_page_events *events = &((tw_page *)user)->events;
+    tw_page_tools_on_event(events, method, params);
     if (tw_str_starts(method, "Network."))
         on_network_event(events, tab, method + strlen("Network."), params);
     else if (tw_str_starts(method, "Page."))
@@ -157,6 +158,7 @@ static void on_session(void *user, tw_tab *tab, const char *session, bool is_mai
     const tw_page *page = user;
     char binding[sizeof page->channel + 1];
     snprintf(binding, sizeof binding, "_%s", page->channel);
+    tw_tab_post(tab, session, "WebMCP.enable", tw_json("{}"));
     tw_tab_post(tab, session, "Runtime.addBinding", tw_json("{name:%s}", binding));
     tw_tab_post(
         tab, session, "Page.addScriptToEvaluateOnNewDocument",

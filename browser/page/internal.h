@@ -52,8 +52,10 @@ typedef struct {
     uint64_t choosers;
     int chooser_node; /* the input that the last file chooser was for, or 0 */
     char chooser_frame[TW_ID_SIZE];
-    cJSON *form;  /* the POST that a form has sent and that has no answer yet, or NULL */
-    cJSON *facts; /* what the page scripts have told and nobody has taken, or NULL */
+    cJSON *form;         /* the POST that a form has sent and that has no answer yet, or NULL */
+    cJSON *tools;        /* WebMCP's, of every tab; or NULL */
+    cJSON *tool_replies; /* while a tool is being called; else NULL */
+    cJSON *facts;        /* what the page scripts have told and nobody has taken, or NULL */
 } tw_page_events;
 
 struct tw_page {
@@ -93,6 +95,12 @@ uint64_t tw_page_events_count(tw_page *page, const uint64_t *counter);
 /* Waits until such a counter is no longer `before`. Running out of time is TW_OK. */
 tw_status tw_page_events_await(tw_op *op, tw_tab *tab, const uint64_t *counter, uint64_t before,
                                int timeout_ms);
+
+/* ---- tools.c ---- */
+
+void tw_page_tools_on_event(tw_page_events *events, const char *method, const cJSON *params);
+/* Appends a line for each tool of the focused tab. *any says whether there is one. */
+tw_status tw_page_write_tools(tw_op *op, tw_page *page, tw_buf *out, bool *any);
 
 /* ---- world.c ---- */
 

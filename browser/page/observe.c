@@ -309,6 +309,8 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
         rc = write_obstacle(op, page, &body);
     else if (!rc)
         write_survey(&survey, &body);
+    if (!rc && survey.top)
+        rc = tw_page_write_tools(op, page, &body, &out->has_tools);
     if (!rc)
         rc = write_tabs(op, page, survey.top, &text, out);
     if (body.size)

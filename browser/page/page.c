@@ -41,6 +41,7 @@ void tw_page_free(tw_page *page)
     cJSON_Delete(page->aftermath);
     cJSON_Delete(page->events.facts);
     cJSON_Delete(page->events.form);
+    cJSON_Delete(page->events.tools);
     free(page->printout);
     free(page->hook);
     free(page);

@@ -101,9 +101,11 @@ static tw_status connect_to(tw_op *op, tw_browser *browser, const char *address)
     tw_url_origin(address, &origin);
     return tw_op_fail(op, TW_EBROWSER, "cannot connect to the browser at %s:%d: %s%s", origin.host,
                       origin.port, limited.message,
-                      browser->attached ? ". Check --cdp-url, and that the browser runs with "
-                                          "--remote-debugging-port"
-                                        : "");
+                      browser->attached
+                          ? ". Check --cdp-url. In your own Chrome, turn on remote debugging at "
+                            "chrome://inspect/#remote-debugging, give the address that it shows, "
+                            "and choose Allow when it asks"
+                          : "");
 }
 
 static tw_status bring_up(tw_op *op, tw_browser *browser)
@@ -174,6 +176,10 @@ static tw_status read_options(tw_op *op, tw_browser *browser, const tw_config *g
         return tw_op_fail(op, TW_EUSAGE,
                           "--profile is for a browser that we start, and --cdp-url for one that "
                           "runs: give one of them");
+    if (tw_config_text(config, "tab") && (!address || tw_config_text(config, "proxy")))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "--tab names a tab of a browser that runs, so it needs --cdp-url and no --proxy");
     if (address) {
         tw_origin origin;
         if (!tw_url_origin(address, &origin))

@@ -162,7 +162,8 @@ static tw_status set_download_folder(tw_op *op, tw_context *context, const char 
 static tw_status open_first_tab(tw_op *op, tw_context *context)
 {
     tw_tab *tab = NULL;
-    tw_status rc = tw_tab_open(op, context, false, &tab);
+    tw_status rc = *context->borrowed ? tw_borrow_claim(op, context, &tab)
+                                      : tw_tab_open(op, context, false, &tab);
     if (!rc) {
         tw_context_lock(context);
         tw_tab_focus(tab);
@@ -194,8 +195,9 @@ static tw_status start(tw_op *op, tw_context *context, const tw_context_options 
 
     bool shares_logins =
         !is_default && !options->isolated && (browser->attached || browser->keeps_profile);
-    if ((rc = tw_browser_revive(op, browser)) || (rc = tw_context_establish(op, context)) ||
-        (rc = open_first_tab(op, context)) ||
+    bool borrows = is_default && browser->attached && tw_config_text(context->config, "tab");
+    if ((rc = tw_browser_revive(op, browser)) || (borrows && (rc = tw_borrow_find(op, context))) ||
+        (rc = tw_context_establish(op, context)) || (rc = open_first_tab(op, context)) ||
         (rc = tw_storage_seed(op, context, options->logins_from, shares_logins)))
         return rc == TW_EFAILED ? tw_op_wrap(op, TW_EBROWSER, "cannot open a tab") : rc;
     return TW_OK;
@@ -231,7 +233,7 @@ static void leave_browser(tw_context *context)
 {
     tw_browser *browser = context->browser;
     tw_downloads_abandon(context, "the run ended");
-    if (context->id[0]) {
+    if (context->id[0] && context != browser->default_context) {
         tw_browser_post(browser, NULL, "Target.disposeBrowserContext",
                         tw_json("{browserContextId:%s}", context->id));
         return;
@@ -239,7 +241,8 @@ static void leave_browser(tw_context *context)
     if (context != browser->default_context)
         return;
     tw_browser_post(browser, NULL, "Browser.setDownloadBehavior",
-                    tw_json("{behavior:'default', eventsEnabled:true}"));
+                    tw_json("{behavior:'default', eventsEnabled:true, browserContextId:%s}",
+                            tw_context_cdp_id(context)));
     for (tw_tab *tab = context->tabs; tab; tab = tab->next)
         tw_tab_close(tab);
     tw_op op;

@@ -26,7 +26,7 @@ tw_status tw_emulation_grant(tw_op *op, tw_context *context)
     if (tw_config_text(context->config, "geolocation"))
         rc = grant(op, context, "geolocation");
     /* A person's click allows it too. A browser that knows no such permission needs none. */
-    if (tw_context_cdp_id(context) || !context->browser->attached)
+    if (context != context->browser->default_context || !context->browser->attached)
         tw_browser_post(
             context->browser, NULL, "Browser.setPermission",
             tw_json("{permission:{name:'clipboard-write'}, setting:'granted', browserContextId:%s}",
@@ -58,6 +58,9 @@ static void set_size(const tw_attachment *attachment)
 {
     const tw_context *context = attachment->context;
     int width = context->width, height = context->height;
+    if (!width && tw_tab_is_borrowed(attachment->tab) &&
+        !tw_config_is_set(context->config, "viewport"))
+        return;
     if (!width)
         tw_viewport_size(context->config, &width, &height);
     post(attachment, "Emulation.setDeviceMetricsOverride",

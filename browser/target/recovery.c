@@ -221,7 +221,8 @@ static tw_status restore_tabs(tw_op *op, tw_context *context, void *tabs)
 {
     tw_context_lock(context);
     for (tw_tab *tab = context->tabs; tab; tab = tab->next)
-        tw_tab_close(tab);
+        if (!tw_tab_is_borrowed(tab))
+            tw_tab_close(tab);
     tw_context_unlock(context);
     return reopen(op, context, tabs);
 }

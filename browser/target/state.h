@@ -71,7 +71,9 @@ struct tw_context {
     uint64_t serial;
     pthread_cond_t changed;
     char id[TW_ID_SIZE]; /* empty for the default context */
-    unsigned generation; /* of the browser that it lives in; 0 while it lives in none */
+    char
+        borrowed[TW_ID_SIZE]; /* the target of option "tab", which is its owner's to close; or "" */
+    unsigned generation;      /* of the browser that it lives in; 0 while it lives in none */
 
     tw_tab *tabs; /* oldest first */
     tw_tab *focused;
@@ -174,6 +176,14 @@ void tw_context_ask(tw_context *context, const char *session, const char *method
                     void (*then)(tw_context *context, const char *label, const cJSON *result),
                     const char *label);
 
+/* ---- borrow.c ---- */
+
+/* Finds the tab that option "tab" names, and makes its browser context this one's. */
+tw_status tw_borrow_find(tw_op *op, tw_context *context);
+/* Attaches to that tab. The caller releases *out, whatever the status. */
+tw_status tw_borrow_claim(tw_op *op, tw_context *context, tw_tab **out);
+bool tw_tab_is_borrowed(const tw_tab *tab);
+
 /* ---- recovery.c ---- */
 
 /* Runs step, which must be safe to repeat, in a live context: again if the browser is lost. */
@@ -208,7 +218,7 @@ bool tw_tab_is_listed(const tw_tab *tab);
 const char *tw_tab_address(const tw_tab *tab);
 /* Takes it out of the list of tabs, and moves the focus away. */
 void tw_tab_mark_closed(tw_tab *tab);
-/* Asks the browser to close it. */
+/* Asks the browser to close it. A borrowed one is only let go of. */
 void tw_tab_close(tw_tab *tab);
 /* Closes a popup that will never show a page, and takes back the notice of it. */
 void tw_tab_discard_popup(tw_tab *tab);

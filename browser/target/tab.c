@@ -88,8 +88,12 @@ void tw_tab_mark_closed(tw_tab *tab)
 
 void tw_tab_close(tw_tab *tab)
 {
-    tw_browser_post(tab->context->browser, NULL, "Target.closeTarget",
-                    tw_json("{targetId:%s}", tab->state.main_frame));
+    if (tw_tab_is_borrowed(tab))
+        tw_browser_post(tab->context->browser, NULL, "Target.detachFromTarget",
+                        tw_json("{sessionId:%s}", tab->state.session));
+    else
+        tw_browser_post(tab->context->browser, NULL, "Target.closeTarget",
+                        tw_json("{targetId:%s}", tab->state.main_frame));
     tw_tab_mark_closed(tab);
 }
 

@@ -61,6 +61,8 @@ static void set_up(tw_attachment *attachment)
         whole &= set_up_document(attachment);
     if (whole)
         resume(browser, attachment->id);
+    else if (attachment->kind == TW_SESSION_TAB)
+        tw_tab_close(attachment->tab);
     else
         close_target(browser, attachment->target_id);
 }
@@ -71,7 +73,7 @@ static tw_context *context_of(tw_browser *browser, const char *id)
         if (context->id[0] && tw_str_equal(context->id, id))
             return context;
     tw_context *context = browser->default_context;
-    if (!context || !context->generation)
+    if (!context || !context->generation || context->id[0])
         return NULL;
     return !browser->default_id[0] || tw_str_equal(browser->default_id, id) ? context : NULL;
 }
@@ -109,7 +111,7 @@ static tw_tab *tab_for(tw_context *context, const cJSON *info, bool *is_popup)
     const char *opener_id = tw_json_string(info, "openerId", "");
     bool has_opener = tw_tab_by_target(context, opener_id) != NULL;
     /* The other tabs of an attached browser are its owner's. */
-    if (!has_opener && context->browser->attached && !context->id[0])
+    if (!has_opener && context->browser->attached && context == context->browser->default_context)
         return NULL;
     if (tw_json_get(info, "subtype") || !(tab = tw_tab_add(context, target_id)))
         return NULL;

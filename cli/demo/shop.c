@@ -11,6 +11,8 @@ static tw_status unpack(tw_op *op, const char *folder)
 {
     tw_status rc = TW_OK;
     for (const tw_asset_entry *asset = tw_cli_assets; asset->path && !rc; asset++) {
+        if (!tw_path_is_within(asset->path, "cli/assets/shop"))
+            continue;
         char *path = tw_path_join(folder, tw_path_name(asset->path));
         rc = path ? tw_file_write(op, path, asset->text, strlen(asset->text), 0600)
                   : tw_op_nomem(op);

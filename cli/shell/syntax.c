@@ -39,8 +39,9 @@ static void choose_positionals(tw_syntax *syntax)
     const cJSON *property, *fallback = cJSON_GetArrayItem(properties_of(syntax), 0);
     cJSON_ArrayForEach(property, properties_of(syntax)) {
         tw_param_role role = role_of(syntax, property->string);
+        bool is_file = role == TW_ROLE_UPLOAD && tw_json_is(property, "type", "string");
         if (syntax->count < TW_MAX_POSITIONALS &&
-            (is_required(syntax, property->string) || role == TW_ROLE_TARGET ||
+            (is_required(syntax, property->string) || is_file || role == TW_ROLE_TARGET ||
              role == TW_ROLE_DESTINATION))
             syntax->positionals[syntax->count++] = property->string;
         if (tw_json_is(fallback, "type", "boolean") && tw_json_get(property, "enum"))

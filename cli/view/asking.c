@@ -47,29 +47,46 @@ static void add_detail(tw_buf *prompt, const char *label, const char *text)
     tw_buf_putc(prompt, '\n');
 }
 
+void tw_view_write_approval(tw_buf *out, const cJSON *request)
+{
+    const cJSON *target = tw_json_get(request, "target");
+    tw_buf action = {0};
+    tw_buf_printf(&action, "%s ", tw_json_string(request, "action", ""));
+    tw_json_write(&action, tw_json_get(request, "params"));
+    tw_buf_puts(out, "This action needs your approval.\n");
+    add_detail(out, "action", tw_buf_text(&action));
+    add_detail(out, "target", tw_json_string(target, "name", NULL));
+    add_detail(out, "row", tw_json_string(target, "row", NULL));
+    add_detail(out, "page", tw_json_string(request, "url", NULL));
+    add_detail(out, "why", tw_json_string(request, "reason", NULL));
+    out->failed |= action.failed;
+    tw_buf_clear(&action);
+}
+
+void tw_view_write_question(tw_buf *out, const cJSON *request)
+{
+    const cJSON *options = tw_json_get(request, "options"), *option;
+    tw_view_add_text(out, tw_json_string(request, "question", ""), LONGEST_SHOWN);
+    cJSON_ArrayForEach(option, options) {
+        tw_buf_puts(out, "\n  - ");
+        tw_view_add_text(out, cJSON_IsString(option) ? option->valuestring : "", LONGEST_SHOWN);
+    }
+}
+
 tw_status tw_view_approve(tw_op *op, void *user, const char *json, tw_answer *answer)
 {
     (void)user;
     cJSON *request;
     tw_status rc = tw_json_parse_text(op, json, &request);
-    const cJSON *target = tw_json_get(request, "target");
-    tw_buf prompt = {0}, action = {0};
-    tw_buf_printf(&action, "%s ", tw_json_string(request, "action", ""));
-    tw_json_write(&action, tw_json_get(request, "params"));
-    tw_buf_puts(&prompt, "This action needs your approval.\n");
-    add_detail(&prompt, "action", tw_buf_text(&action));
-    add_detail(&prompt, "target", tw_json_string(target, "name", NULL));
-    add_detail(&prompt, "row", tw_json_string(target, "row", NULL));
-    add_detail(&prompt, "page", tw_json_string(request, "url", NULL));
-    add_detail(&prompt, "why", tw_json_string(request, "reason", NULL));
+    tw_buf prompt = {0};
+    tw_view_write_approval(&prompt, request);
     tw_buf_puts(&prompt, "Allow it? [y/N] ");
 
     char reply[LONGEST_ANSWER];
-    if (!rc && !(rc = tw_buf_check(op, &action)) && !(rc = read_reply(op, &prompt, reply))) {
+    if (!rc && !(rc = read_reply(op, &prompt, reply))) {
         bool yes = tw_str_equal_nocase(reply, "y") || tw_str_equal_nocase(reply, "yes");
         rc = tw_answer_set(answer, yes ? "yes" : "no");
     }
-    tw_buf_clear(&action);
     tw_buf_clear(&prompt);
     cJSON_Delete(request);
     return rc;
@@ -80,13 +97,8 @@ tw_status tw_view_ask(tw_op *op, void *user, const char *json, tw_answer *answer
     (void)user;
     cJSON *request;
     tw_status rc = tw_json_parse_text(op, json, &request);
-    const cJSON *options = tw_json_get(request, "options"), *option;
     tw_buf prompt = {0};
-    tw_view_add_text(&prompt, tw_json_string(request, "question", ""), LONGEST_SHOWN);
-    cJSON_ArrayForEach(option, options) {
-        tw_buf_puts(&prompt, "\n  - ");
-        tw_view_add_text(&prompt, cJSON_IsString(option) ? option->valuestring : "", LONGEST_SHOWN);
-    }
+    tw_view_write_question(&prompt, request);
     tw_buf_puts(&prompt, "\n> ");
 
     char reply[LONGEST_ANSWER];

@@ -13,6 +13,10 @@ void tw_view_clear_status(void);
 /* Whether somebody can be asked. */
 bool tw_view_is_interactive(void);
 
+/* Append what a person is shown of an approval's request, and of a question's. */
+void tw_view_write_approval(tw_buf *out, const cJSON *request);
+void tw_view_write_question(tw_buf *out, const cJSON *request);
+
 /* For TW_HOOK_APPROVAL and TW_HOOK_QUESTION. */
 tw_status tw_view_approve(tw_op *op, void *user, const char *request, tw_answer *answer);
 tw_status tw_view_ask(tw_op *op, void *user, const char *request, tw_answer *answer);

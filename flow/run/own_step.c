@@ -63,8 +63,8 @@ tw_status tw_flow_run_own_step(tw_op *op, tw_session *session, const tw_action *
         !(rc = tw_session_context(op, session, &context))) {
         tw_context_url(context, &url);
         const char *base = tw_str_starts(tw_buf_text(&url), "http") ? url.data : NULL;
-        rc = tw_flow_run(op, flow, session, &(tw_flow_options){.url = base, .nested = true},
-                         &result);
+        rc = tw_flow_run(op, flow, session,
+                         &(tw_flow_options){.url = base, .nested = true, .stays = true}, &result);
     }
     if (!rc && !tw_json_bool(result, "success", false))
         rc = explain(op, tw_json_get(result, "failure"));

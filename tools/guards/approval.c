@@ -133,6 +133,8 @@ static const char *call_risk(word_search *search, const tw_action *action, const
         (action->traits.purpose == TW_PURPOSE_TYPE || action->traits.purpose == TW_PURPOSE_CHOOSE);
     if (action->traits.reach == TW_REACH_UNSTATED)
         return "nothing says what it can change";
+    if (action->traits.calls_page_tool)
+        return "the page alone decides what its tool does";
     if (tw_action_param(action, TW_ROLE_UPLOAD))
         return "it hands a file to the site";
     if (tw_action_param(action, TW_ROLE_CODE))

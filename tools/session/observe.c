@@ -17,6 +17,21 @@ static tw_status mask_again(tw_op *op, tw_session *session, char **text)
     return tw_buf_finish(op, &masked, text);
 }
 
+/* Few pages have tools, so no request pays for the action before one does. */
+static tw_status list_page_tool_action(tw_op *op, tw_session *session)
+{
+    const tw_action *entry;
+    for (size_t i = 0; (entry = tw_registry_at(session->registry, i)); i++) {
+        if (!entry->traits.calls_page_tool || !entry->unlisted)
+            continue;
+        tw_action listed = *entry;
+        listed.unlisted = false;
+        listed.schema = NULL;
+        return tw_registry_add(op, session->registry, &listed);
+    }
+    return TW_OK;
+}
+
 static tw_status look(tw_op *op, tw_session *session, tw_observation *out)
 {
     tw_page *page;
@@ -28,7 +43,7 @@ static tw_status look(tw_op *op, tw_session *session, tw_observation *out)
     session->observed_at = tw_context_position(session->context);
     session->has_observation = true;
     session->page_is_drawn = out->is_drawn;
-    return TW_OK;
+    return out->has_tools ? list_page_tool_action(op, session) : TW_OK;
 }
 
 static tw_status ask_person(tw_op *op, tw_session *session, const char *url)

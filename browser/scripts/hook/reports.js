@@ -31,6 +31,12 @@ export function reportRequests({ wrap, tell, origin }) {
     return apply(then, promise, [
       (/** @type {Response} */ response) => {
         if (response.status) end(response.status);
+        // The browser fetches an uncached body only as it is read, and the log of requests needs a failure's.
+        if (response.status >= 400 && response.headers.get("cache-control")?.includes("no-store"))
+          response
+            .clone()
+            .body?.pipeTo(new WritableStream(), { signal: AbortSignal.timeout(5000) })
+            .catch(() => {});
         return response;
       },
       (/** @type {Error} */ error) => {
