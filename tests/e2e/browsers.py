@@ -119,8 +119,9 @@ class Relay(socketserver.ThreadingTCPServer):
         self.server_close()
 
 
-def relay(client, port):
+def relay(client, port, head=b""):
     with socket.create_connection(("127.0.0.1", port)) as target:
+        target.sendall(head)
         while True:
             source = select.select([client, target], [], [])[0][0]
             if not (data := source.recv(1 << 16)):

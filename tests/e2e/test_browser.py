@@ -122,6 +122,7 @@ def test_an_attached_browser_is_reached_three_ways_and_left_as_it_was(cli, site)
 
         untrusted = cli.run("observe", site.origins["A"], "--cdp-url", wss + "?token=hunter2", status=3).stderr
         assert "cannot connect" in untrusted and "hunter2" not in untrusted
+    site.pages["/json/version"] = "<p>Shop</p>"
     assert "not as a browser" in cli.run("observe", "about:blank", "--cdp-url", site.origins["A"], status=3).stderr
 
 

@@ -13,9 +13,10 @@ PAGE = """<h1>Counter</h1><input placeholder="Name" id="n">
 <a href="/next">Next</a><p id="o"></p>"""
 
 
-def connect(cli, *flags, mode="auto", key=None):
+def connect(cli, *flags, mode="auto", key=None, **options):
     env = {name: value for name, value in {**cli.env, "OPENAI_API_KEY": key}.items() if value is not None}
-    return Client(StdioServerParameters(command=str(PROGRAM), args=["mcp", *flags], env=env, cwd=cli.folder), mode=mode)
+    server = StdioServerParameters(command=str(PROGRAM), args=["mcp", *flags], env=env, cwd=cli.folder)
+    return Client(server, mode=mode, **options)
 
 
 def text_of(result):
