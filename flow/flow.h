@@ -17,9 +17,11 @@ void tw_flow_free(tw_flow *flow);
 /* The step that a call of an action with TW_RECORD_OWN_STEP stands for. Its first parameter is the
  * step's value, and a mapping if it is written as one. */
 tw_status tw_flow_own_step(tw_op *op, const tw_action *action, const cJSON *params, cJSON **out);
-/* Runs that step on the current page. One that fails is TW_EFAILED, with what was there. */
-tw_status tw_flow_run_own_step(tw_op *op, tw_session *session, const tw_action *action,
-                               const cJSON *params);
+
+/* Waits for a condition outside any flow. One that does not come to hold is TW_EFAILED, with what
+ * was there. condition is checked in place, and downloads is [{path}]. */
+tw_status tw_flow_expect(tw_op *op, tw_session *session, cJSON *condition, int64_t timeout_ms,
+                         cJSON *downloads);
 
 /* Its `name`, or else its file's name. */
 const char *tw_flow_name(const tw_flow *flow);
@@ -36,7 +38,7 @@ typedef struct {
     const char *served; /* where the caller already serves the flow's `serve` folder; or NULL */
     /* It runs inside an action's handler, so the step that is under way stays the current one. */
     bool nested;
-    bool stays;          /* on the current page: `url` is only the base of its addresses */
+
     bool logged_in;      /* the context already has what the flow's `login` would give it */
     bool check_only;     /* checks its variables and its need of a model, and gives no result */
     bool login_only;     /* runs the flow's `login`, and none of its steps */

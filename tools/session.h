@@ -56,6 +56,8 @@ tw_status tw_session_open_start_url(tw_op *op, tw_session *session);
 /* After this, tw_session_open_start_url() does nothing. */
 void tw_session_skip_start_url(tw_session *session);
 
+/* A new [{path}] of the downloads so far, or NULL when memory runs out. */
+cJSON *tw_session_downloads(tw_session *session);
 /* Tells the result's `downloads` that the caller has renamed one of them. */
 tw_status tw_session_download_moved(tw_op *op, tw_session *session, const char *from,
                                     const char *to);

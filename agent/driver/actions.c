@@ -29,8 +29,17 @@ static TW_HANDLER(stub)
 
 static TW_HANDLER(expect)
 {
+    int64_t timeout_ms;
+    if (!tw_duration_parse(tw_json_string(args, "timeout", ""), &timeout_ms))
+        return tw_op_fail(op, TW_EFAILED, "the timeout must be a time such as 500ms or 2s");
+    cJSON *step = NULL, *downloads = tw_session_downloads(session);
+    tw_status rc = downloads ? tw_flow_own_step(op, user, args, &step) : tw_op_nomem(op);
+    if (!rc)
+        rc = tw_flow_expect(op, session, step->child, timeout_ms, downloads);
     tw_buf_puts(&outcome->text, "It holds");
-    return tw_flow_run_own_step(op, session, user, args);
+    cJSON_Delete(step);
+    cJSON_Delete(downloads);
+    return rc;
 }
 
 #define FILTER_PARAM                                                                               \
@@ -89,7 +98,7 @@ static const tw_action actions[] = {
              .description =
                  "Text on the page, or a mapping such as {url: /orders/*}, {element: {label: "
                  "Total}, text: $12}, {request: POST /api/pay, count: 1} or {not: Error}"},
-            {.name = "timeout", .description = "Such as 2s; 10s by default"}),
+            {.name = "timeout", .fallback = "\"10s\""}),
         .unlisted = true,
         .traits = {.reach = TW_REACH_LOOKS,
                    .evidence = TW_EVIDENCE_NONE,

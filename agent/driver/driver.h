@@ -24,9 +24,7 @@ void tw_driver_free(tw_driver *driver);
 
 tw_session *tw_driver_session(tw_driver *driver);
 
-/* For a transport that needs the tools before there is a driver: adds the actions that only a
- * caller outside has, and lists a registry's as tw_driver_tools() does. */
-tw_status tw_driver_add_actions(tw_op *op, tw_session *session);
+/* A new list as from tw_driver_tools(), for a transport that needs it before there is a driver. */
 tw_status tw_driver_list_tools(tw_op *op, const tw_registry *registry, cJSON **out);
 
 /* [{name, description, inputSchema}]. It never changes, so any thread may read it. */

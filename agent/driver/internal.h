@@ -4,6 +4,10 @@
 #include "agent/driver/driver.h"
 #include "tools/actions/shared.h"
 
+/* ---- actions.c ---- */
+
+tw_status tw_driver_add_actions(tw_op *op, tw_session *session);
+
 /* ---- logs.c ---- */
 
 TW_HANDLER(tw_show_console);

@@ -26,16 +26,15 @@ typedef struct {
     cJSON *tools;
 } catalogue;
 
-/* Those of features are accepted, since a session may have them, and not shown in the help. */
-static tw_status open_catalogue(tw_op *op, bool with_features, catalogue *out)
+/* It has the actions of every feature, since a session may have any of them. */
+static tw_status open_catalogue(tw_op *op, catalogue *out)
 {
     tw_config *config = tw_config_new();
     /* With vision, the parameters for pixels are offered. */
     tw_status rc = config ? tw_config_replace(op, config, "vision", "on") : tw_op_nomem(op);
     if (!rc && !(rc = tw_config_replace(op, config, "workspace", ".")) &&
         !(rc = tw_session_new(op, &(tw_session_options){.config = config}, &out->session)))
-        rc = with_features ? tw_features_list_actions(op, tw_session_registry(out->session))
-                           : tw_driver_add_actions(op, out->session);
+        rc = tw_features_list_actions(op, tw_session_registry(out->session));
     tw_config_free(config);
     return rc ? rc : tw_driver_list_tools(op, tw_session_registry(out->session), &out->tools);
 }
@@ -74,14 +73,18 @@ static void add_summary(tw_buf *out, const char *usage, const char *description)
                   (int)(end ? end + 1 - description : (ptrdiff_t)strlen(description)), description);
 }
 
-static tw_status show_help(tw_op *op, const catalogue *known)
+/* It lists the tools of a session with these options. */
+static tw_status show_help(tw_op *op, const tw_config *config, const catalogue *known)
 {
     tw_buf text = {0};
     const cJSON *tool;
-    tw_status rc = TW_OK;
+    tw_driver *driver;
+    tw_status rc = tw_driver_new(op, config, NULL, NULL, NULL, &driver);
+    if (rc)
+        return rc;
     tw_buf_printf(&text, "Usage: tabwright browser %s [OPTIONS]\n\n%s\n\nActions:\n",
                   tw_command_browser.arguments, tw_command_browser.summary);
-    cJSON_ArrayForEach(tool, known->tools) {
+    cJSON_ArrayForEach(tool, tw_driver_tools(driver)) {
         tw_syntax syntax = {0};
         if (!rc && !(rc = syntax_of(op, known, tool, &syntax)))
             add_summary(&text, syntax.usage.data, tw_json_string(tool, "description", ""));
@@ -97,6 +100,7 @@ static tw_status show_help(tw_op *op, const catalogue *known)
                        "The options that a session can start with: tabwright help browser\n");
     tw_cli_print("%s", tw_buf_text(&text));
     tw_buf_clear(&text);
+    tw_driver_free(driver);
     return rc;
 }
 
@@ -125,8 +129,7 @@ static tw_status read_and_run(int argc, char **argv, cJSON *flags, tw_invocation
            !tw_str_equal(session_commands[own].name, argv[first]))
         own++;
     const cJSON *tool = NULL;
-    tw_status rc =
-        open_catalogue(call->op, first < argc && own == TW_COUNT(session_commands), known);
+    tw_status rc = open_catalogue(call->op, known);
     if (!rc && own == TW_COUNT(session_commands) &&
         !(rc = find_tool(call->op, known, argv[first], &tool)) &&
         !(rc = syntax_of(call->op, known, tool, syntax)))
@@ -142,7 +145,7 @@ static tw_status read_and_run(int argc, char **argv, cJSON *flags, tw_invocation
     if (tool && wants_help)
         show_tool_help(syntax);
     else if (wants_help || first == argc)
-        rc = show_help(call->op, known);
+        rc = show_help(call->op, call->config, known);
     else if (!tool)
         *exit_status = session_commands[own].run(call);
     else if (!(rc = tw_syntax_read(call->op, syntax, call->arguments + 1, call->argument_count - 1,

@@ -8,6 +8,7 @@
 #include "base/text/str.h"
 #include "base/text/utf8.h"
 #include "base/yaml.h"
+#include "tools/targets/targets.h"
 
 enum { MAX_INPUT_SIZE = 16 << 20 };
 
@@ -21,11 +22,19 @@ static tw_param_role role_of(const tw_syntax *syntax, const char *name)
     return syntax->action ? tw_action_role(syntax->action, name) : TW_ROLE_PLAIN;
 }
 
-/* Whether it is an index, for which a named target may stand. */
-static bool is_element(const tw_syntax *syntax, const char *name)
+/* The parameter that takes a name in place of this one, if it is an element's index. */
+static const char *target_of(const tw_syntax *syntax, const char *name)
 {
-    tw_param_role role = role_of(syntax, name);
-    return role == TW_ROLE_TARGET || role == TW_ROLE_CONTAINER || role == TW_ROLE_DESTINATION;
+    return syntax->action ? tw_target_parameter(syntax->action, name) : NULL;
+}
+
+static bool is_target(const tw_syntax *syntax, const char *name)
+{
+    const cJSON *property;
+    cJSON_ArrayForEach(property, properties_of(syntax))
+        if (tw_str_equal(target_of(syntax, property->string), name))
+            return true;
+    return false;
 }
 
 static bool is_required(const tw_syntax *syntax, const char *name)
@@ -59,7 +68,7 @@ static void write_placeholder(tw_buf *out, const tw_syntax *syntax, const cJSON 
                       choice->next ? "|" : "");
     if (choices)
         return;
-    if (is_element(syntax, property->string))
+    if (target_of(syntax, property->string) || is_target(syntax, property->string))
         tw_buf_puts(out, "TARGET");
     else if (tw_json_is(property, "type", "boolean"))
         tw_buf_puts(out, "true|false");
@@ -118,7 +127,7 @@ tw_status tw_syntax_of(tw_op *op, const cJSON *tool, const tw_action *action, co
     choose_positionals(out);
     tw_buf_puts(&out->usage, tw_json_string(tool, "name", ""));
     for (const char **name = out->positionals; *name; name++) {
-        bool is_optional = !is_required(out, *name) && !is_element(out, *name);
+        bool is_optional = !is_required(out, *name) && !target_of(out, *name);
         tw_buf_puts(&out->usage, is_optional ? " [" : " ");
         write_placeholder(&out->usage, out, tw_json_get(properties_of(out), *name));
         tw_buf_puts(&out->usage, is_optional ? "]" : "");
@@ -151,20 +160,6 @@ static tw_status read_input(tw_op *op, char **out)
     return rc;
 }
 
-/* A number is an index. Anything else names a target, in words or as a flow's mapping. */
-static tw_status set_element(tw_op *op, const tw_syntax *syntax, const char *name, const char *word,
-                             cJSON *arguments)
-{
-    const char *key = role_of(syntax, name) == TW_ROLE_DESTINATION ? "to_target" : "target";
-    cJSON *mapping;
-    if (*word && !word[strspn(word, "0123456789")])
-        return tw_json_set(op, arguments, name, tw_json("%s", word));
-    if (*word != '{')
-        return tw_json_set(op, arguments, key, tw_json("%s", word));
-    tw_status rc = tw_yaml_parse(op, "the target", word, TW_YAML_TEXT_SCALARS, &mapping);
-    return rc ? rc : tw_json_set(op, arguments, key, mapping);
-}
-
 /* Numbers and booleans stay text: the session mends them, as it does a model's. */
 static tw_status set_value(tw_op *op, const tw_syntax *syntax, const char *name, const char *word,
                            cJSON *arguments)
@@ -174,12 +169,17 @@ static tw_status set_value(tw_op *op, const tw_syntax *syntax, const char *name,
     bool is_for_page = role == TW_ROLE_TYPED || role == TW_ROLE_KEYS || role == TW_ROLE_OPTION;
     char *input = NULL;
     cJSON *value = NULL;
-    if (is_element(syntax, name))
-        return set_element(op, syntax, name, word, arguments);
-    tw_status rc = tw_str_equal(word, "-") && !is_for_page ? read_input(op, &input) : TW_OK;
+    /* A number is an index. Anything else names a target, in words or as a flow's mapping. */
+    if (target_of(syntax, name) && (!*word || word[strspn(word, "0123456789")]))
+        name = target_of(syntax, name);
+    bool names_element = is_target(syntax, name);
+    tw_status rc =
+        tw_str_equal(word, "-") && !is_for_page && !names_element ? read_input(op, &input) : TW_OK;
     const char *text = input ? input : word;
-    if (!rc && (*text == '{' || *text == '[') && !tw_json_is(property, "type", "string") &&
-        tw_json_parse_text(op, text, &value))
+    bool is_data = names_element
+                       ? *text == '{'
+                       : (*text == '{' || *text == '[') && !tw_json_is(property, "type", "string");
+    if (!rc && is_data && tw_json_parse_text(op, text, &value))
         rc = tw_yaml_parse(op, name, text, TW_YAML_TEXT_SCALARS, &value);
     if (!rc)
         rc = tw_json_set(op, arguments, name, value ? value : tw_json("%s", text));
@@ -211,13 +211,13 @@ tw_status tw_syntax_read(tw_op *op, const tw_syntax *syntax, const char **words,
                      : tw_json_set(op, *out, property->string, tw_json("%j", given));
     }
     int used = 0;
-    bool has_target = tw_json_get(*out, "target");
     for (const char *const *name = syntax->positionals; *name && !rc; name++) {
-        if (tw_json_get(*out, *name) || (has_target && role_of(syntax, *name) == TW_ROLE_TARGET))
+        const char *target = target_of(syntax, *name);
+        if (tw_json_get(*out, *name) || (target && tw_json_get(*out, target)))
             continue;
         if (used < count)
             rc = set_value(op, syntax, *name, words[used++], *out);
-        else if (is_required(syntax, *name) || (is_element(syntax, *name) && !(*out)->child))
+        else if (is_required(syntax, *name) || (target && !(*out)->child))
             rc = tw_op_fail(op, TW_EUSAGE, "an argument is missing; usage: tabwright browser %s",
                             syntax->usage.data);
     }

@@ -164,3 +164,27 @@ function answerDialogs(context) {
   });
   return answers;
 }
+
+// Any text that has this in it.
+function containing(text) {
+  return new RegExp(text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+}
+
+// An address in which * is anything. The query counts only if it has one.
+function pattern(url) {
+  return new RegExp(`^${url.replace(/[.+?^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*")}([?#].*)?$`);
+}
+
+// A test for requests such as "POST /api/pay".
+function isRequest(base, written) {
+  const [, method, url] = /^(?:(\w+) +)?(.*)$/.exec(written);
+  const wanted = pattern(url.startsWith("/") ? new URL(base).origin + url : url);
+  return (request) => wanted.test(request.url()) && request.method() === (method?.toUpperCase() ?? request.method());
+}
+
+// Answers such requests from now on.
+async function stub(context, fits, answer) {
+  const contentType = /^\s*[{[]/.test(answer.body) ? "application/json" : /^\s*</.test(answer.body) ? "text/html" : "text/plain";
+  const typed = Object.keys(answer.headers).some((name) => /^content-type$/i.test(name));
+  await context.route("**", (route) => (fits(route.request()) ? route.fulfill(typed ? answer : { ...answer, contentType }) : route.fallback()));
+}

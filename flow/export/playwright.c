@@ -6,6 +6,7 @@
 
 #include "base/asset.h"
 #include "base/text/str.h"
+#include "flow/export/internal.h"
 #include "flow/format/format.h"
 
 static void add_span(tw_buf *out, const char *text, size_t size)
@@ -54,8 +55,7 @@ static void add_text(tw_buf *out, const char *text, bool is_url)
     tw_buf_clear(&literal);
 }
 
-/* Writes before, the text as an expression, and after. */
-static void add_call(tw_buf *out, const char *before, const char *text, const char *after)
+void tw_export_text(tw_buf *out, const char *before, const char *text, const char *after)
 {
     tw_buf_puts(out, before);
     add_text(out, text, false);
@@ -66,7 +66,7 @@ static void add_words(tw_buf *out, const char *before, const cJSON *words, const
 {
     tw_buf_puts(out, before);
     if (cJSON_IsString(words))
-        add_call(out, "named(", words->valuestring, ")");
+        tw_export_text(out, "named(", words->valuestring, ")");
     else
         add_text(out, tw_json_string(words, "contains", ""), false);
     tw_buf_puts(out, after);
@@ -78,7 +78,7 @@ static void add_frames(tw_buf *out, const cJSON *target)
 {
     tw_buf_puts(out, tw_json_get(target, "frame") ? "" : "page");
     if (tw_json_get(target, "frame"))
-        add_call(out, "frame(page, ", tw_json_string(target, "frame", ""), ")");
+        tw_export_text(out, "frame(page, ", tw_json_string(target, "frame", ""), ")");
 }
 
 static void add_kind(tw_buf *out, const cJSON *target)
@@ -93,13 +93,13 @@ static void add_kind(tw_buf *out, const cJSON *target)
     bool css_alone =
         !name && !role && !tw_json_get(target, "label") && !tw_json_get(target, "text");
     if (hint || css_alone) {
-        add_call(out, ".locator(", hint ? hint : css ? css : "*", ")");
+        tw_export_text(out, ".locator(", hint ? hint : css ? css : "*", ")");
     } else if (name && !strcmp(tag, "summary")) {
         add_words(out, ".locator(\"summary\", { hasText: ", name, " })");
     } else if (tw_json_get(target, "label") || (name && is_editor)) {
         add_words(out, ".getByLabel(", name ? name : tw_json_get(target, "label"), ")");
     } else if (role) {
-        add_call(out, ".getByRole(", role, name ? "" : ")");
+        tw_export_text(out, ".getByRole(", role, name ? "" : ")");
         if (name)
             add_words(out, ", { name: ", name, " })");
     } else {
@@ -110,7 +110,7 @@ static void add_kind(tw_buf *out, const cJSON *target)
         return;
     tw_buf_puts(out, ".and(");
     add_frames(out, target);
-    add_call(out, ".locator(", css, "))");
+    tw_export_text(out, ".locator(", css, "))");
 }
 
 /* A key may have one value or a list of them. */
@@ -139,11 +139,11 @@ static void add_section_start(tw_buf *out, const cJSON *target, const cJSON *nam
     if (is_heading(kind)) {
         add_words(out, ".getByRole(\"heading\", { name: ", name, " })");
     } else if (!strcmp(tag, "landmark")) {
-        add_call(out, ".locator(landmark(", name->valuestring, "))");
+        tw_export_text(out, ".locator(landmark(", name->valuestring, "))");
     } else {
-        add_call(out, ".locator(", tag, ").and(titled(");
+        tw_export_text(out, ".locator(", tag, ").and(titled(");
         add_frames(out, target);
-        add_call(out, ", ", name->valuestring, "))");
+        tw_export_text(out, ", ", name->valuestring, "))");
     }
 }
 
@@ -175,23 +175,23 @@ static void add_rows(tw_buf *out, const cJSON *target)
         tw_buf_puts(out, ", ");
     }
     add_frames(out, target);
-    add_call(out, ".locator(", tw_json_string(target, "#row", "*"), ").filter({ ");
+    tw_export_text(out, ".locator(", tw_json_string(target, "#row", "*"), ").filter({ ");
     if (alone || placed) {
         tw_buf_puts(out, "has: ");
         add_frames(out, target);
     }
     if (placed)
-        add_call(out, ".locator(", path, ")");
+        tw_export_text(out, ".locator(", path, ")");
     if (alone)
         add_words(out, ".getByText(", key, ") })");
     else
-        add_call(out, placed ? ".filter({ hasText: " : "hasText: ", key->valuestring,
-                 placed ? " }) })" : " })");
+        tw_export_text(out, placed ? ".filter({ hasText: " : "hasText: ", key->valuestring,
+                       placed ? " }) })" : " })");
     for (const cJSON *more = cJSON_IsArray(keys) ? key->next : NULL; more; more = more->next)
-        add_call(out, ".filter({ hasText: ", more->valuestring, " })");
+        tw_export_text(out, ".filter({ hasText: ", more->valuestring, " })");
     if (title) {
-        add_call(out, ", ", title, ", ");
-        add_call(out, alone ? "named(" : "", key->valuestring, alone ? ")))" : "))");
+        tw_export_text(out, ", ", title, ", ");
+        tw_export_text(out, alone ? "named(" : "", key->valuestring, alone ? ")))" : "))");
     }
 }
 
@@ -209,7 +209,7 @@ static void add_row(tw_buf *out, const cJSON *target)
 }
 
 /* What follows a heading has no end in Playwright, so there the first match is taken. */
-static void add_locator(tw_buf *out, const cJSON *written)
+void tw_export_locator(tw_buf *out, const cJSON *written)
 {
     cJSON *target = tw_target_in_full(written);
     bool follows = is_heading(last_of(tw_json_get(target, "#section")));
@@ -238,6 +238,8 @@ static void add_locator(tw_buf *out, const cJSON *written)
 }
 
 /* ---- Steps ---- */
+
+enum { EXPECT_MS = 10000 };
 
 /* A step as its action's entry sees it. */
 typedef struct {
@@ -281,7 +283,7 @@ static void add_parameter(tw_buf *out, const action_step *s, const char *name)
     case TW_ROLE_TARGET:
     case TW_ROLE_CONTAINER:
     case TW_ROLE_DESTINATION:
-        add_locator(out, value);
+        tw_export_locator(out, value);
         break;
     case TW_ROLE_URL:
     case TW_ROLE_TAB:
@@ -365,7 +367,12 @@ static tw_status add_step(tw_op *op, tw_buf *out, const tw_registry *registry, c
     bool closes =
         tw_json_is(step, "#tab", "tab_closed") && !tw_step_param(registry, step, TW_ROLE_TAB);
     tw_status rc = TW_OK;
-    if (tw_step_param(registry, step, TW_ROLE_CONSENT))
+    if (tw_json_get(step, "expect"))
+        return tw_export_condition(op, out, tw_json_get(step, "expect"),
+                                   tw_flow_duration(step, "timeout", EXPECT_MS));
+    if (tw_json_get(step, "stub"))
+        tw_export_stub(out, step);
+    if (tw_json_get(step, "stub") || tw_step_param(registry, step, TW_ROLE_CONSENT))
         return TW_OK;
     for (const cJSON *next = step->next; !rc && tw_step_param(registry, next, TW_ROLE_CONSENT);
          next = next->next)
@@ -395,7 +402,8 @@ static void add_helpers(tw_buf *out, const char *body)
         size_t size = end ? (size_t)(end - at) + 1 : strlen(at);
         char call[32];
         snprintf(call, sizeof call, "%.*s(", (int)strcspn(name, "("), name);
-        if (strstr(body, call) || !strcmp(call, "named(")) {
+        if (strstr(body, call) || !strcmp(call, "named(") ||
+            (!strcmp(call, "pattern(") && strstr(body, "isRequest("))) {
             tw_buf_putc(out, '\n');
             tw_buf_add(out, at, size);
         }
@@ -411,7 +419,7 @@ static void add_head(tw_buf *out, const cJSON *flow)
                      "import { expect, test } from \"@playwright/test\";\n\nconst vars = {\n");
     cJSON_ArrayForEach(variable, tw_json_get(flow, "vars")) {
         tw_buf_printf(out, "  %s: process.env.VAR_%s ?? ", variable->string, variable->string);
-        add_call(out, "", variable->valuestring, ",\n");
+        tw_export_text(out, "", variable->valuestring, ",\n");
     }
     const char *start =
         tw_json_string(tw_json_get(flow, "steps")->child, "navigate", "about:blank");
@@ -423,14 +431,15 @@ static void add_head(tw_buf *out, const cJSON *flow)
 tw_status tw_playwright_write(tw_op *op, const tw_registry *registry, const cJSON *flow,
                               tw_buf *out)
 {
-    const cJSON *step;
+    const cJSON *step = tw_json_get(flow, "steps")->child;
     tw_buf steps = {0}, body = {0};
     tw_status rc = TW_OK;
+    for (; tw_json_get(step, "stub"); step = step->next)
+        tw_export_stub(&steps, step);
     if (tw_json_get(flow, "url"))
         tw_buf_puts(&steps, "  await page.goto(address(home.href));\n");
-    cJSON_ArrayForEach(step, tw_json_get(flow, "steps"))
-        if (!rc)
-            rc = add_step(op, &steps, registry, step);
+    for (; step && !rc; step = step->next)
+        rc = add_step(op, &steps, registry, step);
     if (tw_str_starts(tw_json_string(flow, "#end", ""), "http")) {
         tw_buf_puts(&steps, "  await expect(page).toHaveURL(like(address(");
         add_span(&steps, tw_json_string(flow, "#end", ""),
@@ -442,6 +451,9 @@ tw_status tw_playwright_write(tw_op *op, const tw_registry *registry, const cJSO
     tw_buf_puts(&body, ", async ({ context, page }) => {\n");
     if (strstr(tw_buf_text(&steps), "  answers.push("))
         tw_buf_puts(&body, "  const answers = answerDialogs(context);\n");
+    if (strstr(tw_buf_text(&steps), " requests.filter("))
+        tw_buf_puts(&body, "  const requests = [];\n  context.on(\"request\", (request) => "
+                           "requests.push(request));\n");
     if (strstr(tw_buf_text(&steps), "  awaited = "))
         tw_buf_puts(&body, "  let awaited;\n");
     tw_buf_printf(&body, "%s});\n", tw_buf_text(&steps));

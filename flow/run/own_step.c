@@ -1,10 +1,9 @@
-/* A step of the flow format, given by hand as if it were an action. */
+/* Steps of the flow format that are given on their own: by hand, or in a script. */
 #include <stdlib.h>
 
 #include "base/text/str.h"
 #include "base/yaml.h"
-#include "flow/format/format.h"
-#include "flow/record/recorder.h"
+#include "flow/run/run.h"
 
 tw_status tw_flow_own_step(tw_op *op, const tw_action *action, const cJSON *params, cJSON **out)
 {
@@ -19,58 +18,22 @@ tw_status tw_flow_own_step(tw_op *op, const tw_action *action, const cJSON *para
     return rc == TW_EUSAGE ? TW_EFAILED : rc;
 }
 
-static bool escape_variables(void *user, const char *text, tw_buf *out)
+tw_status tw_flow_expect(tw_op *op, tw_session *session, cJSON *condition, int64_t timeout_ms,
+                         cJSON *downloads)
 {
-    (void)user;
-    tw_parameterise(out, text, false, NULL, NULL);
-    return true;
-}
-
-/* Goes through the text of a flow, so that the step is checked as a written one is. */
-static tw_status read_flow(tw_op *op, tw_session *session, cJSON *step, tw_flow *flow)
-{
-    tw_buf text = {0};
-    tw_status rc = tw_json_filter(op, step, escape_variables, NULL);
-    tw_buf_printf(&text, "{version: %d, steps: [", TW_FLOW_VERSION);
-    tw_json_write(&text, step);
-    tw_buf_puts(&text, "]}");
-    if (!rc && !(rc = tw_buf_finish(op, &text, &flow->text)) &&
-        !(rc = tw_str_set(op, &flow->path, step->child->string)) &&
-        !(rc = tw_yaml_parse(op, flow->path, flow->text, TW_YAML_TEXT_SCALARS, &flow->root)))
-        rc = tw_flow_check(op, tw_session_registry(session), flow->path, flow->root, true);
-    tw_buf_clear(&text);
+    tw_flow_state run = {.session = session, .for_model = true, .downloads = downloads};
+    const cJSON *subject = condition;
+    bool holds = false;
+    tw_status rc = tw_shape_mend(op, &tw_shape_condition, condition);
+    while (tw_json_get(subject, "not"))
+        subject = tw_json_get(subject, "not");
+    if (!rc && cJSON_IsString(subject) && tw_str_blank(subject->valuestring))
+        rc = tw_op_fail(op, TW_EFAILED, "the text to expect is empty");
+    if (!rc && !(rc = tw_run_await(op, &run, condition, timeout_ms, &holds)) && !holds)
+        rc = tw_op_fail(op, TW_EFAILED, "expected %s, but found: %s",
+                        tw_json_string(run.details, "expected", ""),
+                        tw_json_string(run.details, "actual", ""));
+    cJSON_Delete(run.details);
+    free(run.home_origin);
     return rc;
-}
-
-static tw_status explain(tw_op *op, const cJSON *failure)
-{
-    const char *expected = tw_json_string(failure, "expected", NULL);
-    if (!expected)
-        return tw_op_fail(op, TW_EFAILED, "%s", tw_json_string(failure, "text", "it failed"));
-    return tw_op_fail(op, TW_EFAILED, "expected %s, but found: %s", expected,
-                      tw_json_string(failure, "actual", ""));
-}
-
-tw_status tw_flow_run_own_step(tw_op *op, tw_session *session, const tw_action *action,
-                               const cJSON *params)
-{
-    tw_flow *flow = calloc(1, sizeof *flow);
-    cJSON *step = NULL, *result = NULL;
-    tw_context *context;
-    tw_buf url = {0};
-    tw_status rc = flow ? tw_flow_own_step(op, action, params, &step) : tw_op_nomem(op);
-    if (!rc && !(rc = read_flow(op, session, step, flow)) &&
-        !(rc = tw_session_context(op, session, &context))) {
-        tw_context_url(context, &url);
-        const char *base = tw_str_starts(tw_buf_text(&url), "http") ? url.data : NULL;
-        rc = tw_flow_run(op, flow, session,
-                         &(tw_flow_options){.url = base, .nested = true, .stays = true}, &result);
-    }
-    if (!rc && !tw_json_bool(result, "success", false))
-        rc = explain(op, tw_json_get(result, "failure"));
-    cJSON_Delete(result);
-    cJSON_Delete(step);
-    tw_buf_clear(&url);
-    tw_flow_free(flow);
-    return rc == TW_EUSAGE ? TW_EFAILED : rc;
 }

@@ -142,7 +142,7 @@ static tw_status find_start(tw_op *op, tw_flow_state *run, bool is_main, cJSON *
     /* A flow that starts by going somewhere needs no other start page. */
     const cJSON *first = tw_json_get(run->flow->root, "steps")->child;
     if (!rc &&
-        (written || (is_main && run->base && !run->options->stays &&
+        (written || (is_main && run->base &&
                      !tw_step_param(tw_session_registry(run->session), first, TW_ROLE_URL)))) {
         tw_str_replace(&literal, run->base, "$", "$$");
         if (literal.failed || !(*start = tw_json("{navigate:%s}", tw_buf_text(&literal))))

@@ -146,22 +146,6 @@ TW_SCRIPT_FUNCTION(tw_script_page)
     return rc ? rc : report(op, script, "page", args, args->child ? *value : NULL);
 }
 
-static tw_status await_condition(tw_op *op, tw_script *script, const cJSON *condition,
-                                 double seconds)
-{
-    tw_flow_state run = {
-        .session = script->session, .for_model = true, .downloads = script->shared->downloads};
-    bool holds;
-    tw_status rc = tw_run_await(op, &run, condition, (int64_t)(seconds * 1000), &holds);
-    if (!rc && !holds)
-        rc = tw_op_fail(op, TW_EFAILED, "expected %s, but found: %s",
-                        tw_json_string(run.details, "expected", ""),
-                        tw_json_string(run.details, "actual", ""));
-    cJSON_Delete(run.details);
-    free(run.home_origin);
-    return rc;
-}
-
 /* The text that a condition has shown to be on the page, or NULL. */
 static const cJSON *proven_text(const cJSON *condition)
 {
@@ -186,14 +170,13 @@ TW_SCRIPT_FUNCTION(tw_script_expect)
     cJSON *condition = !given                                        ? tw_json("null")
                        : TW_COUNT_KEYS(given, "contains", "matches") ? tw_json("{text:%j}", given)
                                                                      : tw_json("%j", given);
-    tw_status rc = condition ? tw_shape_mend(op, &tw_shape_condition, condition) : tw_op_nomem(op);
+    tw_status rc = condition ? tw_flow_expect(op, script->session, condition,
+                                              (int64_t)(seconds * 1000), script->shared->downloads)
+                             : tw_op_nomem(op);
     const cJSON *subject = condition;
     while (tw_json_get(subject, "not"))
         subject = tw_json_get(subject, "not");
-    if (!rc && cJSON_IsString(subject) && tw_str_blank(subject->valuestring))
-        rc = tw_op_fail(op, TW_EFAILED, "the text to expect is empty");
-    if (!rc && !(rc = await_condition(op, script, condition, seconds)) &&
-        !tw_json_get(subject, "that"))
+    if (!rc && !tw_json_get(subject, "that"))
         rc = report(op, script, "expect", args, proven_text(condition));
     cJSON_Delete(condition);
     return rc;

@@ -21,13 +21,20 @@ static const struct {
 
 /* ---- Calls ---- */
 
+/* A script may be replayed, so it gets none of the actions that only a caller outside has. */
+static bool is_function(const tw_action *action)
+{
+    return !action->traits.runs_script &&
+           (!action->unlisted || action->traits.recording == TW_RECORD_STEP);
+}
+
 static cJSON *opening_message(const tw_script *script, const char *code)
 {
     const tw_action *action;
     cJSON *names = tw_json("[]");
     bool ok = names != NULL;
     for (size_t i = 0; (action = tw_registry_at(tw_session_registry(script->session), i)); i++)
-        if (ok && !action->traits.runs_script)
+        if (ok && is_function(action))
             ok = cJSON_AddItemToArray(names, tw_json("%s", action->name));
     for (size_t i = 0; ok && i < TW_COUNT(functions); i++)
         ok = cJSON_AddItemToArray(names, tw_json("%s", functions[i].name));

@@ -83,10 +83,10 @@ def test_every_tool_of_mcp_is_a_command(cli, browser):
 
 
 def test_a_session_keeps_its_options_whatever_their_source(cli, browser):
-    browser("write_file", "a.txt", "x", "--read-only", "--header", "X-Key=one")
-    browser("read_file", "a.txt", "--read-only", "--header", "X-Key=one")
+    browser("write_file", "a.txt", "x", "--read-only", "--extra-header", "X-Key=one")
+    browser("read_file", "a.txt", "--read-only", "--extra-header", "X-Key=one")
     assert "--read-only differs" in browser("read_file", "a.txt", "--read-only=false", status=2)
-    assert "--header differs" in browser("read_file", "a.txt", "--header", "X-Key=two", status=2)
+    assert "--extra-header differs" in browser("read_file", "a.txt", "--extra-header", "X-Key=two", status=2)
     assert "--approve differs" in browser("read_file", "a.txt", env={"TABWRIGHT_APPROVE": "all"}, status=2)
 
 

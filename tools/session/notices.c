@@ -24,6 +24,21 @@ static tw_status remember(tw_op *op, tw_shared *shared, cJSON *list, const char 
     return rc;
 }
 
+cJSON *tw_session_downloads(tw_session *session)
+{
+    cJSON *list = tw_json("[]");
+    const cJSON *path;
+    pthread_mutex_lock(&session->shared->event_lock);
+    cJSON_ArrayForEach(path, session->shared->downloads) {
+        if (list && tw_json_push(&(tw_op){0}, list, tw_json("{path:%j}", path))) {
+            cJSON_Delete(list);
+            list = NULL;
+        }
+    }
+    pthread_mutex_unlock(&session->shared->event_lock);
+    return list;
+}
+
 tw_status tw_session_download_moved(tw_op *op, tw_session *session, const char *from,
                                     const char *to)
 {
