@@ -77,7 +77,8 @@ tw_status tw_context_save_storage(tw_op *op, tw_context *context);
 tw_status tw_context_snapshot(tw_op *op, tw_context *context, cJSON **out);
 tw_status tw_context_restore(tw_op *op, tw_context *context, const cJSON *snapshot);
 
-/* Answers requests itself: {url: glob, method?, status, headers?, body?}. The newest stub wins. */
+/* Answers requests itself: {url: glob, method?, status, headers?, body?}. The newest stub wins.
+ * With `guarded: true` it does not answer for an address that the policy refuses. */
 tw_status tw_context_add_stub(tw_op *op, tw_context *context, const cJSON *stub);
 /* A star is any run of characters, a glob that begins with / is a path, and one that has no query
  * takes any. */

@@ -17,7 +17,7 @@ static TW_HANDLER(stub)
             op, TW_EFAILED,
             "write the request as a path or a whole address, such as \"POST /api/pay\"");
     tw_context *context;
-    cJSON *rule = tw_json("{url:%s, method:%s}", pattern, *method ? method : NULL);
+    cJSON *rule = tw_json("{url:%s, method:%s, guarded:true}", pattern, *method ? method : NULL);
     tw_status rc = rule ? tw_json_merge(op, rule, tw_json("%j", args)) : tw_op_nomem(op);
     if (!rc && !(rc = tw_session_context(op, session, &context)))
         rc = tw_context_add_stub(op, context, rule);

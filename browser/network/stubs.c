@@ -54,7 +54,7 @@ static const char *guess_type(const char *body)
                                         : "text/plain; charset=utf-8";
 }
 
-/* A new {url, method?, status, headers: [{name, value}], body: base64}. */
+/* A new {guarded?, url, method?, status, headers: [{name, value}], body: base64}. */
 static cJSON *prepare(const cJSON *stub)
 {
     const cJSON *body = tw_json_get(stub, "body"), *header;
@@ -73,8 +73,9 @@ static cJSON *prepare(const cJSON *stub)
         tw_buf_clear(&value);
     }
     add_header(&headers, "Content-Type", guess_type(tw_buf_text(&text)));
-    cJSON *prepared = tw_json("{url:%s, method:%s, status:%d, headers:%o, body:%s}",
-                              tw_json_string(stub, "url", ""), tw_json_string(stub, "method", NULL),
+    cJSON *prepared = tw_json("{guarded:%j, url:%s, method:%s, status:%d, headers:%o, body:%s}",
+                              tw_json_get(stub, "guarded"), tw_json_string(stub, "url", ""),
+                              tw_json_string(stub, "method", NULL),
                               tw_json_int(stub, "status", 200), headers, tw_buf_text(&encoded));
     if (text.failed || encoded.failed) {
         cJSON_Delete(prepared);
@@ -143,7 +144,8 @@ static const cJSON *find_stub(const tw_context *context, const char *method, con
     const cJSON *stub, *newest = NULL;
     cJSON_ArrayForEach(stub, context->stubs)
         if (tw_str_equal_nocase(tw_json_string(stub, "method", method), method) &&
-            tw_url_glob_matches(tw_json_string(stub, "url", ""), url))
+            tw_url_glob_matches(tw_json_string(stub, "url", ""), url) &&
+            !(tw_json_get(stub, "guarded") && tw_policy_refuses_url(&context->policy, url, false)))
             newest = stub;
     return newest;
 }

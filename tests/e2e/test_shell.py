@@ -158,6 +158,20 @@ def test_what_was_driven_by_hand_is_a_test_with_its_stubs_and_checks(cli, browse
     assert "Teas" in cli.run("test", "pay.yaml", status=1).stdout
 
 
+def test_a_stub_does_not_open_a_blocked_site(browser, site):
+    site.pages["/"] = "".join(f'<iframe src="{origin}/inner"></iframe>' for origin in site.origins.values())
+    browser(
+        "stub",
+        "/inner",
+        "--body",
+        "<script>document.write('On ' + location.hostname)</script>",
+        "--allow-domain",
+        "127.0.0.1",
+    )
+    page = browser("navigate", site.origins["A"])
+    assert "On 127.0.0.1" in page and "On localhost" not in page
+
+
 def test_the_logs_have_failures_with_their_bodies_and_no_secret(cli, browser):
     secret = "hunter2-" * 6
     cli.write("secrets.json", json.dumps({"127.0.0.1": {"pw": secret}}))
