@@ -43,6 +43,9 @@ static tw_status compare_with_shown(tw_op *op, tw_driver *self, tw_driver_reply 
     tw_position now = tw_context_position(context);
     if (self->shown && out->results && now.document == self->shown_at.document)
         rc = tw_page_changes(op, self->shown, out->page, &out->changes);
+    /* A confirm or a prompt only hides the page, which is compared once it has been answered. */
+    if (!rc && out->changes && now.dialog_open)
+        return tw_json_set(op, out->changes, "removed", tw_json("[]"));
     self->shown_at = now;
     return rc ? rc : tw_str_set(op, &self->shown, out->page);
 }
@@ -72,7 +75,7 @@ static tw_status act(tw_op *op, tw_driver *self, const cJSON *actions, tw_driver
     out->failed = tw_actions_failed(out->results);
     cJSON_ArrayForEach(result, out->results) {
         const tw_action *action = tw_action_of(tw_session_registry(self->session), result);
-        uses_page |= !action->ignores_page;
+        uses_page |= !action->ignores_page && action->traits.reach != TW_REACH_LOCAL;
         out->acted |= action->traits.reach == TW_REACH_PAGE && tw_json_is(result, "status", "ok") &&
                       !tw_json_get(result, "content");
     }
@@ -284,8 +287,8 @@ static tw_status dispatch(tw_op *op, tw_driver *self, const char *name, const cJ
     cJSON *args = NULL;
     tw_status rc;
     if (own == TW_COUNT(own_tools))
-        rc = (args = tw_json("[{%s:%j}]", name, arguments)) ? act(op, self, args, out)
-                                                            : tw_op_nomem(op);
+        rc = (args = tw_json("{%s:%j}", name, arguments)) ? act(op, self, args, out)
+                                                          : tw_op_nomem(op);
     else if (!(rc = tw_schema_mend(op, tw_json_get(tw_driver_find_tool(self, name), "inputSchema"),
                                    name, arguments, &args)))
         rc = own_tools[own].run(op, self, args, out);

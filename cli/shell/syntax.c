@@ -71,7 +71,8 @@ static void write_placeholder(tw_buf *out, const tw_syntax *syntax, const cJSON 
     if (target_of(syntax, property->string) || is_target(syntax, property->string))
         tw_buf_puts(out, "TARGET");
     else if (tw_json_is(property, "type", "boolean"))
-        tw_buf_puts(out, "true|false");
+        tw_buf_puts(out, role_of(syntax, property->string) == TW_ROLE_CONSENT ? "accept|dismiss"
+                                                                              : "true|false");
     else
         for (const char *at = property->string; *at; at++)
             tw_buf_putc(out, *at >= 'a' && *at <= 'z' ? (char)(*at - 'a' + 'A') : *at);
@@ -172,6 +173,8 @@ static tw_status set_value(tw_op *op, const tw_syntax *syntax, const char *name,
     /* A number is an index. Anything else names a target, in words or as a flow's mapping. */
     if (target_of(syntax, name) && (!*word || word[strspn(word, "0123456789")]))
         name = target_of(syntax, name);
+    if (role == TW_ROLE_CONSENT && (tw_str_equal(word, "accept") || tw_str_equal(word, "dismiss")))
+        word = tw_str_equal(word, "accept") ? "true" : "false";
     bool names_element = is_target(syntax, name);
     tw_status rc =
         tw_str_equal(word, "-") && !is_for_page && !names_element ? read_input(op, &input) : TW_OK;
@@ -194,7 +197,7 @@ static tw_status name_output(tw_op *op, const tw_action *action, cJSON *argument
     if (!name || action->traits.reach != TW_REACH_LOOKS ||
         action->traits.recording != TW_RECORD_IF_NAMED || tw_json_get(arguments, name))
         return TW_OK;
-    return tw_json_set(op, arguments, name, tw_json("%s", action->name));
+    return tw_json_set(op, arguments, name, tw_json("'screenshot.png'"));
 }
 
 tw_status tw_syntax_read(tw_op *op, const tw_syntax *syntax, const char **words, int count,

@@ -188,3 +188,8 @@ async function stub(context, fits, answer) {
   const typed = Object.keys(answer.headers).some((name) => /^content-type$/i.test(name));
   await context.route("**", (route) => (fits(route.request()) ? route.fulfill(typed ? answer : { ...answer, contentType }) : route.fallback()));
 }
+
+// The element that has this label or this text.
+function byName(page, text) {
+  return page.getByLabel(named(text)).or(page.getByText(named(text)).and(page.locator(":not(label)")));
+}

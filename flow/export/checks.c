@@ -14,10 +14,11 @@ typedef struct {
 static void begin(const assertion *a, const char *subject, const char *matcher, bool wanted)
 {
     tw_buf_printf(a->out, "  await expect(%s", a->element ? "" : subject);
-    if (a->element) {
+    if (cJSON_IsString(a->element))
+        tw_export_text(a->out, "byName(page, ", a->element->valuestring, ")");
+    else if (a->element)
         tw_export_locator(a->out, a->element);
-        tw_buf_puts(a->out, subject);
-    }
+    tw_buf_puts(a->out, a->element ? subject : "");
     tw_buf_printf(a->out, ")%s.%s(", wanted != a->negated ? "" : ".not", matcher);
 }
 

@@ -18,6 +18,7 @@ SHOP = """<h1>Teas</h1><input aria-label="Note" id="n"><table id="t"><tr><th>Tea
 <tr><td>Assam<td>1<td><button onclick="add(this)">Add</button>
 <tr><td>Sencha<td>1<td><button onclick="add(this)">Add</button></table>
 <button onclick="t.tBodies[0].append(t.rows[1])">Sort</button><button>Idle</button>
+<button onclick="o.append(confirm('Sure?'))">Ask</button>
 <button onclick="fetch('/api/pay', {method: 'POST'}).then((r) => r.text()).then((text) => o.append(text))">Pay</button>
 <p id="o"></p><script>const add = (b) => report(n.value + ++b.closest('tr').cells[1].textContent)</script>"""
 
@@ -48,6 +49,10 @@ def test_a_reply_has_what_changed_and_more_on_request(browser, site):
     assert "did not change" in browser("click", "Idle")
     assert "Teas" in browser("click", "Idle", "--full")
     assert re.search("Sencha.*Assam", browser("click", "Sort"), re.S)
+
+    asked = browser("click", "Ask")
+    assert "Sure?" in asked and "Teas" not in asked
+    assert browser("dialog", "dismiss").splitlines()[1:] == ["+ false"]
 
     reply = json.loads(browser("click", "{button: Add, row: Assam}", "--json"))
     assert reply["success"] and reply["results"][0]["effect"]["target"]["name"] == "Add"
