@@ -3,7 +3,9 @@
  *
  * One thread serves the connections, each peer runs its calls on another, and the caller's ends the
  * sessions that are over. */
+#include <errno.h>
 #include <libwebsockets.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -481,9 +483,7 @@ static tw_status await_start(tw_op *op, server *self, int port)
     while (!rc && !self->started)
         rc = tw_op_wait(op, &self->changed, &self->lock);
     if (!rc && !self->context)
-        rc = tw_op_fail(
-            op, TW_EUSAGE,
-            "cannot listen on port %d; it may be in use. Give --http another, or 0 for any", port);
+        rc = tw_op_fail(op, TW_EIO, "cannot listen on port %d", port);
     pthread_mutex_unlock(&self->lock);
     return rc;
 }
@@ -510,6 +510,23 @@ static tw_status check_options(tw_op *op, const tw_config *config)
     return rc;
 }
 
+/* libwebsockets does not say why it could not listen. */
+static tw_status check_port(tw_op *op, int port)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int probe = tw_tcp_open(), on = 1;
+    tw_status rc = TW_OK;
+    if (probe < 0 || setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) ||
+        bind(probe, (struct sockaddr *)&address, sizeof address))
+        rc = tw_op_fail(op, TW_EUSAGE,
+                        "cannot listen on port %d: %s. Give --http another, or 0 for any", port,
+                        tw_errno_text(errno));
+    tw_close(&probe);
+    return rc;
+}
+
 tw_status tw_mcp_serve_http(tw_op *op, const tw_mcp_options *options, int port)
 {
     server self = {.op = op, .options = options, .port = port, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -517,7 +534,8 @@ tw_status tw_mcp_serve_http(tw_op *op, const tw_mcp_options *options, int port)
     pthread_t thread;
     tw_cond_init(&self.changed);
     tw_status rc = check_options(op, options->config);
-    if (!rc && !(rc = tw_mcp_token(op, options->config, &self.token, &token_source)) &&
+    if (!rc && !(rc = check_port(op, port)) &&
+        !(rc = tw_mcp_token(op, options->config, &self.token, &token_source)) &&
         !(rc = tw_thread_start(op, &thread, serve_connections, &self))) {
         if (!(rc = await_start(op, &self, port))) {
             tw_cli_print("http://127.0.0.1:%d/mcp\n", self.port);

@@ -83,7 +83,7 @@ static const char *keep(tw_syntax *syntax, tw_buf *text)
 {
     cJSON *copy = text->failed ? NULL : tw_json("%s", tw_buf_text(text));
     tw_buf_clear(text);
-    if (!tw_json_push(&(tw_op){0}, syntax->texts, copy))
+    if (copy && !tw_json_push(&(tw_op){0}, syntax->texts, copy))
         return copy->valuestring;
     syntax->usage.failed = true;
     return "";

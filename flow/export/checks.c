@@ -14,8 +14,9 @@ typedef struct {
 static void begin(const assertion *a, const char *subject, const char *matcher, bool wanted)
 {
     tw_buf_printf(a->out, "  await expect(%s", a->element ? "" : subject);
-    if (cJSON_IsString(a->element))
-        tw_export_text(a->out, "byName(page, ", a->element->valuestring, ")");
+    const char *name = cJSON_GetStringValue(a->element);
+    if (name)
+        tw_export_text(a->out, "byName(page, ", name, ")");
     else if (a->element)
         tw_export_locator(a->out, a->element);
     tw_buf_puts(a->out, a->element ? subject : "");

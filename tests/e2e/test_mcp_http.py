@@ -148,7 +148,8 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
 const { url, token, stdio, site } = JSON.parse(process.argv[1]);
 const requestInit = { headers: { Authorization: `Bearer ${token}` } };
-for (const transport of [new StreamableHTTPClientTransport(new URL(url), { requestInit }), new StdioClientTransport(stdio)]) {
+const http = new StreamableHTTPClientTransport(new URL(url), { requestInit });
+for (const transport of [http, new StdioClientTransport(stdio)]) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} } });
   client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: { allow: true } }));
   client.onerror = (error) => console.log(JSON.stringify({ error: String(error) }));

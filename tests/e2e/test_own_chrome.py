@@ -9,8 +9,8 @@ import urllib.request
 from browsers import ANY_BROWSER, FULL_BROWSER, Relay, relay, running_browser
 from harness import wait_until
 
-FORM = """<title>Draft</title><input aria-label="Note" id="n"><button onclick="report(n.value + innerWidth)">Keep</button>
-<a href="/other" target="_blank">More</a>"""
+FORM = """<title>Draft</title><input aria-label="Note" id="n">
+<button onclick="report(n.value + innerWidth)">Keep</button><a href="/other" target="_blank">More</a>"""
 
 
 def pages_of(port):
