@@ -92,9 +92,10 @@ static tw_status show_help(tw_op *op, const tw_config *config, const catalogue *
     }
     for (size_t i = 0; i < TW_COUNT(session_commands); i++)
         add_summary(&text, session_commands[i].name, session_commands[i].description);
-    tw_buf_puts(
-        &text, "\nA TARGET is an index, a name such as \"Log in\", or a mapping such as "
-               "'{button: Add, row: Tea}'.\nA value of - is read from standard input.\n\nFlags:\n");
+    tw_buf_puts(&text, "\nA TARGET is an index, a name such as \"Log in\", or a mapping such as "
+                       "'{button: Add, row: Tea}'.\nA value of - is read from standard input.\n");
+    tw_help_examples(&text, tw_command_browser.examples);
+    tw_buf_puts(&text, "\nFlags:\n");
     tw_help_options(&text, tw_command_browser.flags);
     tw_buf_puts(&text, "\nAn action's own flags: tabwright browser ACTION --help\n"
                        "The options that a session can start with: tabwright help browser\n");

@@ -27,3 +27,5 @@ extern const char tw_help_option_sources[];
 
 /* Appends a line of help for each option. */
 void tw_help_options(tw_buf *out, const tw_option *options);
+/* Appends a heading and the command lines, if there are any. */
+void tw_help_examples(tw_buf *out, const char *lines);

@@ -90,7 +90,7 @@ void tw_help_options(tw_buf *out, const tw_option *options)
     }
 }
 
-static void add_examples(tw_buf *out, const char *lines)
+void tw_help_examples(tw_buf *out, const char *lines)
 {
     if (lines)
         tw_buf_puts(out, "\nExamples:\n");
@@ -109,9 +109,9 @@ static void add_overview(tw_buf *out)
         tw_buf_printf(out, "  %-10s", command->name);
         add_wrapped(out, command->summary, 12);
     }
-    add_examples(out, "tabwright demo\n"
-                      "tabwright run \"Find the heading of this page\" --url example.com\n"
-                      "tabwright run --help");
+    tw_help_examples(out, "tabwright demo\n"
+                          "tabwright run \"Find the heading of this page\" --url example.com\n"
+                          "tabwright run --help");
     tw_buf_putc(out, '\n');
     add_wrapped(out, tw_help_exit_statuses, 0);
 }
@@ -126,7 +126,7 @@ void tw_help_text(tw_buf *out, const tw_command *command)
                   tw_str_blank(command->arguments) ? "" : " ",
                   command->arguments ? command->arguments : "");
     add_wrapped(out, command->summary, 0);
-    add_examples(out, command->examples);
+    tw_help_examples(out, command->examples);
     tw_buf_puts(out, "\nFlags:\n");
     tw_help_options(out, command->flags);
     tw_help_options(out, tw_common_flags);
