@@ -54,7 +54,7 @@ static const char *guess_type(const char *body)
                                         : "text/plain; charset=utf-8";
 }
 
-/* A new {url, method?, status, headers: [{name, value}], body: base64}. */
+/* A new {guarded?, url, method?, status, headers: [{name, value}], body: base64}. */
 static cJSON *prepare(const cJSON *stub)
 {
     const cJSON *body = tw_json_get(stub, "body"), *header;
@@ -73,8 +73,9 @@ static cJSON *prepare(const cJSON *stub)
         tw_buf_clear(&value);
     }
     add_header(&headers, "Content-Type", guess_type(tw_buf_text(&text)));
-    cJSON *prepared = tw_json("{url:%s, method:%s, status:%d, headers:%o, body:%s}",
-                              tw_json_string(stub, "url", ""), tw_json_string(stub, "method", NULL),
+    cJSON *prepared = tw_json("{guarded:%j, url:%s, method:%s, status:%d, headers:%o, body:%s}",
+                              tw_json_get(stub, "guarded"), tw_json_string(stub, "url", ""),
+                              tw_json_string(stub, "method", NULL),
                               tw_json_int(stub, "status", 200), headers, tw_buf_text(&encoded));
     if (text.failed || encoded.failed) {
         cJSON_Delete(prepared);
@@ -128,12 +129,23 @@ tw_status tw_context_add_stub(tw_op *op, tw_context *context, const cJSON *stub)
     return !rc && first ? await_interception(op, context) : rc;
 }
 
+int tw_context_remove_stubs(tw_context *context)
+{
+    int count = 0;
+    tw_context_lock(context);
+    for (; context->stubs && context->stubs->child; count++)
+        cJSON_DeleteItemFromArray(context->stubs, 0);
+    tw_context_unlock(context);
+    return count;
+}
+
 static const cJSON *find_stub(const tw_context *context, const char *method, const char *url)
 {
     const cJSON *stub, *newest = NULL;
     cJSON_ArrayForEach(stub, context->stubs)
         if (tw_str_equal_nocase(tw_json_string(stub, "method", method), method) &&
-            tw_url_glob_matches(tw_json_string(stub, "url", ""), url))
+            tw_url_glob_matches(tw_json_string(stub, "url", ""), url) &&
+            !(tw_json_get(stub, "guarded") && tw_policy_refuses_url(&context->policy, url, false)))
             newest = stub;
     return newest;
 }

@@ -14,26 +14,6 @@ tw_status tw_run_catch_up(tw_op *op, tw_flow_state *run)
     return page ? tw_effect_join_aftermath(op, page, run->effect) : TW_OK;
 }
 
-tw_status tw_effect_follow(tw_op *op, cJSON **kept, const tw_event *finished)
-{
-    const cJSON *effect = tw_json_get(finished->json, "effect"), *message;
-    const tw_action_traits *traits = &finished->action->traits;
-    if (!*kept || (traits->reach == TW_REACH_PAGE && !traits->runs_script)) {
-        cJSON *copy = effect ? tw_json("%j", effect) : tw_json("{}");
-        if (!copy)
-            return tw_op_nomem(op);
-        cJSON_Delete(*kept);
-        *kept = copy;
-        return TW_OK;
-    }
-    /* A message that comes during a wait is still about the action before it. */
-    tw_status rc =
-        tw_json_get(*kept, "messages") ? TW_OK : tw_json_set(op, *kept, "messages", tw_json("[]"));
-    cJSON_ArrayForEach(message, tw_json_get(effect, "messages"))
-        rc = rc ? rc : tw_json_push(op, tw_json_get(*kept, "messages"), tw_json("%j", message));
-    return rc;
-}
-
 /* ---- What contradicts a step. Each is TW_EBLOCKED, since no wait mends it. ---- */
 
 static tw_status is_harmless(tw_op *op, tw_flow_state *run, const cJSON *check, const char *what,

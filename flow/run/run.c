@@ -233,7 +233,7 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     if (!strcmp(event->type, "action_started"))
         return tw_run_catch_up(op, run);
     if (!strcmp(event->type, "action_finished"))
-        return tw_effect_follow(op, &run->effect, event);
+        return tw_effect_follow(op, &run->effect, event->action, event->json);
     if (!strcmp(event->type, "step_started"))
         run->event_step = tw_json_int(event->json, "step", 0);
     if (strcmp(event->type, "notice") != 0 || !tw_json_is(event->json, "kind", "download") || !path)

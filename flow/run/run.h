@@ -80,8 +80,6 @@ tw_status tw_run_mismatch(tw_op *op, tw_flow_state *run, cJSON *expected, cJSON 
 
 /* ---- Checks ---- */
 
-/* Hears an action finish, and keeps the effect of the last one that could change the page. */
-tw_status tw_effect_follow(tw_op *op, cJSON **kept, const tw_event *finished);
 /* Adds to run->effect what the page has told since then. */
 tw_status tw_run_catch_up(tw_op *op, tw_flow_state *run);
 /* After a step's action: waits for the signs in its `check`, and fails on what contradicts it. */

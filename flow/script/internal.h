@@ -9,7 +9,6 @@ struct tw_scripts {
     tw_session *session;
     cJSON *state;
     cJSON *downloads; /* [{path}], for conditions */
-    cJSON *effect;    /* of the last action that could change the page */
     bool running;
     bool unchecked; /* nothing was read since an action may have changed the page */
 };

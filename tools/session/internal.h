@@ -60,6 +60,8 @@ struct tw_session {
     tw_page *page;
     tw_llm *provider_llm, *hook_llm, *extract_llm;
 
+    bool keeps_logs;
+    bool names_whole_paths;
     bool start_url_handled;
     bool warned_of_names;
     bool download_is_slow;
@@ -69,6 +71,8 @@ struct tw_session {
     bool has_observation;    /* one that no action has followed yet */
     tw_position observed_at; /* where it was made */
     tw_position captcha_at;  /* the last captcha that was reported */
+
+    cJSON *last_effect;
 
     bool step_image_wanted;
     bool page_is_drawn; /* at the last observation */

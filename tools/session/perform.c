@@ -189,6 +189,9 @@ static tw_status announce(tw_op *op, tw_session *session, cJSON *call, int64_t s
     if (!rc)
         rc = emit_call(op, session, "action_finished", call);
     if (!rc)
+        rc = tw_effect_follow(op, &session->last_effect, tw_action_of(session->registry, call),
+                              call);
+    if (!rc)
         rc = tw_session_emit_each_notice(op, session, notices);
     if (!rc && notices && !(rc = tw_json_set(op, call, "notices", tw_json("%j", notices))))
         rc = tw_session_mask_json(op, session, tw_json_get(call, "notices"));
