@@ -4,6 +4,7 @@ project(tabwright VERSION 0.1.0 DESCRIPTION "A browser-automation agent runtime"
 option(TABWRIGHT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TABWRIGHT_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(TABWRIGHT_WERROR "Treat warnings as errors" OFF)
+option(TABWRIGHT_PORTABLE "Use no call that only Linux has, to test the paths of other systems" OFF)
 set(TABWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -22,6 +23,9 @@ include(cmake/Tables.cmake)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers $<$<BOOL:${TABWRIGHT_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE TW_VERSION="${PROJECT_VERSION}")
+if(TABWRIGHT_PORTABLE)
+  set_property(SOURCE base/system/platform.c PROPERTY COMPILE_DEFINITIONS TW_PORTABLE)
+endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 if(TABWRIGHT_SANITIZE)
   add_compile_options(-fsanitize=${TABWRIGHT_SANITIZE} -fno-sanitize-recover=all
@@ -55,9 +59,13 @@ tw_embed_assets(program_sources tw_cli_assets cli/assets/*)
 tw_table(program_sources tw_commands cli/command.h tw_command tw_command cli/commands)
 add_executable(tabwright ${program_sources})
 target_link_libraries(tabwright PRIVATE tabwright_static ${TABWRIGHT_SHEET_LIBRARIES})
+target_include_directories(tabwright SYSTEM PRIVATE ${TABWRIGHT_CSV_HEADERS})
 if(TABWRIGHT_NATS_FOUND)
   target_link_libraries(tabwright PRIVATE PkgConfig::TABWRIGHT_NATS)
   target_compile_definitions(tabwright PRIVATE TW_HAVE_NATS)
+  if(TABWRIGHT_NATS_FILE) # see scripts/release
+    set_property(SOURCE batch/nats/connect.c PROPERTY COMPILE_DEFINITIONS TW_NATS_FILE="${TABWRIGHT_NATS_FILE}")
+  endif()
 endif()
 
 if(TABWRIGHT_INSTALL)

@@ -1,6 +1,7 @@
 #include "base/http.h"
 
 #include <curl/curl.h>
+#include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -93,24 +94,28 @@ static tw_status make_headers(tw_op *op, const tw_http_request *request, struct 
     return rc;
 }
 
-/* A libcurl that travels in a wheel knows only where its builder's distribution keeps the CAs. */
-static const char *relocated_ca_bundle(CURL *easy)
+/* A libcurl or OpenSSL that travels in a package looks for the CAs where its builder kept them. */
+const char *tw_ca_bundle(void)
 {
     static const char *const usual[] = {"/etc/ssl/certs/ca-certificates.crt",
                                         "/etc/pki/tls/certs/ca-bundle.crt",
                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-    char *built_in = NULL;
-#if LIBCURL_VERSION_NUM >= 0x075400
-    curl_easy_getinfo(easy, CURLINFO_CAINFO, &built_in);
-#else
-    (void)easy;
-#endif
-    if (!built_in || !access(built_in, R_OK))
-        return NULL;
+    const char *named = getenv("SSL_CERT_FILE");
+    if (!tw_str_blank(named))
+        return named;
+    if (!access(X509_get_default_cert_file(), R_OK))
+        return X509_get_default_cert_file();
     for (size_t i = 0; i < TW_COUNT(usual); i++)
         if (!access(usual[i], R_OK))
             return usual[i];
     return NULL;
+}
+
+static bool finds_own_bundle(CURL *easy)
+{
+    char *built_in = NULL;
+    curl_easy_getinfo(easy, CURLINFO_CAINFO, &built_in);
+    return !built_in || !access(built_in, R_OK);
 }
 
 static void set_route(CURL *easy, const char *url)
@@ -119,10 +124,8 @@ static void set_route(CURL *easy, const char *url)
     if (tw_url_origin(url, &origin) && tw_origin_is_loopback(&origin))
         curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
     const char *bundle = getenv("CURL_CA_BUNDLE"), *folder = getenv("SSL_CERT_DIR");
-    if (tw_str_blank(bundle))
-        bundle = getenv("SSL_CERT_FILE");
-    if (tw_str_blank(bundle))
-        bundle = relocated_ca_bundle(easy);
+    if (tw_str_blank(bundle) && (!tw_str_blank(getenv("SSL_CERT_FILE")) || !finds_own_bundle(easy)))
+        bundle = tw_ca_bundle();
     if (!tw_str_blank(bundle))
         curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
     if (!tw_str_blank(folder))

@@ -5,6 +5,9 @@
 
 typedef struct tw_http tw_http;
 
+/* The file of trusted authorities: SSL_CERT_FILE, or the system's. NULL if there is none. */
+const char *tw_ca_bundle(void);
+
 /* For AWS's Signature Version 4. */
 typedef struct {
     const char *service, *region, *key_id, *secret_key;

@@ -1,6 +1,7 @@
 #include "base/url.h"
 
 #include <curl/curl.h>
+#include <idn2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,35 +24,36 @@ static size_t scheme_size(const char *url)
     return url[size] == ':' ? size : 0;
 }
 
-/* libcurl's IDN code reads its input in the thread's locale, so it gets a UTF-8 one. */
-static CURLUcode get_ascii_host(CURLU *parsed, bool ascii, char **host)
+/* Not every libcurl can do this, and those that can follow the thread's locale. */
+static bool write_ascii_host(const char *host, tw_origin *out)
 {
-    locale_t utf8 = ascii ? (locale_t)0 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t before = uselocale(utf8);
-    CURLUcode code = curl_url_get(parsed, CURLUPART_HOST, host, CURLU_PUNYCODE);
-    uselocale(before);
-    if (utf8)
-        freelocale(utf8);
-    return code;
+    bool ascii = true;
+    for (const char *at = host; *at; at++)
+        ascii &= (unsigned char)*at < 0x80;
+    char *converted = NULL;
+    if (!ascii && idn2_to_ascii_8z(host, &converted, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL) &&
+        idn2_to_ascii_8z(host, &converted, IDN2_TRANSITIONAL))
+        return false;
+    const char *name = converted ? converted : host;
+    size_t length = strlen(name);
+    bool fits = length < sizeof out->host;
+    length -= length > 1 && name[length - 1] == '.';
+    if (fits)
+        snprintf(out->host, sizeof out->host, "%.*s", (int)length, name);
+    tw_str_lower(out->host);
+    idn2_free(converted);
+    return fits;
 }
 
 /* Reads [user@]host[:port] into out. The port stays 0 if there is none. */
 static bool parse_authority(const char *authority, size_t size, tw_origin *out)
 {
     char *url = tw_format("http://%.*s/", (int)size, authority), *host = NULL, *port = NULL;
-    bool ascii = true;
-    for (size_t i = 0; i < size; i++)
-        ascii &= (unsigned char)authority[i] < 0x80 && authority[i] != '%';
     CURLU *parsed = curl_url();
     bool good = url && parsed && size && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
-                !get_ascii_host(parsed, ascii, &host) && strlen(host) < sizeof out->host;
-    if (good) {
-        size_t length = strlen(host);
-        length -= length > 1 && host[length - 1] == '.';
-        snprintf(out->host, sizeof out->host, "%.*s", (int)length, tw_str_lower(host));
-        if (!curl_url_get(parsed, CURLUPART_PORT, &port, 0))
-            out->port = (int)strtol(port, NULL, 10);
-    }
+                !curl_url_get(parsed, CURLUPART_HOST, &host, 0) && write_ascii_host(host, out);
+    if (good && !curl_url_get(parsed, CURLUPART_PORT, &port, 0))
+        out->port = (int)strtol(port, NULL, 10);
     curl_free(port);
     curl_free(host);
     curl_url_cleanup(parsed);

@@ -16,6 +16,11 @@ if(TABWRIGHT_NODE_HEADERS AND PROJECT_IS_TOP_LEVEL)
   # Last in the search, since Node's folder also has headers of its own OpenSSL and zlib.
   target_compile_options(tabwright_node PRIVATE -idirafter ${TABWRIGHT_NODE_HEADERS})
   target_link_libraries(tabwright_node PRIVATE tabwright_static)
-  # nodelete: the libraries behind it do not survive being unloaded when a worker thread ends.
-  target_link_options(tabwright_node PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+  if(APPLE)
+    # Node's functions come from the program that loads the addon.
+    target_link_options(tabwright_node PRIVATE LINKER:-undefined,dynamic_lookup)
+  else()
+    # nodelete: the libraries behind it do not survive being unloaded when a worker thread ends.
+    target_link_options(tabwright_node PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+  endif()
 endif()

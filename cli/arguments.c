@@ -11,7 +11,12 @@ const tw_option tw_common_flags[] = {
      .argument = "FILE",
      .help = "Read options from this YAML file, in place of tabwright/config.yaml in the XDG "
              "config folder."},
-    {.name = "help", .type = TW_OPTION_FLAG, .help = "Show a command's help."},
+    {.name = "help",
+     .type = TW_OPTION_FLAG,
+     .help = "Show a command's help, with its common options."},
+    {.name = "help-all",
+     .type = TW_OPTION_FLAG,
+     .help = "Show a command's help, with every option."},
     {0},
 };
 
@@ -80,7 +85,7 @@ static tw_status unknown_flag(tw_op *op, const tw_command *command, const char *
     if (suggestion.best)
         return tw_op_fail(op, TW_EUSAGE, "unknown flag %.*s; did you mean --%s?", size, word,
                           suggestion.best);
-    return tw_op_fail(op, TW_EUSAGE, "unknown flag %.*s; see tabwright %s --help", size, word,
+    return tw_op_fail(op, TW_EUSAGE, "unknown flag %.*s; see tabwright %s --help-all", size, word,
                       command->name);
 }
 
@@ -171,7 +176,7 @@ tw_status tw_arguments_read(const tw_command *command, int argc, char **argv, cJ
         else
             rc = read_flag(command, argc, argv, &at, flags, call);
     }
-    if (rc || tw_json_bool(flags, "help", false))
+    if (rc || tw_json_bool(flags, "help", false) || tw_json_bool(flags, "help-all", false))
         return rc;
     if ((rc = check_count(command, argc, argv, call)) ||
         (rc = tw_option_store_defaults(call->op, command->flags, flags)))

@@ -33,6 +33,7 @@ typedef struct {
     const char *examples;   /* command lines, one to a line */
     const tw_option *flags; /* its own, ending with an empty entry; or NULL */
     const char *groups;     /* the option groups that it takes, separated by spaces; "*" for all */
+    const char *common; /* the options that --help shows beside its flags, separated by spaces */
     int (*run)(const tw_invocation *call); /* returns the exit status */
 } tw_command;
 

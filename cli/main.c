@@ -34,10 +34,10 @@ static void handle_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static int show_help(const tw_command *command)
+static int show_help(const tw_command *command, bool all)
 {
     tw_buf text = {0};
-    tw_help_text(&text, command);
+    tw_help_text(&text, command, all);
     tw_cli_print("%s", tw_buf_text(&text));
     tw_buf_clear(&text);
     return TW_EXIT_SUCCESS;
@@ -49,8 +49,10 @@ static int run_command(int argc, char **argv, cJSON *flags, tw_invocation *call)
     tw_status rc = flags && call->config && call->arguments ? TW_OK : tw_op_nomem(&root);
     if (!rc && !(rc = tw_command_find(&root, argv[0], &command)))
         rc = tw_arguments_read(command, argc - 1, argv + 1, flags, call);
+    bool all = tw_json_bool(flags, "help-all", false);
     if (!rc)
-        return tw_json_bool(flags, "help", false) ? show_help(command) : command->run(call);
+        return all || tw_json_bool(flags, "help", false) ? show_help(command, all)
+                                                         : command->run(call);
     /* The mistake may have come before --json. */
     for (int i = 0; i < argc; i++)
         if (tw_str_equal(argv[i], "--json"))
@@ -60,8 +62,9 @@ static int run_command(int argc, char **argv, cJSON *flags, tw_invocation *call)
 
 static int dispatch(int argc, char **argv)
 {
-    if (argc == 0 || tw_str_equal(argv[0], "--help") || tw_str_equal(argv[0], "-h")) {
-        show_help(NULL);
+    if (argc == 0 || tw_str_equal(argv[0], "--help") || tw_str_equal(argv[0], "--help-all") ||
+        tw_str_equal(argv[0], "-h")) {
+        show_help(NULL, false);
         return argc ? TW_EXIT_SUCCESS : TW_EXIT_USAGE;
     }
     if (tw_str_equal(argv[0], "--version")) {

@@ -28,6 +28,11 @@ target_sources(test_batch_throttle PRIVATE ../batch/throttle.c ../batch/listener
 target_sources(test_batch_number_format PRIVATE ../batch/xlsx/number_format.c ../batch/xlsx/date_format.c
                                                 ../batch/xlsx/format_section.c)
 
+# The rest replaces functions with --wrap, which Apple's linker lacks.
+if(APPLE)
+  return()
+endif()
+
 add_executable(failing_run faults/failing_run.c faults/failing_allocator.c)
 target_link_libraries(failing_run PRIVATE tabwright_static)
 foreach(function malloc calloc realloc strdup strndup realpath)

@@ -1,4 +1,4 @@
-/* Every call that Linux has and other systems lack. A port changes platform.c alone.
+/* Every call that differs between Linux and macOS. A port changes platform.c alone.
  * Where nothing else is said, failure is false or -1, with errno set. */
 #pragma once
 
@@ -31,10 +31,11 @@ bool tw_byte_lock(int fd, int64_t offset);
 void tw_byte_unlock(int fd, int64_t offset);
 bool tw_byte_is_locked(int fd, int64_t offset);
 
-/* Has the child close every descriptor from first_closed up, and enter folder unless it is NULL.
- * Returns an errno value. */
-int tw_spawn_isolate(posix_spawn_file_actions_t *actions, int first_closed, const char *folder);
-/* A descriptor that becomes readable when the child ends. */
+/* posix_spawnp(), with a child that closes every descriptor from first_closed up and enters folder
+ * unless it is NULL. The actions must make every lower descriptor. Returns an errno value. */
+int tw_spawn(pid_t *id, posix_spawn_file_actions_t *actions, posix_spawnattr_t *attributes,
+             char *const *argv, char *const *variables, int first_closed, const char *folder);
+/* A descriptor that becomes readable when the child ends. Not every system has one. */
 int tw_exit_descriptor(pid_t child);
 
 /* A condition variable whose waits ignore changes to the wall clock. */

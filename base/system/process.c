@@ -80,7 +80,7 @@ static int plan_descriptors(const tw_process_options *options, posix_spawn_file_
         else
             error = posix_spawn_file_actions_adddup2(actions, copies[target], target);
     }
-    return error ? error : tw_spawn_isolate(actions, TW_PROCESS_MAX_FDS, options->folder);
+    return error;
 }
 
 /* Returns an errno value. */
@@ -101,8 +101,8 @@ static int spawn(const tw_process_options *options, const char **environment, pi
                                               (options->keep_terminal ? 0 : POSIX_SPAWN_SETPGROUP));
     int error = plan_descriptors(options, &actions, copies);
     if (!error)
-        error = posix_spawnp(id, options->argv[0], &actions, &attributes,
-                             (char *const *)options->argv, (char *const *)environment);
+        error = tw_spawn(id, &actions, &attributes, (char *const *)options->argv,
+                         (char *const *)environment, TW_PROCESS_MAX_FDS, options->folder);
     for (int i = 0; i < TW_PROCESS_MAX_FDS; i++)
         tw_close(&copies[i]);
     posix_spawnattr_destroy(&attributes);
@@ -265,10 +265,15 @@ tw_status tw_write_all(tw_op *op, int fd, const void *bytes, size_t size)
 
 tw_status tw_thread_start(tw_op *op, pthread_t *thread, void *(*run)(void *), void *argument)
 {
+    enum { STACK_SIZE = 8 << 20 }; /* as on Linux; macOS would give 512 KiB */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error ? tw_op_fail(op, TW_ENOMEM, "cannot start a thread: %s", tw_errno_text(error))
                  : TW_OK;

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <locale.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 #include "base/text/buf.h"
 

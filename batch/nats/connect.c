@@ -2,6 +2,7 @@
 
 #ifdef TW_HAVE_NATS
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,6 +100,15 @@ static tw_status connect_to_server(tw_op *op, tw_queue *queue, const tw_nats_ser
 tw_status tw_queue_open(tw_op *op, const tw_nats_server *server, const tw_batch_listener *listener,
                         tw_queue **out)
 {
+#ifdef TW_NATS_FILE
+    /* A Linux release loads it only now, since it needs a newer glibc than all the rest. */
+    *out = NULL;
+    if (!dlopen(TW_NATS_FILE, RTLD_NOW | RTLD_GLOBAL))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "NATS needs glibc 2.34 or later; on an older system, build tabwright from source (%s)",
+            dlerror());
+#endif
     tw_queue *queue = calloc(1, sizeof *queue);
     if (!(*out = queue))
         return tw_op_nomem(op);

@@ -1,4 +1,4 @@
-// Builds tabwright.node from the package's C sources. npm runs it at install time.
+// Builds tabwright.node and the program from the package's C sources. npm runs it at install time.
 "use strict";
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
@@ -26,8 +26,9 @@ try {
   const settings = ["-DTABWRIGHT_TESTS=OFF", "-DTABWRIGHT_INSTALL=OFF", `-DTABWRIGHT_NODE_HEADERS=${headers()}`];
   const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(os.availableParallelism());
   cmake("-S", root, "-B", build, ...settings);
-  cmake("--build", build, "--target", "tabwright_node", "--parallel", jobs);
+  cmake("--build", build, "--target", "tabwright_node", "tabwright", "--parallel", jobs);
   fs.renameSync(path.join(build, "bindings/tabwright.node"), path.join(__dirname, "tabwright.node"));
+  fs.renameSync(path.join(build, "tabwright"), path.join(__dirname, "tabwright"));
 } catch (error) {
   console.error(
     `tabwright could not be built: ${error}\n` +

@@ -1,9 +1,8 @@
 // Loads the addon, and gives its workers promises.
 "use strict";
 /** @import * as api from "./types" */
-const fs = require("node:fs");
 const os = require("node:os");
-const path = require("node:path");
+const { builtFile } = require("./built.cjs");
 const { TabwrightError } = require("./errors.cjs");
 const { checkPath, settings } = require("./options.cjs");
 
@@ -17,13 +16,11 @@ const CODES = ["failed", "usage", "model", "browser", "waiting", "cancelled", "t
 /** @typedef {(typeof VERBS)[number]} Verb */
 
 function loadAddon() {
-  const file = path.join(__dirname, "tabwright.node");
-  if (!fs.existsSync(file)) {
-    throw new Error(`tabwright's install script has not run. Build it with: node ${path.join(__dirname, "install.cjs")}`);
-  }
+  const file = builtFile("tabwright.node");
   // Node exports its own OpenSSL, zlib and nghttp2, and libcurl must get the ones that it was built
-  // with. But deep binding would also split a preloaded malloc from its free.
-  const { RTLD_LAZY, RTLD_DEEPBIND } = os.constants.dlopen;
+  // with. But deep binding would also split a preloaded malloc from its free. macOS has no
+  // such flag, and needs none.
+  const { RTLD_LAZY, RTLD_DEEPBIND = 0 } = os.constants.dlopen;
   const addon = { exports: /** @type {any} */ ({}) };
   process.dlopen(addon, file, process.env.LD_PRELOAD ? RTLD_LAZY : RTLD_LAZY | RTLD_DEEPBIND);
   return addon.exports;

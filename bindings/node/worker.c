@@ -236,7 +236,11 @@ worker *worker_start(tw_config *config, worker_listener listener, void *user)
     pthread_cond_init(&self->changed, NULL);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failed = pthread_create(&self->thread, NULL, serve, self);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 8 << 20); /* as on Linux; macOS would give 512 KiB */
+    int failed = pthread_create(&self->thread, &attributes, serve, self);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!failed)
         return self;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/http.h"
 #include "base/system/process.h"
 #include "base/text/encoding.h"
 #include "base/text/str.h"
@@ -195,6 +196,8 @@ static struct lws_context *create_context(tw_socket *socket)
         .timeout_secs = 30,
         .http_proxy_address = "", /* or http_proxy is used, even for loopback */
         .options = is_secure(socket) ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
+        /* With none named, OpenSSL reads SSL_CERT_DIR. */
+        .client_ssl_ca_filepath = getenv("SSL_CERT_DIR") ? NULL : tw_ca_bundle(),
     };
     return tw_lws_context_new(&info);
 }

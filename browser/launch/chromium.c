@@ -59,42 +59,6 @@ static tw_status spawn(tw_op *op, tw_chromium *chromium, const cJSON *arguments,
     return rc == TW_EIO ? TW_EBROWSER : rc;
 }
 
-static const char *advice_for(const char *log)
-{
-    static const struct {
-        const char *sign, *advice;
-    } causes[] = {
-        {"sandbox", "its sandbox cannot start here, which is usual in a container. Allow user "
-                    "namespaces, or pass --no-sandbox if the container is protection enough"},
-        {"namespace", "it may not make the namespaces for its sandbox, which is usual in a "
-                      "container. Allow them, or pass --no-sandbox"},
-        {"Missing X server", "there is no display for the window that --headed and login need. Set "
-                             "DISPLAY, or run without a window"},
-        {"ProcessSingleton", "its profile is in use. Close the other browser, or give --profile "
-                             "another folder"},
-        {"non-default data directory", "it lets no program control its default profile. Give "
-                                       "--profile another folder"},
-        {"shared libraries", "a library that it needs is not installed"},
-        {"No space left", "the disk is full"},
-    };
-    for (size_t i = 0; i < TW_COUNT(causes); i++)
-        if (tw_str_find_nocase(log, causes[i].sign))
-            return causes[i].advice;
-    return "check that it is Chrome or Chromium, and that it starts by hand";
-}
-
-static tw_status explain_exit(tw_op *op, const char *program, tw_buf *log)
-{
-    const char *text = log->data ? tw_str_trim(log->data) : "";
-    const char *line = strstr(text, "FATAL");
-    if (!line)
-        line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
-    size_t size = strcspn(line, "\n"), most = tw_utf8_fit(line, 300);
-    return tw_op_fail(op, TW_EBROWSER, "the browser %s ended as it started: %s.%s%.*s", program,
-                      advice_for(text), *line ? " It said: " : "", (int)(size < most ? size : most),
-                      line);
-}
-
 static tw_status await_address(tw_op *op, tw_chromium *chromium, const char *program)
 {
     static const char announcement[] = "DevTools listening on ";
@@ -115,7 +79,7 @@ static tw_status await_address(tw_op *op, tw_chromium *chromium, const char *pro
         if (size < 0 && (errno == EINTR || errno == EAGAIN))
             continue;
         if (size <= 0 || log.size > MAX_LOG_SIZE) {
-            rc = explain_exit(op, program, &log);
+            rc = tw_chromium_explain_exit(op, program, &log);
             break;
         }
         tw_utf8_repair(&log, bytes, (size_t)size);
@@ -139,7 +103,7 @@ static tw_status start(tw_op *op, tw_chromium *chromium, const tw_config *config
     cJSON *arguments = NULL, *environment = NULL;
     tw_status rc;
     if ((rc = tw_browser_find(op, config, &program)) ||
-        (kept && (rc = tw_profile_hold(op, kept, &chromium->profile))) ||
+        (kept && (rc = tw_profile_hold(op, program, kept, &chromium->profile))) ||
         (rc = tw_scratch_make(op, program, &chromium->scratch)))
         goto done;
     if (!(temporary = tw_path_join(chromium->scratch.path, "profile"))) {

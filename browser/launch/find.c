@@ -1,12 +1,11 @@
+/* Finding a browser that is installed. */
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/http.h"
 #include "base/system/file.h"
 #include "base/system/process.h"
 #include "base/text/str.h"
-#include "base/url.h"
 #include "browser/launch/launch.h"
 
 /* The shell starts several times faster, but has no window and keeps no profile. */
@@ -20,24 +19,42 @@ static const char *const browsers[] = {
     "chrome",
     "microsoft-edge",
     "/opt/google/chrome/chrome",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/snap/bin/chromium",
+    "microsoft-edge-stable",
+    "/opt/microsoft/msedge/msedge",
+    "brave-browser",
+    "brave",
+    "/opt/brave.com/brave/brave",
+    "/snap/bin/brave",
     NULL,
 };
 
+static const char *const mac_apps[] = {"Google Chrome", "Chromium", "Microsoft Edge",
+                                       "Brave Browser"};
+
+/* Below Playwright's folder, as its releases have named them. */
+static const char *const cached_shells[] = {"chromium_headless_shell-*/*/*headless[-_]shell", NULL};
+static const char *const cached_browsers[] = {"chromium-*/*/chrome",
+                                              "chromium-*/*/*.app/Contents/MacOS/*", NULL};
+
 bool tw_is_snap(const char *program)
 {
-    /* On Ubuntu, chromium-browser is a script that starts the snap. */
-    return tw_str_starts(program, "/snap/") || tw_str_starts(program, "/var/lib/snapd/") ||
-           (tw_str_equal(program, "/usr/bin/chromium-browser") &&
-            tw_file_exists("/snap/bin/chromium"));
+    return tw_str_starts(program, "/snap/") || tw_str_starts(program, "/var/lib/snapd/");
 }
 
+/* Ubuntu's chromium-browser is a script that starts the snap, and is there without it too. */
 static char *find_program(const char *name)
 {
-    if (!strchr(name, '/'))
-        return tw_process_find(name);
-    return access(name, X_OK) || tw_is_folder(name) ? NULL : strdup(name);
+    static const char snap[] = "/snap/bin/chromium";
+    char *path = tw_process_find(name);
+    tw_buf script = {0};
+    if (path && tw_str_equal(tw_path_name(path), "chromium-browser") &&
+        !tw_file_read(&(tw_op){0}, path, 1 << 14, &script) && strstr(tw_buf_text(&script), snap)) {
+        free(path);
+        path = tw_process_find(snap);
+    }
+    tw_buf_clear(&script);
+    return path;
 }
 
 static char *find_first(const char *const *names)
@@ -46,6 +63,71 @@ static char *find_first(const char *const *names)
     while (!path && *names)
         path = find_program(*names++);
     return path;
+}
+
+static char *find_mac_app(const char *root)
+{
+    char *path = NULL;
+    for (size_t i = 0; root && !path && i < TW_COUNT(mac_apps); i++) {
+        char *name =
+            tw_format("%s/Applications/%s.app/Contents/MacOS/%s", root, mac_apps[i], mac_apps[i]);
+        path = name ? tw_process_find(name) : NULL;
+        free(name);
+    }
+    return path;
+}
+
+/* Offers the matches below root/folder. *best is the one of the highest revision so far. */
+static void offer_cached(const char *root, const char *folder, const char *below, char **best,
+                         long *best_revision)
+{
+    tw_buf pattern = {0};
+    for (const char *at = root; *at; at++)
+        tw_buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    tw_buf_printf(&pattern, "%s/%s", folder, below);
+    char *text = tw_buf_take(&pattern);
+    glob_t matches = {0};
+    size_t count = text && !glob(text, 0, NULL, &matches) ? matches.gl_pathc : 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *match = matches.gl_pathv[i];
+        const char *dash = strchr(match + strlen(root) + strlen(folder), '-');
+        long revision = dash ? strtol(dash + 1, NULL, 10) : 0;
+        char *path = revision > *best_revision ? tw_process_find(match) : NULL;
+        if (path) {
+            free(*best);
+            *best = path;
+            *best_revision = revision;
+        }
+    }
+    globfree(&matches);
+    free(text);
+}
+
+static char *find_cached(const char *const *patterns)
+{
+    static const char *const places[][2] = {{"PLAYWRIGHT_BROWSERS_PATH", ""},
+                                            {"XDG_CACHE_HOME", "/ms-playwright"},
+                                            {"HOME", "/.cache/ms-playwright"},
+                                            {"HOME", "/Library/Caches/ms-playwright"}};
+    char *best = NULL;
+    long revision = 0;
+    for (size_t i = 0; !best && i < TW_COUNT(places); i++) {
+        const char *root = getenv(places[i][0]);
+        for (size_t j = 0; !tw_str_blank(root) && patterns[j]; j++)
+            offer_cached(root, places[i][1], patterns[j], &best, &revision);
+    }
+    return best;
+}
+
+/* Playwright's come last: nothing updates them, and Ubuntu denies them their sandbox. */
+static char *find_any(bool needs_full)
+{
+    char *path = needs_full ? NULL : find_first(shells);
+    if (path || (path = find_first(browsers)) || (path = find_mac_app("")) ||
+        (path = find_mac_app(getenv("HOME"))) ||
+        (!needs_full && (path = find_cached(cached_shells))))
+        return path;
+    return find_cached(cached_browsers);
 }
 
 tw_status tw_browser_find(tw_op *op, const tw_config *config, char **path)
@@ -58,82 +140,13 @@ tw_status tw_browser_find(tw_op *op, const tw_config *config, char **path)
                           "%s has no window and keeps no profile: give --browser a full Chrome or "
                           "Chromium",
                           named);
+    if ((*path = named ? find_program(named) : find_any(needs_full)))
+        return TW_OK;
     if (named)
-        *path = find_program(named);
-    if (named && !*path)
         return tw_op_fail(op, TW_EBROWSER, "no browser at %s: check --browser or TABWRIGHT_BROWSER",
                           named);
-    if (!*path && !needs_full)
-        *path = find_first(shells);
-    if (!*path)
-        *path = find_first(browsers);
-    if (!*path)
-        return tw_op_fail(op, TW_EBROWSER,
-                          "no Chrome or Chromium was found: install one (on Debian, `apt install "
-                          "chromium`), or name it with --browser PATH");
-    return TW_OK;
-}
-
-/* The query stays, since hosted browsers take their token there. */
-static char *version_url(const char *url)
-{
-    const char *query = url + strcspn(url, "?#");
-    size_t size = (size_t)(query - url);
-    while (size && url[size - 1] == '/')
-        size--;
-    static const char page[] = "/json/version";
-    if (size > strlen(page) && !strncmp(url + size - strlen(page), page, strlen(page)))
-        size -= strlen(page);
-    return tw_format("%.*s%s%s", (int)size, url, page, query);
-}
-
-/* A browser behind a tunnel or in a container knows only its own loopback address. */
-static char *reachable_url(const char *asked, const char *given)
-{
-    tw_origin origin;
-    if (!tw_url_origin(given, &origin) ||
-        !(tw_origin_is_loopback(&origin) || tw_str_equal(origin.host, "0.0.0.0")))
-        return strdup(given);
-    const char *authority = strstr(asked, "://") + 3;
-    const char *path = strchr(strstr(given, "://") + 3, '/');
-    return tw_format("%s://%.*s%s", tw_str_starts_nocase(asked, "https") ? "wss" : "ws",
-                     (int)strcspn(authority, "/?#"), authority, path ? path : "/");
-}
-
-static tw_status read_version(tw_op *op, const char *url, const tw_http_reply *reply, char **out)
-{
-    cJSON *version = NULL;
-    if (tw_json_parse(op, tw_buf_text(&reply->body), reply->body.size, &version) == TW_ENOMEM)
-        return TW_ENOMEM;
-    const char *given = tw_json_string(version, "webSocketDebuggerUrl", "");
-    tw_status rc = TW_OK;
-    if (!tw_str_starts(given, "ws://") && !tw_str_starts(given, "wss://"))
-        rc = tw_op_fail(op, TW_EBROWSER, "it answers (HTTP %d), but not as a browser",
-                        reply->status);
-    else if (!(*out = reachable_url(url, given)))
-        rc = tw_op_nomem(op);
-    cJSON_Delete(version);
-    return rc;
-}
-
-tw_status tw_endpoint_resolve(tw_op *op, const char *url, char **out)
-{
-    *out = NULL;
-    if (tw_str_starts_nocase(url, "ws"))
-        return tw_str_set(op, out, url);
-    char *address = version_url(url);
-    if (!address)
-        return tw_op_nomem(op);
-    tw_http *http = NULL;
-    tw_http_reply reply = {0};
-    tw_status rc = tw_http_new(op, &http);
-    if (!rc)
-        rc = tw_http_send(op, http, &(tw_http_request){.url = address, .max_reply_size = 1 << 20},
-                          &reply);
-    if (!rc)
-        rc = read_version(op, url, &reply, out);
-    tw_http_reply_clear(&reply);
-    tw_http_free(http);
-    free(address);
-    return rc;
+    return tw_op_fail(op, TW_EBROWSER,
+                      "no Chrome, Chromium, Edge or Brave was found. Name one with --browser PATH, "
+                      "or install one: %s",
+                      tw_browser_install_command());
 }

@@ -15,11 +15,12 @@ static const char *const fixed_flags[] = {
     "--no-first-run",
     "--no-default-browser-check",
     "--no-service-autorun",
-    "--password-store=basic",
-    "--use-mock-keychain",
     "--disable-search-engine-choice-screen",
     "--hide-crash-restore-bubble",
     "--disable-dev-shm-usage",
+    /* Never ask for the keychain's or a keyring's password. */
+    "--password-store=basic",
+    "--use-mock-keychain",
     /* No traffic but the pages' own. */
     "--disable-background-networking",
     "--disable-breakpad",

@@ -25,7 +25,7 @@ static void find_parent(tw_op *op, const char *program, char parent[PATH_MAX])
 {
     const char *home = getenv("HOME"), *folder = tw_temp_folder();
     if (home && tw_is_snap(program)) {
-        snprintf(parent, PATH_MAX, "%s/snap/chromium/common", home);
+        snprintf(parent, PATH_MAX, "%s/snap/%s/common", home, tw_path_name(program));
         tw_folder_make(op, parent, 0700);
         return;
     }
@@ -122,8 +122,17 @@ static bool is_inside(const char *path, const char *base, const char *name)
 
 static bool is_everyday_profile(const char *path)
 {
-    static const char *const products[] = {"google-chrome", "google-chrome-beta",
-                                           "google-chrome-unstable", "chromium", "microsoft-edge"};
+    static const char *const products[] = {"google-chrome",          "google-chrome-beta",
+                                           "google-chrome-unstable", "chromium",
+                                           "microsoft-edge",         "BraveSoftware"};
+    static const char *const below_home[] = {
+        "snap/chromium/common/chromium",
+        "snap/brave/current/.config/BraveSoftware",
+        "Library/Application Support/Google/Chrome",
+        "Library/Application Support/Chromium",
+        "Library/Application Support/Microsoft Edge",
+        "Library/Application Support/BraveSoftware",
+    };
     const char *home = getenv("HOME");
     char settings[PATH_MAX - 32];
     snprintf(settings, sizeof settings, "%s/.config", home ? home : "");
@@ -131,8 +140,21 @@ static bool is_everyday_profile(const char *path)
         if (is_inside(path, settings, products[i]) ||
             is_inside(path, getenv("XDG_CONFIG_HOME"), products[i]))
             return true;
-    return is_inside(path, home, "snap/chromium/common/chromium") ||
-           is_inside(path, home, "Library/Application Support/Google/Chrome");
+    for (size_t i = 0; i < TW_COUNT(below_home); i++)
+        if (is_inside(path, home, below_home[i]))
+            return true;
+    return false;
+}
+
+/* A snap sees removable media, and what is not hidden at the top of the home folder. */
+static bool is_open_to_snaps(const char *path)
+{
+    const char *home = getenv("HOME");
+    char real[PATH_MAX];
+    if (home && realpath(home, real) && tw_path_is_within(path, real))
+        return !tw_str_starts(path + strlen(real), "/.");
+    return tw_path_is_within(path, "/media") || tw_path_is_within(path, "/run/media") ||
+           tw_path_is_within(path, "/mnt");
 }
 
 /* Chromium's own lock is a link to "HOST-PID". */
@@ -162,7 +184,7 @@ static tw_status check_chromium_lock(tw_op *op, const char *path)
                       path, pid, name);
 }
 
-tw_status tw_profile_hold(tw_op *op, const char *path, tw_held_folder *out)
+tw_status tw_profile_hold(tw_op *op, const char *program, const char *path, tw_held_folder *out)
 {
     out->lock = -1;
     if (tw_folder_make(op, path, 0700))
@@ -175,6 +197,12 @@ tw_status tw_profile_hold(tw_op *op, const char *path, tw_held_folder *out)
                           "control: give --profile a new folder, and sign in there once with "
                           "`tabwright login URL --profile DIR`",
                           path);
+    if (tw_is_snap(program) && !is_open_to_snaps(out->path))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "the browser %s is a snap, which cannot open %s: give --profile a folder in "
+            "your home that is not hidden, such as ~/tabwright-profile",
+            program, path);
     if ((out->lock = lock_folder(out->path)) < 0 && errno == EWOULDBLOCK)
         return tw_op_fail(op, TW_EUSAGE,
                           "the profile %s is in use by another run: wait for it, give --profile "

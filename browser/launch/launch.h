@@ -7,6 +7,10 @@
  * with how to get one. */
 tw_status tw_browser_find(tw_op *op, const tw_config *config, char **path);
 
+/* The command that installs a browser on this system, and on the one that os_release describes. */
+const char *tw_browser_install_command(void);
+const char *tw_linux_install_command(const char *os_release, bool has_snapd);
+
 /* The size of option "viewport". */
 void tw_viewport_size(const tw_config *config, int *width, int *height);
 
@@ -36,6 +40,9 @@ tw_status tw_chromium_arguments(tw_op *op, const tw_config *config, const char *
 /* A new array of NAME=value: what a browser needs from our environment, and nothing else. */
 tw_status tw_chromium_environment(tw_op *op, const char *scratch, cJSON **out);
 
+/* Fails with the cause and the fix for a browser that ended at once, having written this log. */
+tw_status tw_chromium_explain_exit(tw_op *op, const char *program, tw_buf *log);
+
 /* A folder that is ours for as long as `lock` is open. */
 typedef struct {
     char *path;
@@ -51,6 +58,7 @@ tw_status tw_scratch_make(tw_op *op, const char *program, tw_held_folder *out);
 void tw_scratch_sweep(const tw_held_folder *scratch);
 void tw_scratch_remove(tw_held_folder *scratch);
 
-/* Makes or opens a person's profile. One that is in use or is Chrome's own is TW_EUSAGE. */
-tw_status tw_profile_hold(tw_op *op, const char *path, tw_held_folder *out);
+/* Makes or opens a person's profile. One that is in use, is the browser's own or is out of
+ * the program's reach is TW_EUSAGE. */
+tw_status tw_profile_hold(tw_op *op, const char *program, const char *path, tw_held_folder *out);
 void tw_folder_release(tw_held_folder *folder);

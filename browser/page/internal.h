@@ -215,6 +215,7 @@ typedef struct {
 } tw_input;
 
 enum { TW_KEY_ALT = 1, TW_KEY_CONTROL = 2, TW_KEY_META = 4, TW_KEY_SHIFT = 8 };
+int tw_meta_for_control(int modifiers);
 
 void tw_input_add(tw_input *input, const char *method, cJSON *params);
 /* With the left button. */
@@ -225,8 +226,9 @@ tw_status tw_input_flush(tw_op *op, tw_page *page, tw_input *input);
 
 /* ---- keys.c ---- */
 
-/* A named key, or a character, with an optional editing command such as "selectAll". */
-void tw_input_key(tw_input *input, const char *key, int modifiers, const char *command);
+/* A named key, or a character, with modifiers as on Linux. An editing chord becomes a Mac's there.
+ */
+void tw_input_key(tw_input *input, const char *key, int modifiers);
 /* Key by key. Line breaks and tabs are inserted, so that they send no form and move no focus. */
 void tw_input_text(tw_input *input, const char *text, size_t size);
 void tw_input_insert(tw_input *input, const char *text, size_t size);

@@ -37,8 +37,9 @@ static tw_status convert(tw_op *op, int fd, tw_buf *out)
 {
     char *program = tw_process_find("pdftotext");
     if (!program)
-        return tw_op_fail(op, TW_EFAILED,
-                          "reading a PDF needs pdftotext: install the package poppler-utils");
+        return tw_op_fail(
+            op, TW_EFAILED,
+            "reading a PDF needs pdftotext: install poppler-utils (Homebrew: poppler)");
     tw_process_options options = {
         .argv = (const char *const[]){program, "-layout", "-enc", "UTF-8", "-", "-", NULL},
         .clean_env = true,

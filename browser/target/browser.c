@@ -89,6 +89,13 @@ static tw_status connect_to(tw_op *op, tw_browser *browser, const char *address)
                                  "filter:[{type:'page'}, {type:'service_worker'}, "
                                  "{type:'shared_worker'}]}"),
                          NULL);
+    cJSON *version = NULL;
+    if (!rc)
+        rc = tw_cdp_call(&limited, &browser->cdp, NULL, "Browser.getVersion", tw_json("{}"),
+                         &version);
+    browser->on_mac = strstr(tw_json_string(version, "userAgent", ""), "Macintosh") != NULL;
+    browser->confined = tw_chromium_confinement(browser->chromium) != NULL;
+    cJSON_Delete(version);
     free(url);
     if (!rc)
         return TW_OK;

@@ -37,6 +37,16 @@ bool tw_context_is_remote(const tw_context *context)
     return context->browser->remote;
 }
 
+bool tw_tab_is_on_mac(const tw_tab *tab)
+{
+    return tab->context->browser->on_mac;
+}
+
+bool tw_context_is_confined(const tw_context *context)
+{
+    return context->browser->confined;
+}
+
 const char *tw_context_cdp_id(const tw_context *context)
 {
     return context->id[0] ? context->id : NULL;

@@ -118,6 +118,7 @@ struct tw_browser {
     tw_config *config;
     tw_chromium *chromium; /* NULL if we attached */
     bool attached, remote, keeps_profile;
+    atomic_bool on_mac, confined; /* set at each connection */
     pthread_cond_t changed;
     bool restarting;
     unsigned generation; /* counts connections */

@@ -26,6 +26,10 @@ tw_status tw_context_prepare_navigation(tw_op *op, tw_context *context, const ch
 
 /* Whether the browser may run on another machine, and so cannot read our files. */
 bool tw_context_is_remote(const tw_context *context);
+/* Whether the browser runs on macOS, wherever we do. */
+bool tw_tab_is_on_mac(const tw_tab *tab);
+/* Whether the browser is a snap, which cannot open most of our files. */
+bool tw_context_is_confined(const tw_context *context);
 
 /* Takes over {kind, text, ...} for tw_context_take_notices(). NULL is ignored. */
 void tw_context_add_notice(tw_context *context, cJSON *notice);

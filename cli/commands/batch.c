@@ -151,5 +151,6 @@ const tw_command tw_command_batch = {
         "tabwright batch tasks.jsonl --nats nats://queue.example:4222",
     .flags = flags,
     .groups = "*",
+    .common = "provider model max-cost storage-state secrets allow-domain",
     .run = batch,
 };

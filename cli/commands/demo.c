@@ -46,5 +46,6 @@ const tw_command tw_command_demo = {
                 "tabwright demo --headed",
     .flags = (const tw_option[]){TW_RUN_FLAGS, {0}},
     .groups = "browser journal general",
+    .common = "headed browser no-sandbox",
     .run = run,
 };

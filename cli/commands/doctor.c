@@ -119,7 +119,8 @@ static tw_status check_pdf_reader(tw_op *op, checkup *c, tw_buf *found)
     char *path = tw_process_find("pdftotext");
     if (!path)
         return tw_op_fail(op, TW_EIO,
-                          "pdftotext is missing, so PDFs cannot be read; install poppler-utils");
+                          "pdftotext is missing, so PDFs cannot be read; install poppler-utils "
+                          "(Homebrew: poppler)");
     tw_buf_puts(found, path);
     free(path);
     return TW_OK;
@@ -187,5 +188,6 @@ const tw_command tw_command_doctor = {
             {0},
         },
     .groups = "*",
+    .common = "provider model base-url browser no-sandbox",
     .run = run,
 };

@@ -88,5 +88,6 @@ const tw_command tw_command_export = {
             {0},
         },
     .groups = "general flow",
+    .common = "var",
     .run = export_run,
 };

@@ -16,7 +16,7 @@ static int run(const tw_invocation *call)
     tw_status rc =
         call->argument_count ? tw_command_find(call->op, call->arguments[0], &command) : TW_OK;
     if (!rc && tw_json_is(call->flags, "format", "text"))
-        tw_help_text(&text, command);
+        tw_help_text(&text, command, true);
     for (size_t i = 0; !rc && i < TW_COUNT(formats); i++)
         if (tw_json_is(call->flags, "format", formats[i].name))
             formats[i].write(&text);

@@ -102,5 +102,6 @@ const tw_command tw_command_login = {
     .examples = "tabwright login shop.example.com --storage-state shop.json\n"
                 "tabwright login shop.example.com --profile ~/profiles/shop",
     .groups = "browser site network general",
+    .common = "profile save-storage-state browser",
     .run = run,
 };

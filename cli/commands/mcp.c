@@ -29,5 +29,6 @@ const tw_command tw_command_mcp = {
             {0},
         },
     .groups = "*",
+    .common = "headed profile cdp-url secrets allow-domain model",
     .run = run,
 };

@@ -200,5 +200,6 @@ const tw_command tw_command_memory = {
     .flags =
         (const tw_option[]){{.name = "json", .type = TW_OPTION_FLAG, .help = "Print JSON."}, {0}},
     .groups = "general model",
+    .common = "home embedding-model",
     .run = run,
 };

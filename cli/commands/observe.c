@@ -28,5 +28,6 @@ const tw_command tw_command_observe = {
     .examples = "tabwright observe example.com\n"
                 "tabwright observe localhost:3000 --viewport 390x844",
     .groups = "browser site network guards general",
+    .common = "headed profile storage-state viewport",
     .run = run,
 };

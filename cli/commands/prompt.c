@@ -87,5 +87,6 @@ const tw_command tw_command_prompt = {
             {0},
         },
     .groups = "*",
+    .common = "model flash prompt extend-system context",
     .run = run,
 };

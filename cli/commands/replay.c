@@ -24,5 +24,6 @@ const tw_command tw_command_replay = {
                 "tabwright replay invoice.yaml --heal --update",
     .flags = (const tw_option[]){TW_RUN_FLAGS, {0}},
     .groups = "*",
+    .common = "var heal update headed profile storage-state secrets",
     .run = replay,
 };

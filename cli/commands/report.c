@@ -42,5 +42,6 @@ const tw_command tw_command_report = {
             {0},
         },
     .groups = "general",
+    .common = "home",
     .run = write_report,
 };

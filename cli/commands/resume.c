@@ -32,5 +32,6 @@ const tw_command tw_command_resume = {
                 "tabwright resume last \"Now download the invoice\"\n",
     .flags = (const tw_option[]){TW_RUN_FLAGS, {0}},
     .groups = "*",
+    .common = "model max-steps headed secrets",
     .run = resume,
 };

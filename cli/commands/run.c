@@ -25,5 +25,6 @@ const tw_command tw_command_run = {
         "tabwright run \"List the plans and their prices\" --url shop.example --flash --json",
     .flags = (const tw_option[]){TW_RUN_FLAGS, {0}},
     .groups = "*",
+    .common = "url provider model max-steps headed profile secrets allow-domain save-flow",
     .run = run,
 };

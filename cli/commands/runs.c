@@ -252,5 +252,6 @@ const tw_command tw_command_runs = {
             {0},
         },
     .groups = "general",
+    .common = "home",
     .run = runs,
 };

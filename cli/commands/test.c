@@ -231,5 +231,6 @@ const tw_command tw_command_test = {
                 "tabwright test flows/ --shard 2/4 --junit results.xml --reports failures",
     .flags = flags,
     .groups = "*",
+    .common = "var heal update headed storage-state secrets",
     .run = test,
 };

@@ -143,5 +143,6 @@ const tw_command tw_command_watch = {
                 "tabwright watch --context ~/assistant --every 30m",
     .flags = flags,
     .groups = "*",
+    .common = "url model profile storage-state secrets",
     .run = run,
 };

@@ -60,5 +60,6 @@ const tw_command tw_command_worker = {
         "tabwright worker --nats tls://queue.example:4222 --nats-creds worker.creds --flows flows",
     .flags = flags,
     .groups = "*",
+    .common = "provider model secrets allow-domain",
     .run = worker,
 };

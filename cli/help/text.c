@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text/str.h"
@@ -72,22 +73,39 @@ static void add_wrapped(tw_buf *out, const char *text, int indent)
     tw_buf_putc(out, '\n');
 }
 
+static void add_option(tw_buf *out, const tw_option *option)
+{
+    size_t start = out->size;
+    tw_buf_puts(out, "  ");
+    tw_help_synopsis(out, option);
+    int used = (int)(out->size - start);
+    if (used + 2 > HELP_COLUMN)
+        tw_buf_printf(out, "\n%*s", HELP_COLUMN, "");
+    else
+        tw_buf_printf(out, "%*s", HELP_COLUMN - used, "");
+    tw_buf description = {0};
+    tw_help_description(&description, option);
+    add_wrapped(out, tw_buf_text(&description), HELP_COLUMN);
+    tw_buf_clear(&description);
+}
+
 static void add_options(tw_buf *out, const tw_option *options)
 {
-    for (; options && options->name; options++) {
-        size_t start = out->size;
-        tw_buf_puts(out, "  ");
-        tw_help_synopsis(out, options);
-        int used = (int)(out->size - start);
-        if (used + 2 > HELP_COLUMN)
-            tw_buf_printf(out, "\n%*s", HELP_COLUMN, "");
-        else
-            tw_buf_printf(out, "%*s", HELP_COLUMN - used, "");
-        tw_buf description = {0};
-        tw_help_description(&description, options);
-        add_wrapped(out, tw_buf_text(&description), HELP_COLUMN);
-        tw_buf_clear(&description);
+    for (; options && options->name; options++)
+        add_option(out, options);
+}
+
+static void add_common_options(tw_buf *out, const tw_command *command)
+{
+    for (const char *at = command->common; at && *at;) {
+        char name[64];
+        int size = (int)strcspn(at, " ");
+        snprintf(name, sizeof name, "%.*s", size, at);
+        add_option(out, tw_option_find(name));
+        at += size + (at[size] == ' ');
     }
+    add_options(out, command->flags);
+    tw_buf_printf(out, "\nFor every option, see: tabwright %s --help-all\n", command->name);
 }
 
 static void add_examples(tw_buf *out, const char *lines)
@@ -116,7 +134,7 @@ static void add_overview(tw_buf *out)
     add_wrapped(out, tw_help_exit_statuses, 0);
 }
 
-void tw_help_text(tw_buf *out, const tw_command *command)
+void tw_help_text(tw_buf *out, const tw_command *command, bool all)
 {
     if (!command) {
         add_overview(out);
@@ -128,6 +146,10 @@ void tw_help_text(tw_buf *out, const tw_command *command)
     add_wrapped(out, command->summary, 0);
     add_examples(out, command->examples);
     tw_buf_puts(out, "\nFlags:\n");
+    if (!all && command->groups) {
+        add_common_options(out, command);
+        return;
+    }
     add_options(out, command->flags);
     add_options(out, tw_common_flags);
     for (const tw_option_group *group = NULL; (group = tw_next_group(group));) {

@@ -1,6 +1,7 @@
 """tabwright.h, through ctypes."""
 
 import ctypes
+import sys
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_long, c_void_p
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tw_agent_add_action": (_status, _handle, _handle, _text, Callback, _handle),
 }
 
-lib = ctypes.CDLL(str(Path(__file__).with_name("libtabwright.so")))
+lib = ctypes.CDLL(
+    str(Path(__file__).with_name("libtabwright.dylib" if sys.platform == "darwin" else "libtabwright.so"))
+)
 for _name, (_returns, *_takes) in _SIGNATURES.items():
     getattr(lib, _name).restype = _returns
     getattr(lib, _name).argtypes = _takes

@@ -61,7 +61,7 @@ static tw_status open_and_search(tw_op *op, tw_world *world, int index, const cJ
         return rc;
     tw_watch watch = tw_watch_world(world);
     tw_input input = {.tab = world->tab};
-    tw_input_key(&input, "ArrowDown", 0, NULL);
+    tw_input_key(&input, "ArrowDown", 0);
     if (!(rc = tw_input_flush(op, world->page, &input)))
         rc = tw_watch_settle(op, &watch, note);
     return rc ? rc : search(op, world, index, text, found);

@@ -139,12 +139,87 @@ static void send_stroke(tw_input *input, const stroke *key, bool down, const cha
                          key->modifiers, command ? tw_json("[%s]", command) : tw_json("[]")));
 }
 
-void tw_input_key(tw_input *input, const char *key, int modifiers, const char *command)
+typedef struct {
+    int modifiers;
+    char key[MAX_KEY_SIZE];
+    bool known;
+    bool is_either; /* written with ControlOrMeta */
+} chord;
+
+/* What Control does with these keys, and how a Mac writes the same. The browser is told the
+ * command, since on macOS it leaves them to the system. */
+typedef struct {
+    const char *key, *mac_key;
+    int mac_modifier;
+    const char *command, *shifted_command;
+} editing_chord;
+
+static const editing_chord editing_chords[] = {
+    {"a", "a", TW_KEY_META, "selectAll"},
+    {"c", "c", TW_KEY_META, "copy"},
+    {"x", "x", TW_KEY_META, "cut"},
+    {"v", "v", TW_KEY_META, "paste", "pasteAndMatchStyle"},
+    {"z", "z", TW_KEY_META, "undo", "redo"},
+    {"y", "y", TW_KEY_META, "redo"},
+    {"b", "b", TW_KEY_META, "toggleBold"},
+    {"i", "i", TW_KEY_META, "toggleItalic"},
+    {"u", "u", TW_KEY_META, "toggleUnderline"},
+    {"Home", "ArrowUp", TW_KEY_META, "moveToBeginningOfDocument",
+     "moveToBeginningOfDocumentAndModifySelection"},
+    {"End", "ArrowDown", TW_KEY_META, "moveToEndOfDocument",
+     "moveToEndOfDocumentAndModifySelection"},
+    {"ArrowLeft", "ArrowLeft", TW_KEY_ALT, "moveWordLeft", "moveWordLeftAndModifySelection"},
+    {"ArrowRight", "ArrowRight", TW_KEY_ALT, "moveWordRight", "moveWordRightAndModifySelection"},
+    {"Backspace", "Backspace", TW_KEY_ALT, "deleteWordBackward"},
+    {"Delete", "Delete", TW_KEY_ALT, "deleteWordForward"},
+};
+
+int tw_meta_for_control(int modifiers)
 {
-    stroke pressed;
-    describe_key(key, modifiers, &pressed);
-    send_stroke(input, &pressed, true, command);
-    send_stroke(input, &pressed, false, NULL);
+    return modifiers & TW_KEY_CONTROL ? (modifiers & ~TW_KEY_CONTROL) | TW_KEY_META : modifiers;
+}
+
+/* Rewrites the chord for the browser's system. Returns its editing command, or NULL. */
+static const char *adapt_chord(const tw_input *input, chord *pressed)
+{
+    int shift = pressed->modifiers & TW_KEY_SHIFT, held = pressed->modifiers & ~TW_KEY_SHIFT;
+    if (!held)
+        return NULL;
+    bool on_mac = tw_tab_is_on_mac(input->tab);
+    const named_key *named = find_named(pressed->key);
+    const char *key = named ? named->key : pressed->key;
+    for (size_t i = 0; i < TW_COUNT(editing_chords); i++) {
+        const editing_chord *edit = &editing_chords[i];
+        /* Meta with a letter works on every system. */
+        bool as_on_mac = (on_mac || !named) && held == edit->mac_modifier &&
+                         tw_str_equal_nocase(key, edit->mac_key);
+        if (!as_on_mac && !(held == TW_KEY_CONTROL && tw_str_equal_nocase(key, edit->key)))
+            continue;
+        if (on_mac) {
+            pressed->modifiers = shift | edit->mac_modifier;
+            snprintf(pressed->key, sizeof pressed->key, "%s", edit->mac_key);
+        }
+        return shift ? edit->shifted_command : edit->command;
+    }
+    if (on_mac && pressed->is_either)
+        pressed->modifiers = tw_meta_for_control(pressed->modifiers);
+    return NULL;
+}
+
+static void press_key(tw_input *input, const chord *pressed, const char *command)
+{
+    stroke key;
+    describe_key(pressed->key, pressed->modifiers, &key);
+    send_stroke(input, &key, true, command);
+    send_stroke(input, &key, false, NULL);
+}
+
+void tw_input_key(tw_input *input, const char *key, int modifiers)
+{
+    chord pressed = {.modifiers = modifiers};
+    snprintf(pressed.key, sizeof pressed.key, "%s", key);
+    const char *command = adapt_chord(input, &pressed);
+    press_key(input, &pressed, command);
 }
 
 void tw_input_insert(tw_input *input, const char *text, size_t size)
@@ -164,16 +239,10 @@ void tw_input_text(tw_input *input, const char *text, size_t size)
         if (code == '\n' || code == '\t' || code > 0xFFFF)
             tw_input_insert(input, text, length);
         else if (length && code >= ' ')
-            tw_input_key(input, character, 0, NULL);
+            tw_input_key(input, character, 0);
         text += length ? length : 1;
     }
 }
-
-typedef struct {
-    int modifiers;
-    char key[MAX_KEY_SIZE];
-    bool known;
-} chord;
 
 /* Reads "Enter" or "Control+Shift+k". */
 static chord read_chord(const char *word, size_t size)
@@ -194,23 +263,10 @@ static chord read_chord(const char *word, size_t size)
         if (!named || !named->modifier)
             return read;
         read.modifiers |= named->modifier;
+        read.is_either |= tw_str_equal_nocase(read.key, "ControlOrMeta");
         word += part + 1;
         size -= part + 1;
     }
-}
-
-/* On macOS the browser leaves these shortcuts to the system, and elsewhere Meta does not do them.
- */
-static const char *editing_command(const chord *pressed)
-{
-    static const char *const commands[][2] = {
-        {"a", "selectAll"}, {"c", "copy"}, {"x", "cut"}, {"v", "paste"}, {"z", "undo"}};
-    if (pressed->modifiers != TW_KEY_CONTROL && pressed->modifiers != TW_KEY_META)
-        return NULL;
-    for (size_t i = 0; i < TW_COUNT(commands); i++)
-        if (tw_str_equal_nocase(pressed->key, commands[i][0]))
-            return commands[i][1];
-    return NULL;
 }
 
 int tw_modifier_named(const char *name)
@@ -243,8 +299,9 @@ static bool press_chords(const char *keys, tw_input *input)
         if (!pressed.known || (several && !pressed.modifiers && *keys == tw_to_lower(*keys)))
             return false;
         if (input) {
+            const char *command = adapt_chord(input, &pressed);
             tw_input_modifiers(input, pressed.modifiers, true);
-            tw_input_key(input, pressed.key, pressed.modifiers, editing_command(&pressed));
+            press_key(input, &pressed, command);
             tw_input_modifiers(input, pressed.modifiers, false);
         }
         keys += size;
@@ -265,7 +322,7 @@ static void type_with_enter(tw_input *input, const char *text)
         tw_input_text(input, text, size);
         text += size;
         if (*text)
-            tw_input_key(input, *text++ == '\n' ? "Enter" : "Tab", 0, NULL);
+            tw_input_key(input, *text++ == '\n' ? "Enter" : "Tab", 0);
     }
 }
 

@@ -173,6 +173,8 @@ tw_status tw_page_click(tw_op *op, tw_page *page, tw_spot spot, tw_clicking how,
                         : tw_page_find_spot(op, page, spot, (tw_aim_options){0}, &aim);
     if (rc)
         return rc;
+    if (tw_tab_is_on_mac(aim.world->tab)) /* where Control would open the context menu */
+        chosen.modifiers = tw_meta_for_control(chosen.modifiers);
     tw_watch watch = tw_watch_world(aim.world);
     char native = '\0';
     uint64_t choosers = tw_page_events_count(page, &page->events.choosers);

@@ -65,13 +65,13 @@ static void place_caret(const typing_job *job, tw_input *input, bool over)
     if (tw_json_bool(job->field, "empty", false))
         return;
     if (!job->typing->clear) {
-        tw_input_key(input, "End", TW_KEY_CONTROL, "moveToEndOfDocument");
+        tw_input_key(input, "End", TW_KEY_CONTROL);
         return;
     }
     if (!tw_json_bool(job->field, "selected", false))
-        tw_input_key(input, "a", TW_KEY_CONTROL, "selectAll");
+        tw_input_key(input, "a", TW_KEY_CONTROL);
     if ((tw_json_bool(job->field, "heard", true) && !over) || !job->text.size)
-        tw_input_key(input, "Backspace", 0, NULL);
+        tw_input_key(input, "Backspace", 0);
 }
 
 /* Keys would have an editor indent, close brackets, run the code or send the message. */
@@ -93,7 +93,7 @@ static tw_status put_in_whole(tw_op *op, const typing_job *job)
     if (!taken)
         tw_input_insert(&input, job->text.data, job->text.size);
     /* Some pages read a field only as a key comes up. */
-    tw_input_key(&input, "Shift", 0, NULL);
+    tw_input_key(&input, "Shift", 0);
     return tw_input_flush(op, job->world->page, &input);
 }
 
@@ -102,11 +102,11 @@ static tw_status copy_code(tw_op *op, const typing_job *job)
 {
     tw_input input = {.tab = job->world->tab};
     bool copied = false;
-    tw_input_key(&input, "a", TW_KEY_CONTROL, "selectAll");
+    tw_input_key(&input, "a", TW_KEY_CONTROL);
     tw_status rc = tw_input_flush(op, job->world->page, &input);
     if (rc || (rc = tw_world_confirm(op, job->world, "copyFromEditor", tw_json("[]"), &copied)))
         return rc;
-    tw_input_key(&input, "End", TW_KEY_CONTROL, "moveToEndOfDocument");
+    tw_input_key(&input, "End", TW_KEY_CONTROL);
     return tw_input_flush(op, job->world->page, &input);
 }
 
@@ -342,7 +342,7 @@ static tw_status step_by_keys(tw_op *op, const typing_job *job, tw_buf *note)
         tw_watch watch = tw_watch_world(job->world);
         tw_input input = {.tab = job->world->tab};
         for (int i = 0; i < abs(presses); i++)
-            tw_input_key(&input, presses > 0 ? "ArrowUp" : "ArrowDown", 0, NULL);
+            tw_input_key(&input, presses > 0 ? "ArrowUp" : "ArrowDown", 0);
         if (!(rc = tw_input_flush(op, page, &input)))
             rc = tw_watch_settle(op, &watch, note);
     }

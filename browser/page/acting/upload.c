@@ -82,7 +82,8 @@ static bool carries_bytes(const tw_page *page, const cJSON *paths)
     bool are_small = true;
     for (const cJSON *path = paths->child; path; path = path->next)
         are_small &= stat(path->valuestring, &file) == 0 && file.st_size <= MAX_CARRIED_SIZE;
-    return tw_context_is_remote(page->context) || (page->attached && are_small);
+    bool may_be_shut_out = page->attached || tw_context_is_confined(page->context);
+    return tw_context_is_remote(page->context) || (may_be_shut_out && are_small);
 }
 
 /* To the input that the world's script has found or been given. */
