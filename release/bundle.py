@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+PUBLIC_DOMAIN = ("libsqlite", "sqlite")
 NOTICES_HEAD = """\
 tabwright is under the MIT licence. This package also holds the libraries below, each under its own.
 
@@ -74,9 +75,9 @@ def write_notices(system: System, libraries: dict[Path, Path], folder: Path, not
         files.setdefault(system.origin(library), []).append(copy.name)
     parts = [NOTICES_HEAD.format(folder=f"{folder.parent.name}/{folder.name}")]
     for origin, names in files.items():
-        if not origin.licences:
+        if not origin.licences and origin.name not in PUBLIC_DOMAIN:
             raise SystemExit(f"{origin.name} came with no licence text, so it cannot be bundled")
         parts.append(f"{'=' * 100}\n{origin.name} {origin.version}: {', '.join(names)}\nSource: {origin.source}\n")
-        parts += [licence.read_text(errors="replace") for licence in origin.licences]
+        parts += [licence.read_text(errors="replace") for licence in origin.licences] or ["Public domain.\n"]
     notices.parent.mkdir(parents=True, exist_ok=True)
     notices.write_text("\n".join(parts))

@@ -100,6 +100,14 @@ def test_every_command_has_help_with_examples(cli):
         assert f"tabwright {name}" in cli.run(name, "--help", status=0).stdout.split("Examples:")[1]
 
 
+def test_help_shows_the_common_options_and_help_all_the_rest(cli):
+    short, whole = (cli.run("run", flag, status=0).stdout for flag in ("--help", "--help-all"))
+    assert short.count("\n  --") == 12
+    assert "--model" in short and "tabwright run --help-all" in short
+    assert "--geolocation" in whole and "--geolocation" not in short
+    assert cli.run("help", "run", status=0).stdout == whole
+
+
 @pytest.mark.parametrize(
     ("words", "offers"), [("obs", "observe"), ("run --max-ste", "--max-steps"), ("run --vision a", "auto")]
 )

@@ -22,6 +22,9 @@ static void on_signal(int number)
 /* Turkish has a decimal comma, and an I whose lower case is not i. */
 static void use_turkish(void)
 {
+#ifdef __APPLE__
+    assert_non_null(setlocale(LC_ALL, "tr_TR.ISO8859-9"));
+#else
     tw_op *op = test_op();
     tw_buf output = {0};
     int code;
@@ -33,6 +36,7 @@ static void use_turkish(void)
     setenv("LOCPATH", test_folder(), 1);
     assert_non_null(setlocale(LC_ALL, "tr_TR"));
     unsetenv("LOCPATH");
+#endif
     assert_string_equal(localeconv()->decimal_point, ",");
 }
 

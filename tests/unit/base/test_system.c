@@ -1,4 +1,6 @@
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/http.h"
@@ -46,6 +48,32 @@ static void a_child_is_bounded_in_output_and_time(void **state)
     tw_buf_clear(&output);
 }
 
+static void a_child_starts_in_its_folder_with_none_of_our_descriptors(void **state)
+{
+    (void)state;
+    tw_op *op = test_op();
+    tw_buf output = {0};
+    int code = 0, inheritable = dup2(STDIN_FILENO, 77);
+    test_file("a b/word", "here ");
+    const char *script =
+        test_file("a b/show", "#!/bin/sh\ncat word; test -e /dev/fd/77 || echo \"$1\"");
+    char *folder = tw_path_folder(script);
+    assert_int_equal(chmod(script, 0700), 0);
+    tw_process_options options = {.argv = (const char *[]){"./show", "$closed", NULL},
+                                  .folder = folder};
+    assert_ok(op, tw_process_run(op, &options, 100, &output, NULL, &code));
+    assert_string_equal(output.data, "here $closed\n");
+
+    options.argv = (const char *[]){"./absent", NULL};
+    assert_status(op, tw_process_run(op, &options, 100, &output, NULL, &code), TW_EIO);
+    options = (tw_process_options){.argv = (const char *[]){"true", NULL}, .folder = "/absent"};
+    assert_status(op, tw_process_run(op, &options, 100, &output, NULL, &code), TW_EIO);
+    assert_contains(tw_op_message(op), "No such file");
+    tw_close(&inheritable);
+    tw_buf_clear(&output);
+    free(folder);
+}
+
 static void a_closed_pipe_is_an_error_and_no_signal(void **state)
 {
     (void)state;
@@ -64,8 +92,10 @@ static void a_file_past_its_limit_or_a_full_disk_is_named(void **state)
     tw_buf bytes = {0};
     assert_status(op, tw_file_read(op, test_file("a/b.txt", "12345"), 4, &bytes), TW_ELIMIT);
     assert_contains(tw_op_message(op), "b.txt");
+#ifdef __linux__
     assert_status(op, tw_file_write(op, "/dev/full", "x", 1, 0600), TW_EIO);
     assert_contains(tw_op_message(op), "No space left");
+#endif
     tw_buf_clear(&bytes);
 }
 
@@ -106,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_parents_cancel_and_deadline_reach_a_child),
         cmocka_unit_test(a_child_is_bounded_in_output_and_time),
+        cmocka_unit_test(a_child_starts_in_its_folder_with_none_of_our_descriptors),
         cmocka_unit_test(a_closed_pipe_is_an_error_and_no_signal),
         cmocka_unit_test(a_file_past_its_limit_or_a_full_disk_is_named),
         cmocka_unit_test(http_follows_no_redirect_and_keeps_its_limits),
