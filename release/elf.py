@@ -4,12 +4,18 @@ import json
 import platform
 import re
 from pathlib import Path
+from typing import Any
 
 from bundle import Origin, run
 
 OLDEST_GLIBC = 28
 IN_GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread|resolv|util)\.so|ld-linux)")
 LOADED_ON_USE = "libnats"
+
+
+def lgpl_texts(terms: str) -> list[Path]:
+    """Some packages name the LGPL and leave out its text."""
+    return [Path("/usr/share/common-licenses", name) for name in ("LGPL-2.1", "LGPL-3") if "LGPL" in terms]
 
 
 class Linux:
@@ -50,20 +56,27 @@ class Linux:
         for record in (self.conda / "conda-meta").glob("*.json"):
             package = json.loads(record.read_text())
             if f"lib/{library.name}" in package["files"]:
-                return self.conda_origin(package["name"], package["version"], Path(package["link"]["source"]) / "info")
+                return self.conda_origin(package)
         for deb in self.debs.glob("*.deb"):
             if f"/{library.name}\n" in run("dpkg-deb", "--contents", deb):
                 return self.debian_origin(deb)
         raise SystemExit(f"no package holds {library}")
 
-    def conda_origin(self, name: str, version: str, info: Path) -> Origin:
+    def conda_origin(self, package: dict[str, Any]) -> Origin:
+        info = Path(package["link"]["source"]) / "info"
         home = json.loads((info / "about.json").read_text()).get("home", "")
         licences = sorted(file for file in info.glob("licenses/**/*") if file.is_file())
-        return Origin(name, version, f"{home}, as built by conda-forge", tuple(licences))
+        licences += lgpl_texts(package["license"])
+        return Origin(package["name"], package["version"], f"{home}, as built by conda-forge", tuple(licences))
 
     def debian_origin(self, deb: Path) -> Origin:
         name, version = run("dpkg-deb", "--show", deb).split()
         name = name.split(":")[0]
         notice = self.root / "usr/share/doc" / name / "copyright"
         texts = sorted(set(re.findall(r"/usr/share/common-licenses/[\w.-]*\w", notice.read_text())))
-        return Origin(name, version, f"`apt-get source {name}` on Debian 12", (notice, *map(Path, texts)))
+        return Origin(
+            name,
+            version,
+            f"`apt-get source {name}` on Debian 12",
+            (notice, *map(Path, texts), *lgpl_texts(notice.read_text())),
+        )

@@ -66,12 +66,14 @@ def pack_archive(release: Release, tree: Path) -> None:
 def pack_deb(release: Release, tree: Path) -> None:
     settings = {
         "INSTALL_CMAKE_PROJECTS": "",
-        "INSTALLED_DIRECTORIES": f"{tree};/",
+        "INSTALLED_DIRECTORIES": f"{tree};usr",
         "DEBIAN_PACKAGE_SHLIBDEPS": "OFF",
         "DEBIAN_PACKAGE_DEPENDS": "libc6 (>= 2.28), ca-certificates",
     }
-    flags = [f"-DCPACK_{name}={value}" for name, value in settings.items()]
-    run("cpack", "--config", release.build / "CPackConfig.cmake", *flags, cwd=release.scratch)
+    config = release.scratch / "CPackConfig.cmake"
+    changes = "".join(f'set(CPACK_{name} "{value}")\n' for name, value in settings.items())
+    config.write_text((release.build / config.name).read_text() + changes)
+    run("cpack", "--config", config, cwd=release.scratch)
     shutil.move(next(release.scratch.glob("*.deb")), release.files)
 
 

@@ -96,6 +96,6 @@ def test_editing_chords_follow_the_browsers_system(cli, site, model, flags, hear
         {"act": [{"input": {"index": "@Note", "text": " three four", "clear": False}}]},
         {"act": [{"send_keys": {"keys": keys}}]},
         {"act": [{"click": {"index": "@Open", "modifiers": ["Control"]}}]},
-        {"sees": [re.escape(heard), "one two three(?! four)"], "act": [{"done": {"text": "Done"}}]},
+        {"page": [re.escape(heard), "one two three(?! four)"], "act": [{"done": {"text": "Done"}}]},
     ]
     cli.run(*run_task(site, model(steps), *flags), status=0)
