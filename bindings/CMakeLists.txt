@@ -15,6 +15,7 @@ if(TABWRIGHT_NODE_HEADERS AND PROJECT_IS_TOP_LEVEL)
   target_compile_definitions(tabwright_node PRIVATE NAPI_VERSION=8)
   # Last in the search, since Node's folder also has headers of its own OpenSSL and zlib.
   target_compile_options(tabwright_node PRIVATE -idirafter ${TABWRIGHT_NODE_HEADERS})
+  target_compile_options(tabwright_node PRIVATE -Wno-missing-prototypes) # NAPI_MODULE_INIT lacks one
   target_link_libraries(tabwright_node PRIVATE tabwright_static)
   if(APPLE)
     # Node's functions come from the program that loads the addon.

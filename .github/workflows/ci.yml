@@ -34,7 +34,7 @@ jobs:
       - run: cmake --build build && ctest --test-dir build --output-on-failure --parallel 3 --label-regex browser
       - run: tests/acceptance/accept build/tabwright
       - run: tests/packaging/node-package
-      - run: python3 -m venv build/wheel && build/wheel/bin/pip install "git+file://$PWD" && build/wheel/bin/tabwright demo
+      - run: tests/packaging/python-package
       - name: Install from the formula
         run: |
           git checkout -B main
@@ -60,6 +60,7 @@ jobs:
       - run: apt-get update && apt-get install --yes python3-venv debootstrap
       - run: scripts/release dist
       - run: tests/optin/release/run dist
+      - run: tests/packaging/python-package dist/*.whl && tests/packaging/node-package "$PWD"/dist/*.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: tabwright-${{ matrix.runner }}

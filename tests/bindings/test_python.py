@@ -413,12 +413,6 @@ def test_the_command_is_installed():
     assert tabwright.__version__ in subprocess.check_output([command, "--version"], text=True)
 
 
-def test_the_wheel_uses_its_own_libraries():
-    loaded = {line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
-    for library in ("libcjson", "libwebsockets", "libcurl"):
-        assert {Path(path).parent.name for path in loaded if library in path} == {"tabwright.libs"}
-
-
 def test_tls_checks_against_the_systems_authorities_or_a_named_one(browser, tmp_path, monkeypatch):
     class Refuse(BaseHTTPRequestHandler):
         def do_POST(self):

@@ -108,7 +108,7 @@ scripted_server *scripted_server_start(const scripted_reply *replies)
     scripted_server *server = calloc(1, sizeof *server);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
 
     if (!server || listener < 0 || bind(listener, (struct sockaddr *)&address, size) ||
         listen(listener, MAX_SOCKETS) || getsockname(listener, (struct sockaddr *)&address, &size))

@@ -1,5 +1,7 @@
 #include "tests/support/testing.h"
 
+#include <unistd.h>
+
 #include "base/system/file.h"
 
 enum { TEST_TIMEOUT_MS = 120000 };

@@ -12,7 +12,7 @@ typedef struct {
     tw_browser *browser;
     tw_config *config;
     const char *url;
-    pthread_barrier_t *meeting;
+    atomic_int *arrivals;
     char name[8];
     tw_op op;
     tw_status status;
@@ -46,6 +46,15 @@ static tw_status sign_in(agent *self, tw_context *context)
     return rc;
 }
 
+/* Waits until every agent and the test itself have come to this meeting, the first or the second.
+ */
+static void meet(atomic_int *arrivals, int meeting)
+{
+    ++*arrivals;
+    while (*arrivals < meeting * (AGENTS + 1))
+        tw_op_sleep(&(tw_op){0}, 1);
+}
+
 /* The browser is lost between the two meetings. */
 static void *work(void *argument)
 {
@@ -54,8 +63,8 @@ static void *work(void *argument)
     tw_op_init(&self->op, NULL, 120000);
     if (!(self->status = tw_context_open(&self->op, self->browser, self->config, NULL, &context)))
         self->status = sign_in(self, context);
-    pthread_barrier_wait(self->meeting);
-    pthread_barrier_wait(self->meeting);
+    meet(self->arrivals, 1);
+    meet(self->arrivals, 2);
     if (!self->status)
         self->status = evaluate(self, context, "probe().then(way => `${document.cookie} ${way}`)");
     tw_context_free(context);
@@ -83,18 +92,17 @@ static void agents_keep_their_own_cookies_and_policy_through_a_restart(void **st
     tw_op *op = test_op();
     tw_browser *browser;
     assert_ok(op, tw_browser_launch(op, closed, &browser));
-    pthread_barrier_t meeting;
-    pthread_barrier_init(&meeting, NULL, AGENTS + 1);
-    agent agents[AGENTS] = {{browser, open, url, &meeting, "ann"},
-                            {browser, closed, url, &meeting, "bob"},
-                            {browser, closed, url, &meeting, "cy"}};
+    atomic_int arrivals = 0;
+    agent agents[AGENTS] = {{browser, open, url, &arrivals, "ann"},
+                            {browser, closed, url, &arrivals, "bob"},
+                            {browser, closed, url, &arrivals, "cy"}};
     pthread_t threads[AGENTS];
     for (int i = 0; i < AGENTS; i++)
         assert_ok(op, tw_thread_start(op, &threads[i], work, &agents[i]));
 
-    pthread_barrier_wait(&meeting);
+    meet(&arrivals, 1);
     lose(browser);
-    pthread_barrier_wait(&meeting);
+    meet(&arrivals, 2);
 
     const char *expected[] = {"name=ann reached", "name=bob blocked", "name=cy blocked"};
     for (int i = 0; i < AGENTS; i++)

@@ -431,7 +431,11 @@ static void with_no_provider_the_key_that_is_set_chooses(void **state)
 static int set_keys(void **state)
 {
     (void)state;
-    clearenv();
+    for (char **variables; (variables = tw_environment()) && *variables;) {
+        char *name = strndup(*variables, strcspn(*variables, "="));
+        assert_int_equal(unsetenv(name), 0);
+        free(name);
+    }
     setenv("AZURE_OPENAI_API_KEY", "azure-key", 1);
     setenv("OPENAI_API_KEY", KEY "\r\n", 1);
     return 0;
