@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/http.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "batch/nats/queue.h"
@@ -57,8 +58,10 @@ static natsStatus set_tls(natsOptions *options, const tw_nats_server *server)
 {
     const char *authority = server->authority, *own = server->certificate;
     natsStatus s = NATS_OK;
-    if (authority || own || tw_str_find_nocase(server->url, "tls://"))
+    if (authority || own || tw_str_find_nocase(server->url, "tls://")) {
         s = natsOptions_SetSecure(options, true);
+        authority = authority ? authority : tw_ca_bundle();
+    }
     if (!s && authority)
         s = natsOptions_LoadCATrustedCertificates(options, authority);
     return s || !own ? s : natsOptions_LoadCertificatesChain(options, own, own);
