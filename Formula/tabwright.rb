@@ -16,11 +16,13 @@ class Tabwright < Formula
   depends_on "libpng"
   depends_on "libwebsockets"
   depends_on "libyaml"
+  depends_on "libzip"
   depends_on macos: :sonoma
   depends_on "openssl@3"
   depends_on "pcre2"
 
   uses_from_macos "curl"
+  uses_from_macos "expat"
   uses_from_macos "sqlite"
 
   def install
