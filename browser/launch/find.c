@@ -113,7 +113,7 @@ static char *find_cached(const char *const *patterns)
     long revision = 0;
     for (size_t i = 0; !best && i < TW_COUNT(places); i++) {
         const char *root = getenv(places[i][0]);
-        for (size_t j = 0; !tw_str_blank(root) && patterns[j]; j++)
+        for (size_t j = 0; root && *root && patterns[j]; j++)
             offer_cached(root, places[i][1], patterns[j], &best, &revision);
     }
     return best;
