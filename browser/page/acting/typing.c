@@ -296,7 +296,7 @@ static tw_status take_last_step(tw_op *op, const typing_job *job, const char *ke
     tw_watch watch = tw_watch_world(job->world);
     tw_input input = {.tab = job->world->tab};
     bool missed = false;
-    tw_input_key(&input, key, 0, NULL);
+    tw_input_key(&input, key, 0);
     tw_status rc = tw_input_flush(op, job->world->page, &input);
     if (!rc && !(rc = tw_watch_settle(op, &watch, note)))
         rc = tw_world_confirm(op, job->world, "sliderMissed",
