@@ -34,6 +34,7 @@ typedef struct {
     const tw_option *flags; /* its own, ending with an empty entry; or NULL */
     const char *groups;     /* the option groups that it takes, separated by spaces; "*" for all */
     bool reads_arguments;   /* its flags depend on them, so `run` gets every word as an argument */
+    const char *common; /* the options that --help shows beside its flags, separated by spaces */
     int (*run)(const tw_invocation *call); /* returns the exit status */
 } tw_command;
 

@@ -2,9 +2,11 @@
 
 #ifdef TW_HAVE_NATS
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/http.h"
 #include "base/system/file.h"
 #include "base/text/str.h"
 #include "batch/nats/queue.h"
@@ -56,8 +58,10 @@ static natsStatus set_tls(natsOptions *options, const tw_nats_server *server)
 {
     const char *authority = server->authority, *own = server->certificate;
     natsStatus s = NATS_OK;
-    if (authority || own || tw_str_find_nocase(server->url, "tls://"))
+    if (authority || own || tw_str_find_nocase(server->url, "tls://")) {
         s = natsOptions_SetSecure(options, true);
+        authority = authority ? authority : tw_ca_bundle();
+    }
     if (!s && authority)
         s = natsOptions_LoadCATrustedCertificates(options, authority);
     return s || !own ? s : natsOptions_LoadCertificatesChain(options, own, own);
@@ -99,6 +103,15 @@ static tw_status connect_to_server(tw_op *op, tw_queue *queue, const tw_nats_ser
 tw_status tw_queue_open(tw_op *op, const tw_nats_server *server, const tw_batch_listener *listener,
                         tw_queue **out)
 {
+#ifdef TW_NATS_FILE
+    /* A Linux release loads it only now, since it needs a newer glibc than all the rest. */
+    *out = NULL;
+    if (!dlopen(TW_NATS_FILE, RTLD_NOW | RTLD_GLOBAL))
+        return tw_op_fail(
+            op, TW_EUSAGE,
+            "NATS needs glibc 2.34 or later; on an older system, build tabwright from source (%s)",
+            dlerror());
+#endif
     tw_queue *queue = calloc(1, sizeof *queue);
     if (!(*out = queue))
         return tw_op_nomem(op);

@@ -7,7 +7,8 @@
 #include "base/text/str.h"
 #include "browser/launch/launch.h"
 
-/* For every window on a profile. Its cookies can be read only with the store that wrote them. */
+/* For every window on a profile. Its cookies can be read only with the store that wrote them,
+ * which is never the keychain or a keyring, since those ask for a password. */
 static const char *const profile_flags[] = {
     "--password-store=basic",
     "--use-mock-keychain",

@@ -187,5 +187,6 @@ const tw_command tw_command_login = {
             {0},
         },
     .groups = "browser site network general",
+    .common = "profile save-storage-state browser",
     .run = run,
 };

@@ -235,7 +235,7 @@ void tw_export_locator(tw_buf *out, const cJSON *written)
     if (follows || (within && row))
         tw_buf_putc(out, ')');
     if (value)
-        add_call(out, ", ", value, "))");
+        tw_export_text(out, ", ", value, "))");
     else if (follows)
         tw_buf_printf(out, ".nth(%d)", nth ? nth - 1 : 0);
     else if (nth)
@@ -422,7 +422,7 @@ static tw_status add_conditional_step(tw_op *op, tw_buf *out, const tw_registry 
     tw_buf_puts(out, state     ? "  if (!(await hasState("
                      : repeats ? "  while (await isThere("
                                : "  if (await isThere(");
-    add_locator(out, step->child);
+    tw_export_locator(out, step->child);
     if (state)
         tw_buf_printf(out, ", \"%s\"))) {\n  ", state);
     else

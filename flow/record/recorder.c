@@ -224,9 +224,9 @@ static tw_status describe_as_task(tw_op *op, tw_recorder *r, const cJSON *starte
 static tw_status describe_own_step(tw_op *op, tw_recorder *r, const tw_action *action,
                                    const cJSON *params, cJSON *step)
 {
-    cJSON *stated = stated_params(action, params), *own = NULL;
+    cJSON *stated = stated_params(action, params, false), *own = NULL;
     tw_status rc = stated ? tw_flow_own_step(op, action, stated, &own) : tw_op_nomem(op);
-    if (!rc && !(rc = with_variables(op, r, own, false)))
+    if (!rc && !(rc = with_variables(op, r, own, false, true)))
         rc = tw_json_merge(op, step, tw_json("%j", own));
     cJSON_Delete(stated);
     cJSON_Delete(own);
