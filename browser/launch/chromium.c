@@ -188,7 +188,7 @@ tw_status tw_plain_window_open(tw_op *op, const tw_config *config, const char *u
     tw_status rc;
     *out = NULL;
     if (!(rc = tw_browser_find(op, config, &program)) &&
-        !(rc = tw_profile_hold(op, tw_config_text(config, "profile"), profile)) &&
+        !(rc = tw_profile_hold(op, program, tw_config_text(config, "profile"), profile)) &&
         !(rc = tw_plain_window_arguments(op, config, program, profile->path, url, &arguments)) &&
         !(rc = tw_chromium_environment(op, tw_temp_folder(), &environment))) {
         const char **argv = string_vector(arguments), **variables = string_vector(environment);

@@ -1,13 +1,14 @@
 // The shortest target that finds an element and no other. Each is tried with the code that a replay
 // runs, so what is recorded and what is found agree.
 
-import { attributeOf, flatClosest, flatContains, matchesSelector, squeeze, tagOf } from "../core/dom.js";
+import { closestMatch, attributeOf, flatClosest, flatContains, matchesSelector, squeeze, tagOf } from "../core/dom.js";
 import { holdsSecret, labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { elementAt } from "../core/registry.js";
 import { lookOf } from "../core/visibility.js";
 import { recordingHintsFor } from "./context.js";
 import { isGenerated, withoutAge } from "./lasting.js";
 import { seenAs } from "./masking.js";
+import { readStyleFacts } from "../page/observe/nearby.js";
 import {
   bareWords,
   CONTROL_SELECTOR,
@@ -20,6 +21,7 @@ import {
   isOnShow,
   LARGE_DOCUMENT,
   matchesOfTarget,
+  withHoverControls,
   namesOf,
   OPERABLE_ROLES,
   selectFrom,
@@ -219,6 +221,19 @@ function sectionNamesFor(element) {
  * @returns {RecordedTarget | null}
  */
 export function targetFor(element, purpose, pool) {
+  const { revealed } = readStyleFacts();
+  const describe = () => describeAmongLikes(element, purpose, pool);
+  // Where the pointer happens to rest must not decide which likes it is told from.
+  return revealed && closestMatch(element, revealed) ? withHoverControls(describe) : describe();
+}
+
+/**
+ * @param {Element} element
+ * @param {string} purpose
+ * @param {Pool} pool
+ * @returns {RecordedTarget | null}
+ */
+function describeAmongLikes(element, purpose, pool) {
   const kind = kindOfElement(element);
   if (!kind) return null;
   const alike = elementsOfKind(kind, purpose, pool);

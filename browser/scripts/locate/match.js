@@ -12,6 +12,8 @@ import {
   textIn,
 } from "../core/meaning.js";
 import { isShown, lookOf } from "../core/visibility.js";
+import { hoverHostOf } from "../page/observe/hints.js";
+import { readStyleFacts } from "../page/observe/nearby.js";
 import { isMasking, seenAs } from "./masking.js";
 import {
   columnOfPiece,
@@ -210,6 +212,23 @@ function nameSieve(words) {
 /** @type {(element: Element) => boolean} */
 const isFileChooser = (element) => element instanceof HTMLInputElement && element.type === "file";
 
+let countsHoverControls = false;
+
+/**
+ * Looks as if every control that shows on hover were showing.
+ * @template T
+ * @param {() => T} look
+ */
+export function withHoverControls(look) {
+  const before = countsHoverControls;
+  countsHoverControls = true;
+  try {
+    return look();
+  } finally {
+    countsHoverControls = before;
+  }
+}
+
 /**
  * Whether a person can see an element, or the label that is drawn in place of it.
  * @param {Element} element
@@ -217,6 +236,7 @@ const isFileChooser = (element) => element instanceof HTMLInputElement && elemen
  */
 export function isOnShow(element, purpose) {
   if (isShown(element) || (purpose === "upload" && isFileChooser(element))) return true;
+  if (countsHoverControls && hoverHostOf(element)) return true;
   if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return false;
   return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
 }
@@ -408,7 +428,9 @@ export function elementsInPlace(elements, { row, column, within, under, value },
  * @param {Pool} pool
  */
 export function matchesOfTarget(target, purpose, pool) {
-  const found = elementsInPlace(elementsOfKind(target, purpose, pool), target, purpose, pool);
+  const look = () => elementsInPlace(elementsOfKind(target, purpose, pool), target, purpose, pool);
+  const shown = look();
+  const found = shown.length || purpose !== "press" || !readStyleFacts().revealed ? shown : withHoverControls(look);
   const worded = [target.called, target.name, target.text].some((words) => words !== undefined);
   return worded ? innermostOf(found) : found;
 }

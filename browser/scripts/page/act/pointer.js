@@ -196,7 +196,7 @@ function wayPast(layer) {
   const button = flatElements(scope).find((at) => indexOf(at) && isShown(at) && DISMISSES.test(nameOf(at)));
   return button
     ? `; deal with that first, perhaps by ${briefly(button)} (element ${indexOf(button)})`
-    : "; deal with that first, or press Escape";
+    : "; close that first: by its button, Escape, or a click elsewhere";
 }
 
 /**

@@ -44,6 +44,7 @@ import { takesText } from "./typing.js";
 
 /** What a page keeps up to date beside a field as it is typed into. */
 const COUNTER = /^([\d?]+ ?(of|\/) ?\d+|(\d+|no) (results?|match(es)?|characters?|words?)( \w+)?|ln \d+, col \d+)$/i;
+const CARET = /\s*[|_\u2588-\u258f]$/;
 const STEPPER = /^[-+\u2212\u2013]$|^(in|de)cre(ase|ment)\b/i;
 
 /**
@@ -123,7 +124,10 @@ function stillMeans({ role, name, row, time }, element) {
   if (roleOf(element) !== role) return false;
   const now = readName(element, textIn);
   const seconds = (Date.now() - time) / 1000;
-  const isSame = now === name || hasCountedDown(name, now, seconds) || hasAged(name, now, seconds);
+  const isSame =
+    now.replace(CARET, "") === name.replace(CARET, "") ||
+    hasCountedDown(name, now, seconds) ||
+    hasAged(name, now, seconds);
   return isSame && isSameRow(row, element, seconds);
 }
 

@@ -15,7 +15,7 @@ import { editContextOf, isDisabled, isEditor, roleOf, secretFields } from "../..
 import { elementAt } from "../../core/registry.js";
 import { forgetLooks, isShown, lookOf } from "../../core/visibility.js";
 import { watchFieldsIn } from "../effect/fields.js";
-import { INPUT_FORMATS } from "../observe/attributes.js";
+import { INPUT_FORMATS, widgetKindOf } from "../observe/attributes.js";
 import { isFileInput, isGridCell, isStandIn } from "../observe/controls.js";
 import { isCodeField } from "./editors.js";
 import { aimAt } from "./pointer.js";
@@ -77,6 +77,8 @@ function planTyping(index) {
   ) {
     throw new Error(`is a ${roleOf(element)}, which takes no text; if a click on it opens a field, type into index 0`);
   }
+  if (!field && widgetKindOf(element) === "slider")
+    throw new Error("is a slider that tells no value: click it and press the arrow keys, or drag it");
   if (field && isPicker(field)) return "set";
   /** @type {(at: Element | null) => boolean} */
   const opensTwice = (at) => !!at && (isGridCell(at) || /\b(dbl|double)click /.test(listenedEvents(at)));

@@ -123,7 +123,7 @@ const looksDisabled = (element) =>
  * Whether a page has built an element to be a dropdown or a slider, and says so only by its classes.
  * @param {Element} element
  */
-function widgetKindOf(element) {
+export function widgetKindOf(element) {
   if (roleOf(element) !== "generic") return null;
   const classes = attributeOf(element, "class") ?? "";
   if (/(slider|range)[-_]*(handle|thumb|knob)/i.test(classes)) return "slider";

@@ -14,6 +14,8 @@ const TELLING_STYLES = [
   "opacity",
   "border-color",
   "fill",
+  "background-image",
+  "content",
 ];
 
 /** @type {(element: Element) => string[]} */
@@ -39,7 +41,7 @@ function likesOf(element) {
 export function oddClassesOf(element) {
   const own = classesOf(element);
   if (!own.length || own.length > 8) return "";
-  const isItem = /^(li|tr|td|a|button)$/.test(tagOf(element));
+  const isItem = /^(li|tr|td|a|button)$/.test(tagOf(element)) || !element.firstChild;
   for (const other of likesOf(element)) {
     const plain = classesOf(other);
     if (plain.length >= own.length || !(plain.length || isItem) || plain.some((name) => !own.includes(name))) continue;
@@ -85,13 +87,13 @@ export function oddColorOf(element) {
   const color = colorOf(element);
   const likes = color ? likesOf(element) : [];
   const isShape = element instanceof SVGGeometryElement || element instanceof SVGTextElement;
-  return isShape || likes.some((other) => colorOf(other) !== color) ? color : "";
+  const isSwatch = color && element instanceof HTMLElement && !element.firstChild && !/^(white|black|gray)/.test(color);
+  return isShape || isSwatch || likes.some((other) => colorOf(other) !== color) ? color : "";
 }
 
 /** @type {(look: Look) => string} The colour of a dot that stands for a status. */
 export function dotColorOf({ element, box, style }) {
   const isDot = box.width >= 6 && box.width <= 20 && Math.abs(box.width - box.height) < 2;
-  const name =
-    isDot && element instanceof HTMLElement && style.position !== "absolute" ? colorOf(element).split(" ")[0] : "";
-  return /^(gray|white|black|)$/.test(name) ? "" : `(${name} dot)`;
+  const name = isDot && element instanceof HTMLElement && style.position !== "absolute" ? colorOf(element) : "";
+  return /^(gray|white|black|$)/.test(name) ? "" : `(dot: ${name})`;
 }

@@ -251,7 +251,7 @@ export function observeFrame(limit, again) {
     unexamined: unexaminedElements().length,
     extent,
     modal: !!inDialog,
-    drawn: walk.drawnArea > (hasFewWords && !limit ? 6000 : 150000),
+    drawn: hasFewWords && !limit ? walk.drawnArea + walk.pictureArea > 3000 : walk.drawnArea > 150000,
     index: limit && extent.above + extent.below > 0 ? register(root) : undefined,
     captcha:
       (walk.captcha || lines.some(({ text }) => text.length < 100 && CAPTCHA_TEXT.test(text))) && !isCaptchaSolved(),

@@ -127,8 +127,9 @@ export class Walk {
   /** The spaces that the next line starts with. */
   indent = 0;
   nesting = 0;
-  /** The area of the viewport that pictures with no words take up. */
+  /** How much of the viewport drawings and images with no words take up. */
   drawnArea = 0;
+  pictureArea = 0;
   captcha = false;
   strays = findStrays();
   styleFacts = readStyleFacts();
@@ -372,6 +373,8 @@ export class Walk {
     const inner = kind ? settingInside(look, kind, setting) : setting;
     if (LEAVES.test(tag) || element instanceof SVGElement) this.addOther(look, kind ? null : setting);
     if (tag === "canvas" && looksShown(look)) this.addFallback(look, inner);
+    if (tag === "img" && !attributeOf(element, "alt") && !setting.holder && looksShown(look))
+      this.pictureArea += areaOf(intersection(look.box, viewportArea()));
     if (isWordlessPicture(look)) this.drawnArea += areaOf(intersection(look.box, viewportArea()));
     if (element instanceof HTMLImageElement && looksShown(look)) {
       for (const area of areasOf(element)) this.addLeaf(area, look, inner);
