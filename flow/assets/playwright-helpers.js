@@ -229,8 +229,8 @@ async function holding(fields, text) {
 }
 
 // Saves a picture, as a PNG unless its name says otherwise.
-async function savePicture(page, name) {
-  await page.screenshot({ path: test.info().outputPath(/\.(png|jpe?g)$/i.test(name) ? name : `${name}.png`) });
+async function savePicture(subject, name, fullPage) {
+  await subject.screenshot({ path: test.info().outputPath(/\.(png|jpe?g)$/i.test(name) ? name : `${name}.png`), fullPage });
 }
 
 // Saves the page as a PDF.

@@ -211,6 +211,7 @@ def test_saved_files_are_named_by_their_whole_paths(cli, browser, site):
     browser("navigate", site.origins["A"], "--workspace", "files")
     files = cli.folder.resolve() / "files"
     assert f"{files}/downloads/a.csv" in browser("click", "Get")
+    browser("expect", "{download: a.csv}", "--timeout", "0")
     assert f"{files}/note.txt" in browser("write_file", "note.txt", "x")
     assert saved_png(browser("screenshot")) == (files / "screenshot.png", (1280, 720))
     assert saved_png(browser("screenshot", "--full-page"))[1][1] == 3000

@@ -142,11 +142,8 @@ const tw_action tw_actions_snapshot[] = {
         .traits = {.reach = TW_REACH_LOOKS,
                    .recording = TW_RECORD_IF_NAMED,
                    .playwright = TW_PLAYWRIGHT(
-                       {"await $index.screenshot({ path: test.info().outputPath($file_name) });",
-                        "index"},
-                       {"await page.screenshot({ path: test.info().outputPath($file_name), "
-                        "fullPage: $full_page });",
-                        "full_page"},
+                       {"await savePicture($index, $file_name);", "index"},
+                       {"await savePicture(page, $file_name, $full_page);", "full_page"},
                        {"await savePicture(page, $file_name);"})},
         .handler = screenshot,
     },
