@@ -321,9 +321,9 @@ static tw_status record_models_answer(tw_op *op, tw_recorder *r, cJSON **members
     a.judged |=
         !said ||
         (asks && (!a.captures || tw_record_asks_yes_or_no(r) || tw_record_has_condition(r)));
+    const char *text = cJSON_GetStringValue(template);
     /* With no write, it may have been a search, and then what it reports is the point. */
-    bool reports = !wrote && cJSON_IsString(template) &&
-                   tw_record_reports(r, template->valuestring, tw_buf_text(&a.labels));
+    bool reports = !wrote && tw_record_reports(r, text ? text : "", tw_buf_text(&a.labels));
     const char *judged =
         tw_json_is(r->done, "judged", "route") || (a.acted && tw_record_has_condition(r)) ? "route"
         : r->done && a.judged && (asks || data || reports)                                ? "answer"

@@ -47,7 +47,7 @@ bool tw_healing_is_done(tw_op *op, void *user)
     const cJSON *head = tw_step_head(tw_session_registry(run->session), healing->step);
     tw_op quiet;
     tw_op_init(&quiet, op, 0);
-    if (!tw_json_get(last, head->string) || healing->stumbled ||
+    if (!last || !tw_json_get(last, head->string) || healing->stumbled ||
         tw_json_get(run->effect, "surprises"))
         return false;
     if (tw_run_shows_signs(&quiet, run, healing->step) ||

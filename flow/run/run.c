@@ -182,7 +182,7 @@ static tw_status run_body(tw_op *op, tw_flow_state *run, bool is_main)
     int position = 0;
     while (rest && tw_json_get(rest, "stub"))
         rest = rest->next;
-    if (is_main && run->options->stays && !tw_json_get(root, "url") &&
+    if (first && is_main && run->options->stays && !tw_json_get(root, "url") &&
         tw_step_param(tw_session_registry(run->session), first, TW_ROLE_URL)) {
         first = rest = first->next; /* it only opens the start page */
         position = run->passed = 1;

@@ -15,8 +15,8 @@ static bool is_about_password(const cJSON *value)
     cJSON_ArrayForEach(member, value)
         if (is_about_password(member))
             return true;
-    return cJSON_IsString(value) && (strstr(value->valuestring, "<secret>") ||
-                                     tw_str_find_nocase(value->valuestring, "passw"));
+    const char *text = cJSON_GetStringValue(value);
+    return text && (strstr(text, "<secret>") || tw_str_find_nocase(text, "passw"));
 }
 
 /* A flow that is logging in is meant to be on a login page. */

@@ -18,7 +18,7 @@ static tw_status report(tw_op *op, tw_script *script, const char *function, cons
     tw_page *page = tw_session_started_page(script->session);
     tw_op asking;
     tw_op_init(&asking, op, 0);
-    if (page && cJSON_IsNumber(args->child) && args->child->valueint)
+    if (page && args->child && cJSON_IsNumber(args->child) && args->child->valueint)
         tw_locate_identify(&asking, page, args->child->valueint, TW_PURPOSE_POINT, &locator);
     cJSON *fields = tw_json("{function:%s, args:%j, value:%j, script_line:%d, locator:%j}",
                             function, args, seen, script->line, locator);
