@@ -34,15 +34,6 @@ static void handle_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static int show_help(const tw_command *command, bool all)
-{
-    tw_buf text = {0};
-    tw_help_text(&text, command, all);
-    tw_cli_print("%s", tw_buf_text(&text));
-    tw_buf_clear(&text);
-    return TW_EXIT_SUCCESS;
-}
-
 static int run_command(int argc, char **argv, cJSON *flags, tw_invocation *call)
 {
     const tw_command *command;
@@ -52,17 +43,19 @@ static int run_command(int argc, char **argv, cJSON *flags, tw_invocation *call)
     for (int i = 1; !rc && command->reads_arguments && i < argc; i++)
         call->arguments[call->argument_count++] = argv[i];
     bool all = tw_json_bool(flags, "help-all", false);
-    if (!rc)
-        return all || tw_json_bool(flags, "help", false) ? show_help(command, all)
-                                                         : command->run(call);
-    return tw_cli_fail_to_read(call, rc, flags, argc, argv);
+    if (rc)
+        return tw_cli_fail_to_read(call, rc, flags, argc, argv);
+    if (!all && !tw_json_bool(flags, "help", false))
+        return command->run(call);
+    tw_help_print(command, all);
+    return TW_EXIT_SUCCESS;
 }
 
 static int dispatch(int argc, char **argv)
 {
     if (argc == 0 || tw_str_equal(argv[0], "--help") || tw_str_equal(argv[0], "--help-all") ||
         tw_str_equal(argv[0], "-h")) {
-        show_help(NULL, false);
+        tw_help_print(NULL, false);
         return argc ? TW_EXIT_SUCCESS : TW_EXIT_USAGE;
     }
     if (tw_str_equal(argv[0], "--version")) {

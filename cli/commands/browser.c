@@ -140,10 +140,13 @@ static tw_status read_and_run(int argc, char **argv, cJSON *flags, tw_invocation
     if (rc || (rc = tw_arguments_read(&command, argc, argv, flags, call)))
         return rc;
 
-    bool wants_help = tw_json_bool(flags, "help", false);
+    bool wants_all = tw_json_bool(flags, "help-all", false);
+    bool wants_help = wants_all || tw_json_bool(flags, "help", false);
     cJSON *arguments = NULL;
     *exit_status = wants_help ? TW_EXIT_SUCCESS : TW_EXIT_USAGE;
-    if (tool && wants_help)
+    if (wants_all)
+        tw_help_print(&tw_command_browser, true);
+    else if (tool && wants_help)
         show_tool_help(syntax);
     else if (wants_help || first == argc)
         rc = show_help(call->op, call->config, known);

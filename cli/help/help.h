@@ -15,6 +15,7 @@ void tw_help_description(tw_buf *out, const tw_option *option);
 /* One command's help, with all its options or the common ones, or with NULL the list of commands.
  */
 void tw_help_text(tw_buf *out, const tw_command *command, bool all);
+void tw_help_print(const tw_command *command, bool all);
 
 void tw_help_markdown(tw_buf *out);
 void tw_help_man(tw_buf *out);

@@ -163,3 +163,11 @@ void tw_help_text(tw_buf *out, const tw_command *command, bool all)
         add_wrapped(out, tw_help_option_sources, 0);
     }
 }
+
+void tw_help_print(const tw_command *command, bool all)
+{
+    tw_buf text = {0};
+    tw_help_text(&text, command, all);
+    tw_cli_print("%s", tw_buf_text(&text));
+    tw_buf_clear(&text);
+}
