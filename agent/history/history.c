@@ -396,6 +396,10 @@ tw_status tw_history_add(tw_op *op, tw_history *history, const cJSON *event)
         {"run_finished", on_run_finished},
     };
     const char *type = tw_json_string(event, "type", "");
+    /* A script may end the run on a page that was never observed. */
+    const char *url = cJSON_GetStringValue(tw_json_at(event, "effect.page.url"));
+    if (url && tw_str_set(op, &history->url, url))
+        return TW_ENOMEM;
 
     for (size_t i = 0; i < TW_COUNT(handlers); i++)
         if (!strcmp(type, handlers[i].type))

@@ -45,9 +45,10 @@ static tw_status note_element(tw_op *op, rewriting *w, const cJSON *index, const
 static tw_status note_elements(tw_op *op, rewriting *w, const cJSON *event)
 {
     const cJSON *started = tw_json_get(event, "started"), *index;
-    tw_status rc =
-        started ? TW_OK
-                : note_element(op, w, tw_json_at(event, "args.0"), tw_json_get(event, "locator"));
+    const cJSON *expected = tw_json_at(event, "args.0.element");
+    tw_status rc = started ? TW_OK
+                           : note_element(op, w, expected ? expected : tw_json_at(event, "args.0"),
+                                          tw_json_get(event, "locator"));
     cJSON_ArrayForEach(index, tw_json_get(started, "script_indexes")) {
         bool is_first = tw_json_int(tw_json_get(started, "target"), "index", 0) == index->valueint;
         if (!rc)
@@ -121,6 +122,8 @@ static bool opens_element_call(const rewriting *w)
     const char *code = tw_buf_text(&w->code), *end = code + w->code.size, *start;
     while (end > code && tw_is_space(end[-1]))
         end--;
+    if (end - code >= 8 && tw_str_starts(end - 8, "element:"))
+        return true;
     if (end == code || *--end != '(')
         return false;
     for (start = end; start > code && is_name_part(start[-1]);)
@@ -139,7 +142,7 @@ static const char *add_number(rewriting *w, const char *at)
     size_t size = strspn(at, "0123456789");
     char *digits = strndup(at, size);
     const cJSON *locator = digits ? tw_json_get(w->elements, digits) : NULL;
-    if (cJSON_IsObject(locator) && strchr(",)", at[size + strspn(at + size, " ")]) &&
+    if (cJSON_IsObject(locator) && strchr(",)}", at[size + strspn(at + size, " ")]) &&
         opens_element_call(w)) {
         add_target(w, locator);
         w->code.failed |= !cJSON_AddTrueToObject(w->replaced, digits);

@@ -8,18 +8,34 @@
 
 enum { MAX_MATCHES = 5000, EXPECT_SECONDS = 5, LONGEST_EXPECT_SECONDS = 300 };
 
+/* The index that an argument is, or that a match from all() has; else NULL. */
+static const cJSON *index_in(const cJSON *arg)
+{
+    const cJSON *index = cJSON_IsNumber(arg) ? arg : tw_json_get(arg, "index");
+    return cJSON_IsNumber(index) ? index : NULL;
+}
+
+/* A new target for the element that has an index, or NULL. */
+static cJSON *locator_of(tw_op *op, tw_script *script, const cJSON *index)
+{
+    cJSON *locator = NULL;
+    tw_page *page = tw_session_started_page(script->session);
+    tw_op asking;
+    tw_op_init(&asking, op, 0);
+    if (page && cJSON_IsNumber(index) && index->valueint)
+        tw_locate_identify(&asking, page, index->valueint, TW_PURPOSE_POINT, &locator);
+    return locator;
+}
+
 /* Reports a read that worked, with what it saw; `seen` may be NULL. */
 static tw_status report(tw_op *op, tw_script *script, const char *function, const cJSON *args,
                         const cJSON *seen)
 {
     script->reads++;
     script->shared->unchecked = false;
-    cJSON *locator = NULL; /* so that a recording can do without the index */
-    tw_page *page = tw_session_started_page(script->session);
-    tw_op asking;
-    tw_op_init(&asking, op, 0);
-    if (page && args->child && cJSON_IsNumber(args->child) && args->child->valueint)
-        tw_locate_identify(&asking, page, args->child->valueint, TW_PURPOSE_POINT, &locator);
+    const cJSON *element = tw_json_at(args, "0.element");
+    /* So that a recording can do without the index. */
+    cJSON *locator = locator_of(op, script, element ? element : args->child);
     cJSON *fields = tw_json("{function:%s, args:%j, value:%j, script_line:%d, locator:%j}",
                             function, args, seen, script->line, locator);
     cJSON_Delete(locator);
@@ -30,13 +46,6 @@ static tw_status copy_target(tw_op *op, const cJSON *arg, cJSON **target)
 {
     *target = arg ? tw_json("%j", arg) : tw_json("null");
     return *target ? tw_target_mend(op, *target) : tw_op_nomem(op);
-}
-
-/* The index that an argument is, or that a match from all() has; else NULL. */
-static const cJSON *index_in(const cJSON *arg)
-{
-    const cJSON *index = cJSON_IsNumber(arg) ? arg : tw_json_get(arg, "index");
-    return cJSON_IsNumber(index) ? index : NULL;
 }
 
 /* The indexes of the elements that an argument means. With no argument it is [0], the page. */
@@ -160,6 +169,26 @@ static const cJSON *proven_text(const cJSON *condition)
     return cJSON_IsString(text) ? text : tw_json_get(text, "contains");
 }
 
+/* A condition takes only a target. */
+static tw_status name_element(tw_op *op, tw_script *script, cJSON *condition)
+{
+    const cJSON *index = index_in(tw_json_get(condition, "element"));
+    if (!index)
+        return TW_OK;
+    cJSON *locator = locator_of(op, script, index);
+    for (cJSON *key = locator ? locator->child : NULL, *next; key; key = next) {
+        next = key->next;
+        if (key->string[0] == '#') /* a hint for the recorder */
+            cJSON_Delete(cJSON_DetachItemViaPointer(locator, key));
+    }
+    tw_status rc = locator
+                       ? tw_json_set(op, condition, "element", tw_target_as_written(locator))
+                       : tw_op_fail(op, TW_EFAILED, "element %d is gone, or has no name to go by",
+                                    index->valueint);
+    cJSON_Delete(locator);
+    return rc;
+}
+
 TW_SCRIPT_FUNCTION(tw_script_expect)
 {
     const cJSON *given = args->child, *second = cJSON_GetArrayItem(args, 1);
@@ -177,9 +206,10 @@ TW_SCRIPT_FUNCTION(tw_script_expect)
     cJSON *condition = !given                                        ? tw_json("null")
                        : TW_COUNT_KEYS(given, "contains", "matches") ? tw_json("{text:%j}", given)
                                                                      : tw_json("%j", given);
-    tw_status rc = condition ? tw_flow_expect(op, script->session, condition,
-                                              (int64_t)(seconds * 1000), script->shared->downloads)
-                             : tw_op_nomem(op);
+    tw_status rc = condition ? name_element(op, script, condition) : tw_op_nomem(op);
+    if (!rc)
+        rc = tw_flow_expect(op, script->session, condition, (int64_t)(seconds * 1000),
+                            script->shared->downloads);
     const cJSON *subject = condition;
     while (tw_json_get(subject, "not"))
         subject = tw_json_get(subject, "not");

@@ -334,3 +334,15 @@ def test_without_scripts_every_action_is_in_the_schema(cli, flags, has_targets):
     assert '"hover"' in schema and '"modifiers"' in schema
     assert ('"target"' in schema) == has_targets
     assert not re.search(r"\bscript\b", schema + cli.run("prompt", *flags, status=0).stdout)
+
+
+def test_an_index_may_be_expected_and_is_recorded_as_a_target(run, cli, site):
+    site.pages["/"] = '<input aria-label="Qty" oninput="report(value)"><a href="/two">Next</a>'
+    site.pages["/two"] = "<p>Thanks</p>"
+    code = """await input(1, '7'); await expect({element: 1, value: '7'})
+        await click(2); await expect('Thanks'); await done('Sent.')"""
+    result, _ = run([script(code)], "--save-flow", "flow.yaml")
+    assert result["url"].endswith("/two")
+    site.pages["/"] = "<button>New</button>" + site.pages["/"]
+    cli.run("replay", "flow.yaml", status=0)
+    assert site.events == ["7", "7"]

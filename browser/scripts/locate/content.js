@@ -128,6 +128,10 @@ function rowsIn(root) {
   const grids = inner.map(gridOf).sort((a, b) => b.size - a.size);
   if (grids[1]?.size)
     throw new Error(`${grids.length} tables are there; name one, as in {table: "Title"} or {role: "table", nth: 1}`);
+  // A table may repeat its titles at its foot.
+  for (const [element, row] of grids[0] ?? [])
+    if (element.closest("tfoot") && Object.entries(row).filter(([title, text]) => title === text).length > 1)
+      grids[0].delete(element);
   return grids[0] ?? new Map(cardsIn(root).map((card) => [card, cardOf(card)]));
 }
 

@@ -122,6 +122,18 @@ function kindOfElement(element) {
   return sectionsAround(element).length ? { css: CSS.escape(tagOf(element)) } : null;
 }
 
+/**
+ * A card whose own words are a link's, and so lead to the link.
+ * @param {Element} element
+ * @returns {FlowTarget | null}
+ */
+function kindOfCard(element) {
+  const style = [...element.classList].find((name) => !isGenerated(name));
+  const [piece] = piecesIn(element);
+  const css = CSS.escape(tagOf(element)) + (style ? `.${CSS.escape(style)}` : "");
+  return piece && piece.text.length <= LONGEST_TARGET_NAME ? { css, text: { contains: piece.text } } : null;
+}
+
 /** @type {(element: Element, item: Element) => boolean} */
 const isMenuEntry = (element, item) =>
   roleOf(element) === "link" &&
@@ -222,20 +234,21 @@ function sectionNamesFor(element) {
  */
 export function targetFor(element, purpose, pool) {
   const { revealed } = readStyleFacts();
-  const describe = () => describeAmongLikes(element, purpose, pool);
+  /** @type {(kind: FlowTarget | null) => RecordedTarget | null} */
+  const describeAs = (kind) => kind && describeAmongLikes(element, kind, purpose, pool);
+  const describe = () => describeAs(kindOfElement(element)) ?? describeAs(kindOfCard(element));
   // Where the pointer happens to rest must not decide which likes it is told from.
   return revealed && closestMatch(element, revealed) ? withHoverControls(describe) : describe();
 }
 
 /**
  * @param {Element} element
+ * @param {FlowTarget} kind
  * @param {string} purpose
  * @param {Pool} pool
  * @returns {RecordedTarget | null}
  */
-function describeAmongLikes(element, purpose, pool) {
-  const kind = kindOfElement(element);
-  if (!kind) return null;
+function describeAmongLikes(element, kind, purpose, pool) {
   const alike = elementsOfKind(kind, purpose, pool);
   /** @type {(place: RecordedTarget) => RecordedTarget} */
   const at = ({ row, ...rest }) => ({

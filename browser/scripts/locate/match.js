@@ -12,6 +12,7 @@ import {
   textIn,
 } from "../core/meaning.js";
 import { isShown, lookOf } from "../core/visibility.js";
+import { isStandIn } from "../page/observe/controls.js";
 import { hoverHostOf } from "../page/observe/hints.js";
 import { readStyleFacts } from "../page/observe/nearby.js";
 import { isMasking, seenAs } from "./masking.js";
@@ -236,7 +237,7 @@ export function withHoverControls(look) {
  */
 export function isOnShow(element, purpose) {
   if (isShown(element) || (purpose === "upload" && isFileChooser(element))) return true;
-  if (countsHoverControls && hoverHostOf(element)) return true;
+  if (isStandIn(element) || (countsHoverControls && hoverHostOf(element))) return true;
   if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return false;
   return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
 }

@@ -86,6 +86,7 @@ export function hoverRules(selector, style) {
     (style.display && style.display !== "none") ||
     style.visibility === "visible" ||
     style.maxHeight ||
+    style.position === "static" ||
     Number(style.opacity) > 0.2;
   return selectorParts(selector).flatMap((part) => {
     const pointed = style.cursor === "pointer" && /^(.*\S):hover$/.exec(part)?.[1];
