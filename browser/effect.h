@@ -1,4 +1,5 @@
-/* The effect: what came of one action, as one JSON record. docs/actions.md has its fields.
+/* The effect: what came of one action, as one JSON record. docs/reference/actions.md has its
+ * fields.
  *
  *   {target, messages: [], requests: [], writes: [], page, pending: [], surprises: [], held_back}
  *

@@ -1,5 +1,6 @@
-/* A flow is a YAML file of actions whose targets are described by meaning: see docs/flows.md.
- * It runs on a session with no model, and every action goes through tw_multi_act(). */
+/* A flow is a YAML file of actions whose targets are described by meaning: see
+ * docs/reference/flows.md. It runs on a session with no model, and every action goes through
+ * tw_multi_act(). */
 #pragma once
 
 #include "tools/session.h"

@@ -89,7 +89,7 @@ static tw_status set_up(tw_op *op, tw_llm *llm)
             op, TW_EUSAGE,
             "no model is set up: export OPENAI_API_KEY, ANTHROPIC_API_KEY or "
             "GOOGLE_API_KEY, or name a local one, as in --provider ollama --model NAME "
-            "(docs/models.md has the other providers)");
+            "(docs/reference/models.md has the other providers)");
     if (!name && !(name = choice.model))
         return tw_op_fail(op, TW_EUSAGE, "%s has no default model: name one with --model",
                           choice.provider);

@@ -77,7 +77,7 @@ typedef struct {
     const char *model; /* in place of option "model", or NULL */
     tw_meter *meter;   /* checked before each call and charged after it, or NULL */
     /* Optional. Hears "model_request" (with the body as sent), "model_reply" and "notice" (retries,
-     * step-downs, fallback): see docs/events.md. It takes fields over. */
+     * step-downs, fallback): see docs/reference/events.md. It takes fields over. */
     void (*report)(void *user, const char *type, cJSON *fields, const char *body, size_t body_size);
     /* Optional. Stands in for the provider: gets {purpose, model, system, message, images, schema}
      * and appends the model's text to answer. */

@@ -136,7 +136,7 @@ tw_status tw_session_call_hook(tw_op *op, tw_session *session, tw_hook hook, con
 tw_status tw_callback_call(tw_op *op, tw_callback callback, void *user, const cJSON *request,
                            tw_buf *answer);
 
-/* ---- Events: see docs/events.md ---- */
+/* ---- Events: see docs/reference/events.md ---- */
 
 typedef struct {
     const char *type;

@@ -1,6 +1,6 @@
 // Builds a run's report from the JSON in the page. Whatever the run holds becomes text nodes.
 
-/** @typedef {Record<string, any>} Event An event of docs/events.md, with its `attachment`. */
+/** @typedef {Record<string, any>} Event An event of docs/reference/events.md, with its `attachment`. */
 /** @typedef {{agent: string, number: number, events: Event[]}} Step */
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<'model' | 'actions' | 'observing' | 'other', number>} Times */

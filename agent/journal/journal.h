@@ -31,7 +31,7 @@ tw_status tw_journal_list(tw_op *op, tw_journal *journal, const char *status, in
 typedef tw_status (*tw_journal_visitor)(tw_op *op, void *user, const cJSON *event,
                                         const void *attachment, size_t attachment_size);
 
-/* Visits a run's events (docs/events.md), its subagents' too, in order. */
+/* Visits a run's events (docs/reference/events.md), its subagents' too, in order. */
 tw_status tw_journal_read(tw_op *op, tw_journal *journal, const char *run_id, bool attachments,
                           tw_journal_visitor visit, void *user);
 

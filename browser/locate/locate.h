@@ -1,4 +1,4 @@
-/* Elements by their meaning, as flows describe them: see docs/flows.md.
+/* Elements by their meaning, as flows describe them: see docs/reference/flows.md.
  *
  * A target is text, or {role, name, label, text, row, column, within, frame, css, nth, of}. Without
  * `frame` it is in the top document. Shadow roots are searched, and so is all that is off screen.

@@ -1,4 +1,4 @@
-/* Whether a step did its work, by its effect: see "Checks" in docs/flows.md. */
+/* Whether a step did its work, by its effect: see "Checks" in docs/reference/flows.md. */
 #include <stdlib.h>
 #include <string.h>
 

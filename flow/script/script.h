@@ -1,5 +1,5 @@
 /* The `script` action: a model's JavaScript, which can only call actions and read the page. See
- * docs/scripts.md. */
+ * docs/reference/scripts.md. */
 #pragma once
 
 #include "tools/session.h"

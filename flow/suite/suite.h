@@ -1,4 +1,4 @@
-/* Runs many flows as tests: see docs/testing.md. */
+/* Runs many flows as tests: see docs/reference/testing.md. */
 #pragma once
 
 #include "flow/flow.h"

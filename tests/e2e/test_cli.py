@@ -89,7 +89,7 @@ def test_an_empty_allow_list_is_not_taken_for_none(cli):
 
 
 def test_the_reference_page_is_what_the_tables_say(cli):
-    assert cli.run("help", "--format", "markdown", status=0).stdout == (ROOT / "docs" / "reference.md").read_text()
+    assert cli.run("help", "--format", "markdown", status=0).stdout == (ROOT / "docs/reference/options.md").read_text()
 
 
 def test_every_command_has_help_with_examples(cli):

@@ -113,7 +113,7 @@ def test_an_interrupted_suite_says_what_did_not_run(cli, site):
 
 
 def test_the_ci_recipe_of_the_docs_runs_every_test_once_and_keeps_its_results(cli, site):
-    section = (ROOT / "docs" / "testing.md").read_text().partition("## In CI")[2]
+    section = (ROOT / "docs/reference/testing.md").read_text().partition("## In CI")[2]
     blocks = dict(re.findall(r"```(yaml|json)\n(.*?)```", section.partition("\n## ")[0], re.DOTALL))
     job = yaml.safe_load(blocks["yaml"])["jobs"]["flows"]
     [step] = [step for step in job["steps"] if "run" in step]

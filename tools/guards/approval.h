@@ -1,4 +1,4 @@
-/* Which actions a person must agree to: see docs/security.md. */
+/* Which actions a person must agree to: see docs/reference/security.md. */
 #pragma once
 
 #include "base/config.h"

@@ -1,4 +1,4 @@
-/* Values that the agent may type and the model never sees: see docs/security.md. */
+/* Values that the agent may type and the model never sees: see docs/reference/security.md. */
 #pragma once
 
 #include "base/config.h"

@@ -1,4 +1,5 @@
-/* Targets: a name or a mapping that stands where an action takes an index. See docs/actions.md. */
+/* Targets: a name or a mapping that stands where an action takes an index. See
+ * docs/reference/actions.md. */
 #pragma once
 
 #include "browser/locate/locate.h"

@@ -1,4 +1,4 @@
-// What a model's script reads from elements: see docs/scripts.md.
+// What a model's script reads from elements: see docs/reference/scripts.md.
 
 import { attributeOf, boxOf, flatChildren, flatClosest, flatElements, squeeze, tagOf } from "../core/dom.js";
 import { isPartial, partialLists, sweep } from "../core/lists.js";

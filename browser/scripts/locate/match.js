@@ -1,4 +1,4 @@
-// The elements that a flow's target describes: see docs/flows.md.
+// The elements that a flow's target describes: see docs/reference/flows.md.
 
 import { attributeOf, flatClosest, flatParent, matchesSelector, shadowOf, squeeze, tagOf } from "../core/dom.js";
 import {

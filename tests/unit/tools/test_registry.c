@@ -23,7 +23,8 @@ static void the_manual_lists_each_action_with_all_its_parameters(void **state)
     tw_buf_puts(&lines, "```text\n");
     tw_registry_describe(tw_session_registry(session), &lines);
     tw_buf_puts(&lines, "```\n");
-    assert_ok(op, tw_file_read_text(op, TW_SOURCE_DIR "/docs/actions.md", 1 << 20, NULL, &manual));
+    assert_ok(op, tw_file_read_text(op, TW_SOURCE_DIR "/docs/reference/actions.md", 1 << 20, NULL,
+                                    &manual));
 
     assert_contains(manual, lines.data);
     free(manual);
