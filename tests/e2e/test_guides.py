@@ -91,7 +91,10 @@ def ports():
 
 
 def install_python_package(cli):
-    if re.search(r"TABWRIGHT_SANITIZE:\w+=\w", (BUILD / "CMakeCache.txt").read_text()):
+    settings = BUILD / "CMakeCache.txt"
+    if not settings.exists():  # tests/packaging/python-package has installed it
+        return
+    if re.search(r"TABWRIGHT_SANITIZE:\w+=\w", settings.read_text()):
         pytest.skip("Python cannot load a library that was built with sanitizers")
     package = shutil.copytree(ROOT / "bindings/python/tabwright", cli.folder / "packages/tabwright")
     library = "libtabwright.dylib" if sys.platform == "darwin" else "libtabwright.so"
