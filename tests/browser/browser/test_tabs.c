@@ -366,6 +366,7 @@ static void contexts_share_cookies_only_by_copy(void **state)
 {
     (void)state;
     show("<script>document.cookie ||= 'user=kim'</script>");
+    assert_json(run("document.cookie"), "\"user=kim\""); /* it is stored only once it is read */
     tw_context *parent = context;
     open_context(parent);
     show("<p>Text");
