@@ -333,6 +333,8 @@ function elementsLabelled(words, purpose, pool) {
   const fields = selectFrom(pool, LABELLED_SELECTOR)
     .filter(labelTest(words))
     .filter((element) => isOnShow(element, purpose));
+  const typable = purpose === "type" ? fields.filter((field) => TYPABLE_ROLES.test(roleOf(field))) : [];
+  if (typable.length) return typable;
   if (fields.length || purpose !== "read") return fields;
   return elementsShowing(words, pool).flatMap((term) => {
     const holder = flatClosest(term, (e) => e.nextElementSibling || flatParent(e)?.childElementCount !== 1);
