@@ -205,7 +205,7 @@ tw_status tw_agent_notify(tw_op *op, tw_agent *agent, const char *kind, const ch
 
 tw_status tw_agent_set_hook(tw_agent *agent, tw_hook hook, tw_callback callback, void *user)
 {
-    if ((unsigned)hook > TW_HOOK_BEFORE_PROMPT_BUILD || agent->stepping)
+    if ((unsigned)hook > TW_HOOK_STEP || agent->stepping)
         return TW_EUSAGE;
     tw_session_set_hook(agent->session, hook, callback, user);
     return TW_OK;

@@ -32,6 +32,7 @@ typedef struct {
     int failures; /* in a row */
     char last_failure[TW_MESSAGE_SIZE / 2];
     bool is_fresh; /* not resumed, and no kept flow has been tried */
+    bool one_step; /* its first actions end it: see tw_agent_act_in_words() */
     bool last_step;
     bool warned_of_budget;
     bool summary_call_failed;
@@ -104,6 +105,12 @@ tw_status tw_agent_begin(tw_op *op, tw_agent *agent, tw_agent_phase phase, cJSON
 /* The end of each: lets the session and the features save their work and add to `fields`, emits the
  * last event and makes the result. It takes fields over. */
 tw_status tw_agent_end(tw_op *op, tw_agent *agent, cJSON *fields, tw_result **out);
+
+/* Stops what is left of a task, finished or not, and takes its options away. */
+tw_status tw_agent_drop_task(tw_op *op, tw_agent *agent);
+
+/* Before a caller's own look at the page or, with `acts`, change to it. */
+tw_status tw_agent_prepare_driving(tw_op *op, tw_agent *agent, bool acts);
 
 /* Takes one step. A status other than TW_OK ends the run, and so does a reason in ending. */
 tw_status tw_step_take(tw_op *op, tw_agent *agent, tw_ending *ending);

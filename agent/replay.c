@@ -97,9 +97,8 @@ tw_status tw_agent_replay(tw_op *op, tw_agent *agent, const char *path, tw_resul
         return tw_op_fail(op, TW_EUSAGE, "no flow file was named");
     if (agent->stepping)
         return tw_op_fail(op, TW_EUSAGE, "a callback cannot replay a flow on its own agent");
-    tw_agent_stop_subagents(agent); /* of a task that was left unfinished */
-    agent->run.active = false;
-    return tw_agent_replay_test(op, agent, path, &(tw_flow_options){0}, NULL, out);
+    tw_status rc = tw_agent_drop_task(op, agent);
+    return rc ? rc : tw_agent_replay_test(op, agent, path, &(tw_flow_options){0}, NULL, out);
 }
 
 tw_status tw_agent_resume_flow(tw_op *op, tw_agent *agent, const char *answer, tw_result **out)

@@ -25,6 +25,10 @@ void tw_config_unset(tw_config *config, const char *name);
 /* tw_config_unset(), then tw_config_set() with the error in op. */
 tw_status tw_config_replace(tw_op *op, tw_config *config, const char *name, const char *value);
 
+/* Lays one task's options over all others, in place of the last task's. values is an object, or
+ * NULL for none. An option that repeats gains them. A failure leaves config unchanged. */
+tw_status tw_config_set_for_task(tw_op *op, tw_config *config, const cJSON *values);
+
 /* A new object with the options that are set, less the sensitive ones, with absolute paths. */
 cJSON *tw_config_export(const tw_config *config);
 /* Takes from such an object each option that tw_config_set() has not given. */

@@ -30,6 +30,7 @@ typedef struct {
     /* Optional: the value may be left out, or be true, and is then this other option's. */
     const char *borrows;
     bool is_address; /* sensitive if it has a user's name or a query */
+    bool per_task;   /* a program may give it anew for one task of an agent */
 } tw_option;
 
 typedef struct {

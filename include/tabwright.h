@@ -118,6 +118,21 @@ TW_API tw_status tw_agent_run(tw_op *op, tw_agent *agent, const char *task, tw_r
 TW_API tw_status tw_agent_start(tw_op *op, tw_agent *agent, const char *task);
 TW_API tw_status tw_agent_step(tw_op *op, tw_agent *agent, tw_result **out);
 
+/* tw_agent_run() and tw_agent_start() with options for this task alone. options is NULL or a JSON
+ * object, such as {"fresh": true, "max-steps": 5, "output-schema": {"type": "number"}}. With
+ * "fresh" the task has the same tabs and none of the history. The others are "max-steps",
+ * "max-failures", "timeout", "max-cost", "max-tokens", "output-schema", "reuse" and "var". */
+TW_API tw_status tw_agent_run_with(tw_op *op, tw_agent *agent, const char *task,
+                                   const char *options, tw_result **out);
+TW_API tw_status tw_agent_start_with(tw_op *op, tw_agent *agent, const char *task,
+                                     const char *options);
+
+/* Carries out one instruction, such as "sign out", with one model call, or with none once "reuse"
+ * has kept it. It neither reads nor changes the history of tasks. options and *out are as for
+ * tw_agent_run_with(), but one that was not carried out is TW_EFAILED. */
+TW_API tw_status tw_agent_act_in_words(tw_op *op, tw_agent *agent, const char *instruction,
+                                       const char *options, tw_result **out);
+
 /* Goes on with a run from the journal ("last" names the newest), on an agent that has not run yet.
  * text, which may be NULL, is a follow-up or the answer to the run's question. Ends as
  * tw_agent_run() does. */
@@ -136,7 +151,7 @@ TW_API tw_status tw_agent_instruct(tw_agent *agent, const char *text);
 /* The steps so far, as a JSON array. */
 TW_API tw_status tw_agent_history(tw_op *op, tw_agent *agent, char **json);
 
-/* ---- The browser with no model. An action's handler may call these too. ---- */
+/* ---- The browser with no model. An action's handler and the step hook may call these too. ---- */
 
 /* The page as the model would see it. */
 TW_API tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text);
@@ -146,11 +161,24 @@ TW_API tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text);
  * the call itself fails, its message says how far it came. */
 TW_API tw_status tw_agent_act(tw_op *op, tw_agent *agent, const char *actions, char **json);
 
+/* Runs one action, such as "click" with {"target": "Sign in"}. A target may also be an index or a
+ * match. *json gets what became of it. One that did not take place is TW_EFAILED or TW_EBLOCKED. */
+TW_API tw_status tw_agent_call(tw_op *op, tw_agent *agent, const char *action, const char *params,
+                               char **json);
+
+/* Reads the page. params may be NULL, and *json gets the value. what is one of:
+ *   "text", "exists", "all", "rows"  as in a script, with {"target": TARGET}
+ *   "screenshot"                     a PNG, in base64
+ *   "extract"                        a model's answer to {"query", "output_schema"}: data that fits
+ *                                    the schema, or text without one */
+TW_API tw_status tw_agent_read(tw_op *op, tw_agent *agent, const char *what, const char *params,
+                               char **json);
+
 /* Sends one CDP command to the focused tab. params may be NULL. *json gets the result. */
 TW_API tw_status tw_agent_cdp(tw_op *op, tw_agent *agent, const char *method, const char *params,
                               char **json);
 
-/* The three calls above are journalled as a run. This ends it, and writes what "save-storage-state"
+/* The calls above are journalled as a run. This ends it, and writes what "save-storage-state"
  * and "save-flow" ask for. The end of a task or a flow does that too, and so does tw_agent_free(),
  * which cannot report a failure. The agent can be used again. */
 TW_API tw_status tw_agent_end_driving(tw_op *op, tw_agent *agent);
@@ -167,11 +195,12 @@ typedef tw_status (*tw_callback)(tw_op *op, void *user, const char *request, tw_
 TW_API tw_status tw_answer_set(tw_answer *answer, const char *text);
 
 typedef enum {
-    TW_HOOK_EVENT = 0,              /* each event as it happens; answer and status are ignored */
-    TW_HOOK_MODEL = 1,              /* stands in for the provider; answer with the model's reply */
-    TW_HOOK_APPROVAL = 2,           /* answer "yes" to let the action run */
-    TW_HOOK_QUESTION = 3,           /* answer with what the person said */
-    TW_HOOK_BEFORE_PROMPT_BUILD = 4 /* answer with text to add; needs "allow-prompt-hooks" */
+    TW_HOOK_EVENT = 0,               /* each event as it happens; answer and status are ignored */
+    TW_HOOK_MODEL = 1,               /* stands in for the provider; answer with the model's reply */
+    TW_HOOK_APPROVAL = 2,            /* answer "yes" to let the action run */
+    TW_HOOK_QUESTION = 3,            /* answer with what the person said */
+    TW_HOOK_BEFORE_PROMPT_BUILD = 4, /* answer with text to add; needs "allow-prompt-hooks" */
+    TW_HOOK_STEP = 5                 /* after each of the model's steps; it may use the page */
 } tw_hook;
 
 /* Sets a hook, or clears it with NULL. Not while a step is under way. */

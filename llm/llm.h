@@ -19,6 +19,8 @@ void tw_usage_add(tw_usage *total, const tw_usage *more);
 typedef struct tw_meter tw_meter;
 
 tw_status tw_meter_new(tw_op *op, const tw_config *config, tw_meter **out);
+/* Reads the budgets again. Not while another thread uses the meter. */
+void tw_meter_set_budgets(tw_meter *meter, const tw_config *config);
 tw_usage tw_meter_total(tw_meter *meter);
 /* Starts again from zero, for a new task. */
 void tw_meter_reset(tw_meter *meter);

@@ -36,9 +36,14 @@ tw_status tw_meter_new(tw_op *op, const tw_config *config, tw_meter **out)
     if (!meter)
         return tw_op_nomem(op);
     pthread_mutex_init(&meter->mutex, NULL);
+    tw_meter_set_budgets(meter, config);
+    return TW_OK;
+}
+
+void tw_meter_set_budgets(tw_meter *meter, const tw_config *config)
+{
     meter->max_tokens = tw_config_integer(config, "max-tokens");
     meter->max_cost = tw_config_number(config, "max-cost");
-    return TW_OK;
 }
 
 tw_usage tw_meter_total(tw_meter *meter)

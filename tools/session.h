@@ -25,6 +25,9 @@ void tw_session_free(tw_session *session);
 /* Reads and checks option "output-schema"; NULL without it. Delete *out whatever the status. */
 tw_status tw_output_schema_read(tw_op *op, const tw_config *config, cJSON **out);
 
+/* See tw_config_set_for_task(). For a top session, while no subagent of it runs. */
+tw_status tw_session_set_task_options(tw_op *op, tw_session *session, const cJSON *values);
+
 const tw_config *tw_session_config(const tw_session *session);
 tw_registry *tw_session_registry(tw_session *session);
 /* Registers an entry as the options shape a built-in one, which may turn it off. */
@@ -93,6 +96,9 @@ cJSON *tw_session_describe_call(tw_session *session, const cJSON *call);
 /* Refuses each of those calls once, and removes it from the array, which stays the caller's. NULL
  * ends that. */
 void tw_session_guard_repeats(tw_session *session, cJSON *calls);
+
+/* Whether such a result is "ok" and was not held back from the page. */
+bool tw_action_took_place(const cJSON *result);
 
 /* Hands over the image that an action asked to show. False if there is none. */
 bool tw_session_take_image(tw_session *session, tw_buf *image, const char **media_type);

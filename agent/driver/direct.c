@@ -5,7 +5,7 @@
 
 /* Driving begins with an agent's first use, or with the first action after a task or a flow. A look
  * at what those left behind begins nothing. */
-static tw_status prepare(tw_op *op, tw_agent *agent, bool acts)
+tw_status tw_agent_prepare_driving(tw_op *op, tw_agent *agent, bool acts)
 {
     tw_status rc = TW_OK;
 
@@ -43,7 +43,8 @@ tw_status tw_agent_observe(tw_op *op, tw_agent *agent, char **text)
 
     *text = NULL;
     agent = tw_agent_acting(op, agent);
-    if (!(rc = prepare(op, agent, false)) && !(rc = tw_session_observe(op, agent->session, &page)))
+    if (!(rc = tw_agent_prepare_driving(op, agent, false)) &&
+        !(rc = tw_session_observe(op, agent->session, &page)))
         rc = tw_str_set(op, text, page.text);
     tw_observation_clear(&page);
     return rc;
@@ -87,7 +88,7 @@ tw_status tw_agent_act_json(tw_op *op, tw_agent *agent, const cJSON *actions, cJ
         tw_registry_parse(op, tw_session_registry(agent->session), actions, NULL, &calls);
     if (rc)
         return tw_op_wrap(op, rc == TW_EFAILED ? TW_EUSAGE : rc, "actions");
-    if (!(rc = prepare(op, agent, true)))
+    if (!(rc = tw_agent_prepare_driving(op, agent, true)))
         rc = tw_multi_act(op, agent->session, calls, results);
     cJSON_Delete(calls);
     agent->driving_failed = rc || tw_actions_failed(*results);
@@ -129,7 +130,7 @@ tw_status tw_agent_cdp(tw_op *op, tw_agent *agent, const char *method, const cha
         return tw_op_wrap(op, rc, "parameters of %s", method);
     if (parsed && !cJSON_IsObject(parsed))
         rc = tw_op_fail(op, TW_EUSAGE, "the parameters of %s must be a JSON object", method);
-    else if (!(rc = prepare(op, agent, true)) &&
+    else if (!(rc = tw_agent_prepare_driving(op, agent, true)) &&
              !(rc = tw_session_context(op, agent->session, &context)) &&
              !(rc = tw_context_cdp(op, context, method, parsed, &result)) &&
              !(rc = tw_session_mask_json(op, agent->session, result)))

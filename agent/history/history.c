@@ -86,7 +86,7 @@ static void keep_additions(tw_history *history)
     tw_buf_truncate(said, said->size - cut);
 }
 
-static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *event)
+static tw_status begin_request(tw_op *op, tw_history *history, const cJSON *event)
 {
     const char *task = tw_json_string(event, "task", NULL);
     tw_buf lines = {0};
@@ -122,14 +122,37 @@ static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *eve
     return rc;
 }
 
+/* Forgets all but where the browser is and how the steps are numbered. Takes next over. */
+static void switch_to(tw_history *history, tw_history next)
+{
+    free(next.url);
+    next.url = history->url;
+    next.step = history->step;
+    history->url = NULL;
+    tw_history_clear(history);
+    *history = next;
+}
+
 /* A task within a flow knows nothing of the one before it. */
 static tw_status on_task_started(tw_op *op, tw_history *history, const cJSON *event)
 {
-    int step = history->step;
+    switch_to(history, (tw_history){0});
+    return begin_request(op, history, event);
+}
 
-    tw_history_clear(history);
-    history->step = step;
-    return on_run_started(op, history, event);
+static tw_status on_run_started(tw_op *op, tw_history *history, const cJSON *event)
+{
+    if (tw_json_bool(event, "one_step", false)) {
+        tw_history *shelved = malloc(sizeof *shelved);
+        if (!shelved)
+            return tw_op_nomem(op);
+        *shelved = *history;
+        *history = (tw_history){.url = shelved->url, .step = shelved->step, .shelved = shelved};
+        shelved->url = NULL;
+    } else if (tw_json_bool(event, "fresh", false)) {
+        switch_to(history, (tw_history){0});
+    }
+    return begin_request(op, history, event);
 }
 
 /* What the user says joins the request, where no summary can lose it. */
@@ -367,7 +390,14 @@ static tw_status on_compacted(tw_op *op, tw_history *history, const cJSON *event
 static tw_status on_run_finished(tw_op *op, tw_history *history, const cJSON *event)
 {
     const cJSON *result = tw_json_get(event, "result");
+    tw_history *shelved = history->shelved;
 
+    if (shelved) {
+        history->shelved = NULL;
+        switch_to(history, *shelved);
+        free(shelved);
+        return TW_OK;
+    }
     replace(&history->ending,
             tw_json("{stop_reason:%j, success:%j, question:%j}", tw_json_get(result, "stop_reason"),
                     tw_json_get(result, "success"), tw_json_get(result, "question")));
@@ -425,5 +455,8 @@ void tw_history_clear(tw_history *history)
     cJSON_Delete(history->unread);
     cJSON_Delete(history->plan);
     cJSON_Delete(history->ending);
+    if (history->shelved)
+        tw_history_clear(history->shelved);
+    free(history->shelved);
     *history = (tw_history){0};
 }

@@ -11,7 +11,7 @@ typedef struct {
 } tw_history_entry;
 
 /* Start with {0}. */
-typedef struct {
+typedef struct tw_history {
     char *task;          /* as it was given */
     tw_buf request;      /* the task, then the answers and instructions added to it */
     tw_buf said_earlier; /* the answers and instructions of the requests before this one */
@@ -32,6 +32,7 @@ typedef struct {
     cJSON *ending; /* {stop_reason, success, question} of the last run; NULL while one goes on */
     int step;      /* the latest that was begun */
     int notice_count;
+    struct tw_history *shelved; /* the history that goes on after a task of one step, or NULL */
 } tw_history;
 
 tw_status tw_history_add(tw_op *op, tw_history *history, const cJSON *event);

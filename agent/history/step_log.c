@@ -61,6 +61,8 @@ tw_status tw_step_log_add(tw_op *op, tw_step_log *log, const cJSON *event)
     const char *type = tw_json_string(event, "type", "");
     tw_status rc;
 
+    if (!strcmp(type, "run_started") && tw_json_bool(event, "fresh", false))
+        tw_step_log_clear(log);
     if (!strcmp(type, "step_started")) {
         if ((rc = close_step(op, log)))
             return rc;
@@ -92,6 +94,11 @@ void tw_step_log_write(tw_buf *out, const tw_step_log *log)
         tw_json_write(out, log->current);
     }
     tw_buf_putc(out, ']');
+}
+
+const char *tw_step_log_last(const tw_step_log *log)
+{
+    return log->count ? log->steps[(log->count - 1) % TW_STEP_LOG_SIZE] : "{}";
 }
 
 void tw_step_log_clear(tw_step_log *log)

@@ -15,4 +15,6 @@ typedef struct {
 tw_status tw_step_log_add(tw_op *op, tw_step_log *log, const cJSON *event);
 /* Appends a JSON array. */
 void tw_step_log_write(tw_buf *out, const tw_step_log *log);
+/* The JSON of the latest step that has ended. */
+const char *tw_step_log_last(const tw_step_log *log);
 void tw_step_log_clear(tw_step_log *log);

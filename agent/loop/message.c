@@ -96,6 +96,10 @@ static void write_step_info(tw_buf *out, tw_agent *agent)
     if (run->last_step)
         tw_buf_puts(out, "This is the last step: only done can run. Report what you have, with "
                          "success false unless the whole task is complete.\n");
+    else if (run->one_step)
+        tw_buf_puts(out, "This is the only step: give all the actions that carry out the request, "
+                         "and no done after them. Use done, with success false, only if the "
+                         "request cannot be carried out on this page.\n");
     else if (run->warned_of_budget)
         tw_buf_printf(out,
                       "Warning: most of the step budget is spent, with %d left after this one. "

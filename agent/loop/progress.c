@@ -113,9 +113,36 @@ static tw_status watch_for_loop(tw_op *op, tw_agent *agent, const tw_step *step,
     return TW_OK;
 }
 
+/* It worked if every action did. Nothing checks a `done`, since that could take another call. */
+static tw_status end_only_step(tw_op *op, const tw_step *step, const cJSON *done, tw_ending *ending)
+{
+    const cJSON *result;
+    tw_buf text = {0};
+
+    tw_buf_puts(&ending->error, step->failure.data);
+    cJSON_ArrayForEach(result, step->results) {
+        const char *said = tw_json_string(result, "text", "");
+        if (tw_json_is(result, "guard", "done"))
+            continue;
+        if (tw_action_took_place(result))
+            tw_buf_printf(&text, "%s%s", text.size ? "\n" : "", said);
+        else if (!ending->error.size)
+            tw_buf_printf(&ending->error, "%s did not run: %s", tw_json_string(result, "name", ""),
+                          said);
+    }
+    ending->reason = ending->error.size ? "error" : "done";
+    if (!ending->error.size && !text.failed)
+        ending->done =
+            done ? tw_json("%j", done) : tw_json("{success:true, text:%s}", tw_buf_text(&text));
+    tw_buf_clear(&text);
+    return ending->done || ending->error.size ? TW_OK : tw_op_nomem(op);
+}
+
 tw_status tw_step_check_progress(tw_op *op, tw_agent *agent, tw_step *step, tw_ending *ending)
 {
     const cJSON *done = find_done(step->results);
+    if (agent->run.one_step)
+        return end_only_step(op, step, done, ending);
     tw_status rc = done ? weigh_done(op, agent, step, done, ending) : TW_OK;
 
     if (!rc && agent->run.last_step)

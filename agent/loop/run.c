@@ -10,6 +10,13 @@ static tw_status refuse_while_stepping(tw_op *op, const tw_agent *agent)
     return TW_OK;
 }
 
+static tw_status check_task(tw_op *op, const char *task)
+{
+    if (tw_str_blank(task))
+        return tw_op_fail(op, TW_EUSAGE, "the task is empty; say what the agent should do");
+    return TW_OK;
+}
+
 /* Checks the model's options and key first, so that no browser is started for nothing. */
 static tw_status begin_task(tw_op *op, tw_agent *agent, const char *task, int max_steps,
                             tw_llm **llm)
@@ -19,9 +26,8 @@ static tw_status begin_task(tw_op *op, tw_agent *agent, const char *task, int ma
     int64_t now = tw_now_ms();
     tw_status rc;
 
-    if (tw_str_blank(task))
-        return tw_op_fail(op, TW_EUSAGE, "the task is empty; say what the agent should do");
-    if ((rc = refuse_while_stepping(op, agent)) || (rc = tw_session_llm(op, agent->session, llm)))
+    if ((rc = check_task(op, task)) || (rc = refuse_while_stepping(op, agent)) ||
+        (rc = tw_session_llm(op, agent->session, llm)))
         return rc;
     tw_agent_stop_subagents(agent); /* of a task that was left unfinished */
     agent->run = (tw_run){.started_ms = now, .deadline_ms = timeout_ms ? now + timeout_ms : 0};
@@ -31,25 +37,82 @@ static tw_status begin_task(tw_op *op, tw_agent *agent, const char *task, int ma
     return TW_OK;
 }
 
-static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, bool resumed)
+typedef enum { RUN_FOLLOW_UP, RUN_RESUMED, RUN_FRESH, RUN_ONE_STEP } run_kind;
+
+static tw_status begin_run(tw_op *op, tw_agent *agent, const char *task, run_kind kind)
 {
     const char *provider = tw_llm_choose(tw_session_config(agent->session)).provider;
     tw_llm *llm;
-    tw_status rc = begin_task(op, agent, task, 0, &llm);
+    tw_status rc = begin_task(op, agent, task, kind == RUN_ONE_STEP ? 1 : 0, &llm);
 
     if (rc)
         return rc;
-    rc = tw_agent_begin(op, agent, TW_AGENT_RUNNING,
-                        tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task, provider,
-                                tw_llm_model(llm), resumed));
+    cJSON *fields = tw_json("{task:%s, provider:%s, model:%s, resumed:%b}", task, provider,
+                            tw_llm_model(llm), kind == RUN_RESUMED);
+    const char *mark = kind == RUN_FRESH ? "fresh" : kind == RUN_ONE_STEP ? "one_step" : NULL;
+    if (mark && !cJSON_AddTrueToObject(fields, mark)) {
+        cJSON_Delete(fields);
+        return tw_op_nomem(op);
+    }
+    rc = tw_agent_begin(op, agent, TW_AGENT_RUNNING, fields);
     agent->run.active = !rc;
-    agent->run.is_fresh = !resumed;
+    agent->run.is_fresh = kind != RUN_RESUMED;
+    agent->run.one_step = kind == RUN_ONE_STEP;
     return rc;
+}
+
+/* *values gets the options alone, and *kind what "fresh" says. */
+static tw_status read_options(tw_op *op, const char *options, cJSON **values, run_kind *kind)
+{
+    tw_status rc = tw_json_parse_text(op, options ? options : "{}", values);
+
+    if (rc)
+        return tw_op_wrap(op, rc, "the task's options");
+    if (!cJSON_IsObject(*values))
+        return tw_op_fail(op, TW_EUSAGE, "the task's options must be a JSON object");
+    const cJSON *fresh = tw_json_get(*values, "fresh");
+    if (fresh && !cJSON_IsBool(fresh))
+        return tw_op_fail(op, TW_EUSAGE, "fresh must be true or false");
+    if (cJSON_IsTrue(fresh) && *kind == RUN_FOLLOW_UP)
+        *kind = RUN_FRESH;
+    cJSON_DeleteItemFromObjectCaseSensitive(*values, "fresh");
+    /* It gives no answer, so the agent's schema would only get in the way. */
+    return *kind == RUN_ONE_STEP ? tw_json_set(op, *values, "output-schema", tw_json("''")) : TW_OK;
+}
+
+static tw_status start(tw_op *op, tw_agent *agent, const char *task, const char *options,
+                       run_kind kind)
+{
+    cJSON *values = NULL;
+    tw_op quiet;
+    tw_status rc = refuse_while_stepping(op, agent);
+
+    if (!rc && !(rc = check_task(op, task)) && !(rc = read_options(op, options, &values, &kind))) {
+        tw_op_init(&quiet, NULL, 0);
+        if ((rc = tw_agent_drop_task(op, agent)) ||
+            (rc = tw_session_set_task_options(op, agent->session, values)) ||
+            (rc = begin_run(op, agent, task, kind)))
+            tw_agent_drop_task(&quiet, agent);
+    }
+    cJSON_Delete(values);
+    return rc;
+}
+
+tw_status tw_agent_start_with(tw_op *op, tw_agent *agent, const char *task, const char *options)
+{
+    return start(op, agent, task, options, RUN_FOLLOW_UP);
 }
 
 tw_status tw_agent_start(tw_op *op, tw_agent *agent, const char *task)
 {
-    return begin_run(op, agent, task, false);
+    return tw_agent_start_with(op, agent, task, NULL);
+}
+
+tw_status tw_agent_drop_task(tw_op *op, tw_agent *agent)
+{
+    tw_agent_stop_subagents(agent);
+    agent->run.active = false;
+    return tw_session_set_task_options(op, agent->session, NULL);
 }
 
 /* Gives the ending of a step that failed, and the status that the caller sees. The run's own
@@ -117,6 +180,23 @@ static cJSON *result_fields(const tw_agent *agent, const tw_ending *ending)
     return fields;
 }
 
+/* The hook may use the page, as a handler may, so no subagent's handler runs beside it. */
+static tw_status call_step_hook(tw_op *op, tw_agent *agent)
+{
+    if (agent->is_subagent || !tw_session_has_hook(agent->session, TW_HOOK_STEP))
+        return TW_OK;
+    cJSON *request = NULL;
+    tw_buf ignored = {0};
+    tw_custom_actions_hold(op, agent, true);
+    tw_status rc = tw_json_parse_text(op, tw_step_log_last(&agent->step_log), &request);
+    if (!rc)
+        rc = tw_session_call_hook(op, agent->session, TW_HOOK_STEP, request, &ignored);
+    tw_custom_actions_hold(op, agent, false);
+    tw_buf_clear(&ignored);
+    cJSON_Delete(request);
+    return rc;
+}
+
 /* Takes a step. If it ends the task, the run is no longer active, and *fields has the result unless
  * memory ran out. */
 static tw_status advance(tw_op *op, tw_agent *agent, cJSON **fields)
@@ -129,8 +209,8 @@ static tw_status advance(tw_op *op, tw_agent *agent, cJSON **fields)
     limited.deadline_ms = agent->run.deadline_ms;
     tw_status rc = agent->run.is_fresh ? tw_reuse_replay(&limited, agent, &ending) : TW_OK;
     agent->run.is_fresh = false;
-    if (!rc && !ending.reason)
-        rc = tw_step_take(&limited, agent, &ending);
+    if (!rc && !ending.reason && !(rc = tw_step_take(&limited, agent, &ending)))
+        rc = call_step_hook(&limited, agent);
     if (tw_op_adopt(op, &limited, rc))
         rc = explain(op, agent, rc, &ending);
     agent->run.active = !ending.reason;
@@ -156,6 +236,8 @@ static tw_status step(tw_op *op, tw_agent *agent, tw_result **out)
     if (!agent->run.active) {
         tw_op_init(&closing, op, 0);
         tw_status closed = tw_agent_end(&closing, agent, fields, out);
+        rc = rc ? rc : tw_op_adopt(op, &closing, closed);
+        closed = tw_agent_drop_task(&closing, agent);
         rc = rc ? rc : tw_op_adopt(op, &closing, closed);
     }
     agent->stepping = false;
@@ -208,11 +290,32 @@ static tw_status step_to_the_end(tw_op *op, tw_agent *agent, tw_result **out)
     return rc;
 }
 
-tw_status tw_agent_run(tw_op *op, tw_agent *agent, const char *task, tw_result **out)
+tw_status tw_agent_run_with(tw_op *op, tw_agent *agent, const char *task, const char *options,
+                            tw_result **out)
 {
     *out = NULL;
-    tw_status rc = tw_agent_start(op, agent, task);
+    tw_status rc = tw_agent_start_with(op, agent, task, options);
     return rc ? rc : step_to_the_end(op, agent, out);
+}
+
+tw_status tw_agent_run(tw_op *op, tw_agent *agent, const char *task, tw_result **out)
+{
+    return tw_agent_run_with(op, agent, task, NULL, out);
+}
+
+tw_status tw_agent_act_in_words(tw_op *op, tw_agent *agent, const char *instruction,
+                                const char *options, tw_result **out)
+{
+    *out = NULL;
+    if (agent->run.active)
+        return tw_op_fail(op, TW_EUSAGE,
+                          "an instruction in words cannot run while a task is under way; finish "
+                          "the task, or instruct it");
+    tw_status rc = start(op, agent, instruction, options, RUN_ONE_STEP);
+    if (rc || (rc = step_to_the_end(op, agent, out)) || tw_result_success(*out))
+        return rc;
+    return tw_op_fail(op, TW_EFAILED, "the instruction was not carried out: %s",
+                      tw_json_string(tw_result_fields(*out), "error", tw_result_text(*out)));
 }
 
 /* Takes up the same task again; text answers its question or adds to it. */
@@ -222,7 +325,7 @@ static tw_status resume_task(tw_op *op, tw_agent *agent, const char *text)
     /* Both are copied first, since the start of a run changes the history. */
     cJSON *instruction = tw_json("{text:%s, question:%s}", text, question);
     char *task = tw_format("%s", agent->history.task);
-    tw_status rc = instruction && task ? begin_run(op, agent, task, true) : tw_op_nomem(op);
+    tw_status rc = instruction && task ? begin_run(op, agent, task, RUN_RESUMED) : tw_op_nomem(op);
 
     tw_string_free(task);
     if (!rc && text)

@@ -73,5 +73,6 @@ tw_status tw_agent_open_start_page(tw_op *op, tw_agent *agent)
         return tw_session_open_start_url(op, agent->session);
     agent->start_page_opened = true;
     /* An embedder that has been driving the browser has chosen the page already. */
-    return agent->history.url ? TW_OK : open_url_in_task(op, agent);
+    bool is_chosen = agent->history.url || tw_session_started_page(agent->session);
+    return is_chosen ? TW_OK : open_url_in_task(op, agent);
 }

@@ -43,12 +43,12 @@ static tw_status begin(tw_op *op, tw_agent *agent, tw_step *step)
 
     run->steps++;
     run->step_usage = (tw_usage){0};
-    run->last_step = !left || tw_agent_failed_too_often(agent);
+    run->last_step = !run->one_step && (!left || tw_agent_failed_too_often(agent));
     step->only = run->last_step ? "done" : NULL;
     tw_session_set_step(agent->session, number);
     tw_status rc = tw_session_emit(op, agent->session, "step_started",
                                    tw_json("{max_steps:%d}", number + left));
-    if (rc || run->last_step || run->warned_of_budget || spent * 4 < budget * 3)
+    if (rc || !left || run->last_step || run->warned_of_budget || spent * 4 < budget * 3)
         return rc;
     run->warned_of_budget = true;
     return tw_agent_notify(op, agent, "budget", "%d of %d steps are spent.", spent, budget);

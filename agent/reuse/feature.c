@@ -34,7 +34,6 @@ typedef struct {
 typedef struct {
     tw_session *session;
     cJSON *request; /* for the next task */
-    bool offers_judged;
     reusing task;
 } reuse;
 
@@ -167,6 +166,9 @@ static tw_status begin_recording(tw_op *op, tw_agent *agent, reusing *task)
     const tw_config *config = tw_session_config(agent->session);
     cJSON *schema = NULL;
     tw_status rc = tw_output_schema_read(op, config, &schema);
+    /* One step's flow must not pass for that of a whole task in the same words. */
+    if (!rc && agent->run.one_step && !(schema = tw_json("'one step'")))
+        rc = tw_op_nomem(op);
     task->asked = tw_json("{task:%s, vars:%o, schema:%j}", agent->history.task,
                           tw_config_pairs(config, "var"), schema);
     cJSON_Delete(schema);
@@ -276,7 +278,7 @@ static tw_status add_judged_parameter(tw_op *op, tw_registry *registry)
     size_t position = 0;
     while ((entry = tw_registry_at(registry, position)) && !entry->traits.ends_run)
         position++;
-    if (!entry)
+    if (!entry || tw_json_at(entry->schema, "properties.judged"))
         return TW_OK;
     tw_action done = *entry;
     cJSON *schema = tw_json("%j", entry->schema);
@@ -318,9 +320,7 @@ tw_status tw_reuse_replay(tw_op *op, tw_agent *agent, tw_ending *ending)
     if (!tw_json_bool(task->request, "reuse",
                       tw_config_flag(tw_session_config(agent->session), "reuse")))
         return TW_OK;
-    tw_status rc =
-        self->offers_judged ? TW_OK : add_judged_parameter(op, tw_session_registry(agent->session));
-    self->offers_judged = !rc;
+    tw_status rc = add_judged_parameter(op, tw_session_registry(agent->session));
     if (rc || (rc = begin_recording(op, agent, task)) ||
         (rc = tw_agent_open_start_page(op, agent)) || (rc = note_site(op, self)) ||
         (rc = find_flow(op, agent, task)) || !task->flow ||

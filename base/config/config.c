@@ -174,8 +174,10 @@ cJSON *tw_config_export(const tw_config *config)
     tw_op op = {0};
     char *folder = getcwd(NULL, 0);
     cJSON *values = cJSON_Duplicate(config->layers[TW_LAYER_LOADED], true);
-    bool good = values &&
-                !tw_json_merge(&op, values, cJSON_Duplicate(config->layers[TW_LAYER_GIVEN], true));
+    bool good =
+        values &&
+        !tw_json_merge(&op, values, cJSON_Duplicate(config->layers[TW_LAYER_GIVEN], true)) &&
+        !tw_json_merge(&op, values, cJSON_Duplicate(config->layers[TW_LAYER_TASK], true));
     for (cJSON *value = good ? values->child : NULL, *next; value && good; value = next) {
         next = value->next;
         const tw_option *option = tw_option_find(value->string);

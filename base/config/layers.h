@@ -4,7 +4,13 @@
 #include "base/config.h"
 
 /* The first layer that has an option decides it. */
-typedef enum { TW_LAYER_GIVEN, TW_LAYER_LOADED, TW_LAYER_DEFAULTS, TW_LAYER_COUNT } tw_layer;
+typedef enum {
+    TW_LAYER_TASK,
+    TW_LAYER_GIVEN,
+    TW_LAYER_LOADED,
+    TW_LAYER_DEFAULTS,
+    TW_LAYER_COUNT
+} tw_layer;
 
 struct tw_config {
     cJSON *layers[TW_LAYER_COUNT];

@@ -1,11 +1,11 @@
 #include "base/option.h"
 
 static const tw_option options[] = {
-    {"max-steps", TW_OPTION_INTEGER, "N", "100", .min = 1, .max = 1000000,
+    {"max-steps", TW_OPTION_INTEGER, "N", "100", .min = 1, .max = 1000000, .per_task = true,
      .help = "The most steps for a task; the last one can only finish."},
-    {"max-failures", TW_OPTION_INTEGER, "N", "5", .min = 1, .max = 1000000,
+    {"max-failures", TW_OPTION_INTEGER, "N", "5", .min = 1, .max = 1000000, .per_task = true,
      .help = "Give up after this many failed steps in a row."},
-    {"timeout", TW_OPTION_DURATION, "TIME",
+    {"timeout", TW_OPTION_DURATION, "TIME", .per_task = true,
      .help = "Stop a task after this long, with its partial result; 0 for no limit."},
     {"grounding", TW_OPTION_CHOICE, "flag|strict|off", "flag",
      .help = "List the answer's numbers, emails and URLs that were never seen; strict also fails."},

@@ -12,11 +12,12 @@ static tw_status check_variable(tw_op *op, const char *pair)
 
 static const tw_option options[] = {
     {"var", TW_OPTION_PAIR, "NAME=VALUE", .repeats = true, .check = check_variable,
+     .per_task = true,
      .help =
          "Set a flow's variable; in a run that is saved or reused, the value becomes a parameter."},
     {"save-flow", TW_OPTION_PATH, "FILE",
      .help = "Write the actions that ran as a flow, which replays with no model."},
-    {"reuse", TW_OPTION_FLAG,
+    {"reuse", TW_OPTION_FLAG, .per_task = true,
      .help = "Keep a task's first success as a flow, and replay that in place of the model."},
     {"heal", TW_OPTION_FLAG,
      .help = "In a replay, hand a step whose target is lost to the model, and show the change."},

@@ -42,9 +42,9 @@ static const tw_option options[] = {
      .help = "The model's window, where its name does not tell."},
     {"prices", TW_OPTION_PATH, "FILE",
      .help = "A JSON file of dollars per million tokens, which beats the built-in prices."},
-    {"max-cost", TW_OPTION_NUMBER, "DOLLARS",
+    {"max-cost", TW_OPTION_NUMBER, "DOLLARS", .per_task = true,
      .help = "Stop once the model has cost this much; 0 for no limit."},
-    {"max-tokens", TW_OPTION_INTEGER, "N",
+    {"max-tokens", TW_OPTION_INTEGER, "N", .per_task = true,
      .help = "Stop once the model has read and written this many tokens; 0 for no limit."},
     {0},
 };

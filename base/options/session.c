@@ -49,6 +49,7 @@ const tw_option_group tw_options_session = {
             {.name = "output-schema",
              .type = TW_OPTION_PATH,
              .argument = "FILE",
+             .per_task = true,
              .help = "Return the answer as data that fits this JSON Schema."},
             {0},
         },

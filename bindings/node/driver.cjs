@@ -6,11 +6,13 @@ const { AsyncLocalStorage, AsyncResource } = require("node:async_hooks");
 const { sharedSide } = require("./browser.cjs");
 const { ActionError, TabwrightError } = require("./errors.cjs");
 const { Worker } = require("./native.cjs");
+const { validated } = require("./schemas.cjs");
+const { parseResult, respellParameters } = require("./spelling.cjs");
 
 /** In the order of tw_hook. Actions are numbered on from there. */
-const HOOKS = ["onEvent", "onModel", "onApproval", "onQuestion", "beforePromptBuild"];
-const [EVENT, APPROVAL] = [HOOKS.indexOf("onEvent"), HOOKS.indexOf("onApproval")];
-const RUNS = ["run", "start", "step", "resume", "replay"];
+const HOOKS = ["onEvent", "onModel", "onApproval", "onQuestion", "beforePromptBuild", "onStep"];
+const [EVENT, APPROVAL, STEP] = ["onEvent", "onApproval", "onStep"].map((name) => HOOKS.indexOf(name));
+const RUNS = ["run", "start", "actInWords", "step", "resume", "replay"];
 
 /** An outermost call. */
 class Call {
@@ -18,7 +20,7 @@ class Call {
   controller = new AbortController();
   /** Callbacks run in the caller's async context. */
   context = new AsyncResource("tabwright");
-  /** Actions under way, and the calls that they made. @type {{isAction: boolean}[]} */
+  /** Actions and step hooks under way, and the calls that they made. @type {{mayCall: boolean}[]} */
   nesting = [];
   /** What a callback threw. @type {{error: unknown} | undefined} */
   thrown;
@@ -58,6 +60,8 @@ class Driver {
   #instructions = [];
   /** What subagents have brought up between steps, for the next call. @type {((call: Call) => void)[]} */
   #held = [];
+  /** The agent's outputSchema, and that of the latest task. @type {{own: unknown, task?: unknown}} */
+  #schemas;
   #opened = false;
   #paused = false;
   /** @type {Call | undefined} */
@@ -76,7 +80,9 @@ class Driver {
     const own = Object.entries(options).filter(
       ([name, value]) => value != null && !HOOKS.includes(name) && !(name === "browser" && this.#browser),
     );
-    this.#worker = new Worker({ ...this.#browser?.options, ...Object.fromEntries(own) }, (...request) => {
+    const all = { ...this.#browser?.options, ...Object.fromEntries(own) };
+    this.#schemas = { own: all.outputSchema };
+    this.#worker = new Worker(all, (...request) => {
       this.#withCall((call) => call.context.runInAsyncScope(() => this.#serve(call, ...request)));
     });
     this.#browser?.agents.add(this);
@@ -110,16 +116,17 @@ class Driver {
   /**
    * @param {Verb} verb
    * @param {(string | undefined)[]} texts
-   * @param {{signal?: AbortSignal, listener?: Call["listener"]}} options
+   * @param {{signal?: AbortSignal, listener?: Call["listener"], schema?: unknown}} options
+   * @returns {Promise<any>} A run's result, if it has ended; of other calls, the text.
    */
-  async call(verb, texts, { signal, listener }) {
+  async call(verb, texts, { signal, listener, schema }) {
     const action = insideAction.getStore();
     if (action?.driver === this) action.call.requireWanted();
     this.#requireOpen();
     const outer = this.#call;
-    if (outer && (RUNS.includes(verb) || !outer.nesting.at(-1)?.isAction)) {
+    if (outer && (RUNS.includes(verb) || !outer.nesting.at(-1)?.mayCall)) {
       throw new TabwrightError(
-        "the agent is busy: it takes one call at a time, and only its actions may observe or act during a run. " +
+        "the agent is busy: it takes one call at a time, and only its actions and onStep may use the page during a run. " +
           "To work in parallel, give several agents one Browser",
         "usage",
       );
@@ -130,6 +137,7 @@ class Driver {
     signal?.addEventListener("abort", abort);
     try {
       if (outer) return await this.#nested(call, verb, texts);
+      if (RUNS.includes(verb) && verb !== "step") this.#schemas.task = schema;
       return await (call.ended = this.#outermost(call, verb, texts));
     } catch (error) {
       if (error instanceof TabwrightError && error.code === "cancelled" && signal?.aborted) error.cause = signal.reason;
@@ -155,7 +163,7 @@ class Driver {
       const job = this.#worker.submit(verb, { texts });
       for (const work of this.#held.splice(0)) work(call);
       output = await job;
-      if (isRun && output) this.lastResult = JSON.parse(output);
+      if (isRun) output = output ? await this.#keepResult(parseResult(output)) : undefined;
     } catch (error) {
       if (isRun && error instanceof TabwrightError && error.result) this.lastResult = error.result;
       if (!call.thrown) throw error;
@@ -163,7 +171,15 @@ class Driver {
       this.#call = undefined;
     }
     if (call.thrown) throw call.thrown.error;
-    return /** @type {string} */ (output);
+    return output;
+  }
+
+  /** @param {api.Result} result */
+  async #keepResult(result) {
+    const schema = this.#schemas.task ?? this.#schemas.own;
+    const refuse = (/** @type {string} */ faults) => new TabwrightError(faults, "failed", result);
+    if ("data" in result) result.data = await validated(schema, result.data, "data", refuse);
+    return (this.lastResult = result);
   }
 
   /**
@@ -172,7 +188,7 @@ class Driver {
    * @param {(string | undefined)[]} texts
    */
   async #nested(call, verb, texts) {
-    const frame = { isAction: false };
+    const frame = { mayCall: false };
     call.requireWanted();
     call.nesting.push(frame);
     try {
@@ -199,7 +215,8 @@ class Driver {
       await this.#worker
         .submit(definition ? "addAction" : "addHook", { callback, texts: [JSON.stringify(definition)] })
         .catch((error) => {
-          throw definition ? new TabwrightError(`${definition.name}: ${error.message}`, error.code) : error;
+          const message = respellParameters(error.message, ["terminates_sequence"]);
+          throw definition ? new TabwrightError(`${definition.name}: ${message}`, error.code) : error;
         });
     }
   }
@@ -219,15 +236,16 @@ class Driver {
    */
   async #serve(call, request, number, payload) {
     if (call.controller.signal.aborted) return this.#worker.answer(request, true, "interrupted");
-    const frame = { isAction: number >= HOOKS.length };
+    const isAction = number >= HOOKS.length;
+    const frame = { mayCall: isAction || number === STEP };
     const invoke = () => this.#callbacks[number]?.(JSON.parse(payload), { signal: call.controller.signal });
     try {
-      if (frame.isAction) call.nesting.push(frame);
-      const value = await (frame.isAction ? insideAction.run({ driver: this, call }, invoke) : invoke());
+      if (frame.mayCall) call.nesting.push(frame);
+      const value = await (frame.mayCall ? insideAction.run({ driver: this, call }, invoke) : invoke());
       if (number === EVENT) await call.listener?.(JSON.parse(payload));
       this.#worker.answer(request, false, answerText(number, value));
     } catch (error) {
-      if (frame.isAction && error instanceof ActionError) return this.#worker.answer(request, true, error.message);
+      if (isAction && error instanceof ActionError) return this.#worker.answer(request, true, error.message);
       if (call.controller.signal.aborted) return;
       // A subagent's callback can outlast the step in which it began.
       this.#withCall((current) => {
@@ -235,7 +253,7 @@ class Driver {
         this.#giveUp(current, error);
       });
     } finally {
-      if (frame.isAction) call.nesting.splice(call.nesting.indexOf(frame), 1);
+      if (frame.mayCall) call.nesting.splice(call.nesting.indexOf(frame), 1);
     }
   }
 
@@ -266,7 +284,7 @@ class Driver {
  * @param {unknown} value
  */
 function answerText(callback, value) {
-  if (value == null || callback === EVENT) return "";
+  if (value == null || callback === EVENT || callback === STEP) return "";
   if (typeof value === "string") return value;
   if (callback === APPROVAL) return value === true ? "yes" : "no";
   return JSON.stringify(value) ?? "";

@@ -5,11 +5,13 @@ const os = require("node:os");
 const { builtFile } = require("./built.cjs");
 const { TabwrightError } = require("./errors.cjs");
 const { checkPath, settings } = require("./options.cjs");
+const { parseResult, respell } = require("./spelling.cjs");
 
 /** In the order of worker.h. */
 const VERBS = /** @type {const} */ ([
   ...["load", "launch", "open", "addHook", "addAction"],
-  ...["run", "start", "step", "resume", "replay", "observe", "act", "cdp", "history", "close"],
+  ...["run", "start", "actInWords", "step", "resume", "replay"],
+  ...["observe", "act", "call", "read", "cdp", "history", "close"],
 ]);
 /** In the order of tw_status, from 1. @type {api.ErrorCode[]} */
 const CODES = ["failed", "usage", "model", "browser", "waiting", "cancelled", "timeout", "blocked", "limit", "io", "memory"];
@@ -53,7 +55,7 @@ class Worker {
       this.#handle = addon.create(given, listen);
     } catch (error) {
       const { message, code = "memory" } = /** @type {TabwrightError} */ (error);
-      throw new TabwrightError(message, code);
+      throw new TabwrightError(respell(message), code);
     }
   }
 
@@ -67,7 +69,9 @@ class Worker {
       addon.submit(this.#handle, VERBS.indexOf(verb), texts[0], texts[1], callback, browser && browser.#handle);
       addon.keepAlive(this.#handle, true);
       this.#jobs.push((status, text, error) => {
-        if (status) reject(new TabwrightError(error, CODES[status - 1], text ? JSON.parse(text) : undefined));
+        // The config file and the variables have their own spelling.
+        const message = verb === "load" ? error : respell(error);
+        if (status) reject(new TabwrightError(message, CODES[status - 1], text ? parseResult(text) : undefined));
         else resolve(text);
       });
     });

@@ -2,6 +2,8 @@
 "use strict";
 const { fileURLToPath } = require("node:url");
 const { TabwrightError } = require("./errors.cjs");
+const { jsonSchema } = require("./schemas.cjs");
+const { joined } = require("./spelling.cjs");
 
 /** @param {unknown} text */
 function checkText(text) {
@@ -16,35 +18,24 @@ function checkPath(path) {
 }
 
 /**
- * Refuses a validator such as Zod's, whose own fields would pass for a schema that allows anything.
- * @param {object} schema
- */
-function jsonSchema(schema) {
-  if ("~standard" in schema && Object.getPrototypeOf(schema) !== Object.prototype) {
-    throw new TypeError("expected a JSON Schema; convert it first, as with z.toJSONSchema()");
-  }
-  return schema;
-}
-
-/**
  * The value as it would be typed after the flag, once for each use of the flag.
- * @param {string} name
+ * @param {string} key
  * @param {unknown} value
  * @returns {string[]}
  */
-function spell(name, value) {
+function spell(key, value) {
   if (value == null) return [];
   if (typeof value === "boolean") return [value ? "on" : "off"];
   if (typeof value === "string" || typeof value === "number") return [String(value)];
-  if (value instanceof URL) return [value.protocol === "file:" && name !== "url" ? fileURLToPath(value) : value.href];
-  if (Array.isArray(value) || value instanceof Set) return [...value].flatMap((item) => spell(name, item));
-  if (name === "output-schema") return [JSON.stringify(jsonSchema(value))];
+  if (value instanceof URL) return [value.protocol === "file:" && key !== "url" ? fileURLToPath(value) : value.href];
+  if (Array.isArray(value) || value instanceof Set) return [...value].flatMap((item) => spell(key, item));
+  if (joined(key, "-") === "output-schema") return [JSON.stringify(jsonSchema(value))];
   if (Object.prototype.toString.call(value) !== "[object Object]") {
-    throw new TypeError(`the option ${name} takes a string, number, boolean, array or plain object`);
+    throw new TypeError(`the option ${key} takes a string, number, boolean, array or plain object`);
   }
   return Object.entries(value)
     .filter(([, member]) => member !== undefined)
-    .map(([key, member]) => `${key}=${typeof member === "string" ? member : JSON.stringify(member)}`);
+    .map(([name, member]) => `${name}=${typeof member === "string" ? member : JSON.stringify(member)}`);
 }
 
 /**
@@ -53,8 +44,8 @@ function spell(name, value) {
  */
 function settings(options) {
   return Object.entries(options).flatMap(([key, value]) => {
-    const name = key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-    const texts = spell(name, value);
+    const name = joined(key, "-");
+    const texts = spell(key, value);
     if (key === "allowDomain" && value != null && !texts.length) {
       throw new TabwrightError("allowDomain is empty; to allow every site, leave it out", "usage");
     }
@@ -62,4 +53,13 @@ function settings(options) {
   });
 }
 
-module.exports = { checkPath, checkText, jsonSchema, settings };
+/**
+ * One task's options, as tw_agent_run_with() takes them.
+ * @param {Record<string, unknown>} options
+ */
+function taskOptions({ fresh = false, ...options }) {
+  const given = Object.entries(options).map(([key, value]) => [joined(key, "-"), spell(key, value).map(checkText)]);
+  return JSON.stringify({ fresh, ...Object.fromEntries(given.filter(([, texts]) => texts.length)) });
+}
+
+module.exports = { checkPath, checkText, settings, taskOptions };

@@ -1,19 +1,68 @@
 /// <reference lib="esnext.disposable" />
+import type { BuiltInActions, Flags, Locator, Steps, TaskFlags } from "./generated";
+
+export type { Locator, Steps };
 
 export const version: string;
 
 /** Every option of the command line: --max-steps is maxSteps. A duration is "500ms", "5m" or a number of seconds. */
-export interface Options {
+export interface Options extends Flags {
   /** A YAML file to read in place of the user's own, or false for no file and no TABWRIGHT_ variables. */
   config?: string | URL | false;
-  url?: string | URL;
-  provider?: string;
-  model?: string;
-  maxSteps?: number;
-  timeout?: string | number;
-  headed?: boolean;
-  allowDomain?: string | readonly string[];
-  [option: string]: unknown;
+  /** The path of the browser to start. */
+  browser?: string | URL;
+  outputSchema?: Schema | string | URL;
+}
+
+/** Options that hold for one task. */
+export interface TaskOptions<Data = any> extends TaskFlags, CallOptions {
+  /** Starts on the same tabs, with none of the history. */
+  fresh?: boolean;
+  /** A schema for the result's data, or the path of one. */
+  outputSchema?: Schema<Data> | string | URL;
+}
+
+/** A Standard Schema, such as Zod's. */
+export interface Validator<Output = any> {
+  readonly "~standard": { readonly types?: { readonly output: Output } | undefined };
+}
+
+/** A validator, or a JSON Schema. */
+export type Schema<Output = any> = Validator<Output> | object;
+
+export type Words = string | RegExp | { contains: string } | { matches: string };
+
+/** An element: by its name, by more that tells it from others, by its index, or as all() found it. */
+export type Target = Words | Locator | number | Match;
+
+export interface Match {
+  index: number;
+  role: string;
+  name: string;
+  text: string;
+  enabled: boolean;
+  checked?: boolean;
+  href?: string;
+  row?: string;
+}
+
+/** The parameters of each action. To give act() one of your own, add it with `declare module "tabwright"`. */
+export interface Actions extends BuiltInActions {}
+
+export type Action = Partial<Actions>;
+
+/** What became of one action. */
+export interface Outcome extends Json {
+  name: string;
+  status: "ok" | "failed" | "skipped";
+  text: string;
+  content?: string;
+  effect?: Json & { surprises?: { kind: string; text: string }[] };
+}
+
+export interface ExtractOptions extends CallOptions {
+  /** Shows the model the addresses of links. */
+  links?: boolean;
 }
 
 type Awaitable<T> = T | PromiseLike<T>;
@@ -21,11 +70,13 @@ type Awaitable<T> = T | PromiseLike<T>;
 /** signal is aborted when the run is given up and the answer is no longer wanted. */
 export type Callback<Request, Answer> = (request: Request, context: { signal: AbortSignal }) => Awaitable<Answer>;
 
-export interface AgentOptions extends Options {
+export interface AgentOptions<Data = any> extends Omit<Options, "browser"> {
   /** A browser to share, or the path of the one to start. */
-  browser?: Browser | string;
-  /** A JSON Schema for the result's data, or the path of one. */
-  outputSchema?: object | string;
+  browser?: Browser | string | URL;
+  /** A schema for the result's data, or the path of one. */
+  outputSchema?: Schema<Data> | string | URL;
+  /** Gets each step as history() has it, once it has ended. It may read the page, and act. */
+  onStep?: Callback<Json, unknown>;
   onEvent?: Callback<Event, unknown>;
   /** Stands in for the provider. An object is sent on as JSON. */
   onModel?: Callback<ModelRequest, string | object>;
@@ -64,11 +115,11 @@ export interface Result<Data = any> extends Json {
   run_id: string;
 }
 
-export interface ActionDefinition {
+export interface ActionDefinition<Parameters = any> {
   name: string;
   description: string;
-  /** A JSON Schema of type "object". */
-  parameters?: object;
+  /** A schema of an object. */
+  parameters?: Schema<Parameters>;
   /** Drops the actions that are queued after it. */
   terminatesSequence?: boolean;
   /** Offers it only on these sites. */
@@ -79,17 +130,20 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+/** Each action is a method, which rejects unless the action takes place. */
+export interface Agent<Data = any> extends Steps {}
+
 /** An agent with its own tabs, cookies and workspace. Nothing starts until its first call. */
 export class Agent<Data = any> {
-  constructor(options?: AgentOptions);
+  constructor(options?: AgentOptions<Data>);
   /** The result of the latest run, also of one that was interrupted. */
   readonly lastResult: Result<Data> | undefined;
-  /** Runs a task to its end. A later task is a follow-up, with the same history and tabs. */
-  run(task: string, options?: CallOptions): Promise<Result<Data>>;
+  /** Runs a task to its end. It is a follow-up on the same tabs, with the same history unless it is fresh. */
+  run<Own = Data>(task: string, options?: TaskOptions<Own>): Promise<Result<Own>>;
   /** Runs a task and yields its events. Leaving the loop cancels it; the result is in lastResult. */
-  stream(task: string, options?: CallOptions): AsyncGenerator<Event, void, undefined>;
+  stream(task: string, options?: TaskOptions): AsyncGenerator<Event, void, undefined>;
   /** Begins a task that step() then carries out. */
-  start(task: string, options?: CallOptions): Promise<void>;
+  start(task: string, options?: TaskOptions): Promise<void>;
   /** Takes one step of the task that start() began. Gives the result if that ends it. */
   step(options?: CallOptions): Promise<Result<Data> | undefined>;
   /** Goes on with a run from the journal, by default the last. text is a follow-up, or the answer to its question. */
@@ -99,13 +153,31 @@ export class Agent<Data = any> {
   /** The page as the model would see it. */
   observe(options?: CallOptions): Promise<string>;
   /** Runs actions such as {click: {index: 3}}, and tells what became of each. */
-  act(actions: Json | readonly Json[], options?: CallOptions): Promise<Json[]>;
+  act(actions: Action | readonly Action[], options?: CallOptions): Promise<Outcome[]>;
+  /** Carries out one instruction in words, with one model call. Rejects if that fails. */
+  act(instruction: string, options?: TaskFlags & CallOptions): Promise<Result<undefined>>;
+  /** Runs any action by its name, one of your own too. Rejects unless it takes place. */
+  call(action: string, params?: Json, options?: CallOptions): Promise<Outcome>;
+  /** An element's text, a field's value, or with no target the page's text. */
+  text(target?: Target, options?: CallOptions): Promise<string>;
+  /** Whether anything matches now. */
+  exists(target: Target, options?: CallOptions): Promise<boolean>;
+  /** Each element that matches now. */
+  all(target: Words | Locator, options?: CallOptions): Promise<Match[]>;
+  /** A table's rows, keyed by column title, or each as the schema gives it back. */
+  rows<Row = Record<string, string>>(target?: Target, options?: CallOptions & { schema?: Validator<Row> }): Promise<Row[]>;
+  /** What is in view, as a PNG in a Buffer. */
+  screenshot(options?: CallOptions): Promise<Uint8Array>;
+  /** Has the model read the page. */
+  extract(prompt: string, schema?: undefined, options?: ExtractOptions): Promise<string>;
+  /** Has the model read the page. Rejects unless its answer fits the schema. */
+  extract<Output = any>(prompt: string, schema: Schema<Output>, options?: ExtractOptions): Promise<Output>;
   /** Sends one CDP command to the focused tab. */
   cdp(method: string, params?: Json, options?: CallOptions): Promise<Json>;
   /** The steps so far. */
   history(): Promise<Json[]>;
   /** Offers a function to the model, which is told what it returns. */
-  action<Parameters = Json>(definition: ActionDefinition, handler: Callback<Parameters, unknown>): void;
+  action<Parameters = Json>(definition: ActionDefinition<Parameters>, handler: Callback<Parameters, unknown>): void;
   /** Holds the run before its next model call or action, or with false lets it go on. */
   pause(paused?: boolean): void;
   /** Adds an instruction that the model reads at its next step. */

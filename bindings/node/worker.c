@@ -99,9 +99,11 @@ static tw_status perform(worker *self, tw_op *op, const worker_job *job, tw_resu
     case VERB_ADD_ACTION:
         return add_callback(self, op, job);
     case VERB_RUN:
-        return tw_agent_run(op, self->agent, job->text[0], result);
+        return tw_agent_run_with(op, self->agent, job->text[0], job->text[1], result);
     case VERB_START:
-        return tw_agent_start(op, self->agent, job->text[0]);
+        return tw_agent_start_with(op, self->agent, job->text[0], job->text[1]);
+    case VERB_ACT_IN_WORDS:
+        return tw_agent_act_in_words(op, self->agent, job->text[0], job->text[1], result);
     case VERB_STEP:
         return tw_agent_step(op, self->agent, result);
     case VERB_RESUME:
@@ -112,6 +114,10 @@ static tw_status perform(worker *self, tw_op *op, const worker_job *job, tw_resu
         return tw_agent_observe(op, self->agent, output);
     case VERB_ACT:
         return tw_agent_act(op, self->agent, job->text[0], output);
+    case VERB_CALL:
+        return tw_agent_call(op, self->agent, job->text[0], job->text[1], output);
+    case VERB_READ:
+        return tw_agent_read(op, self->agent, job->text[0], job->text[1], output);
     case VERB_CDP:
         return tw_agent_cdp(op, self->agent, job->text[0], job->text[1], output);
     case VERB_HISTORY:
@@ -183,7 +189,8 @@ static tw_status on_callback(tw_op *op, void *user, const char *text, tw_answer 
         mine.id = self->last_request = self->last_request % UINT32_MAX + 1;
         worker_message message = {.request = mine.id, .callback = called->number, .text = text};
         if (self->listener(self->user, &message))
-            await_answer(self, &mine, called->is_action ? op : NULL);
+            await_answer(self, &mine,
+                         called->is_action || called->number == TW_HOOK_STEP ? op : NULL);
         else
             mine.status = TW_ENOMEM;
     }

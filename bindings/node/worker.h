@@ -15,11 +15,14 @@ typedef enum {
     VERB_ADD_ACTION,
     VERB_RUN,
     VERB_START,
+    VERB_ACT_IN_WORDS,
     VERB_STEP,
     VERB_RESUME,
     VERB_REPLAY,
     VERB_OBSERVE,
     VERB_ACT,
+    VERB_CALL,
+    VERB_READ,
     VERB_CDP,
     VERB_HISTORY,
     VERB_CLOSE
@@ -48,7 +51,7 @@ typedef bool (*worker_listener)(void *user, const worker_message *message);
 /* Takes config. NULL when memory or threads run out. */
 worker *worker_start(tw_config *config, worker_listener listener, void *user);
 
-/* One job at a time, and one more while an action's request is unanswered. */
+/* One job at a time, and one more while the request of an action or the step hook is unanswered. */
 bool worker_submit(worker *self, worker_job job);
 
 /* Takes text. An answer that comes too late is dropped. */

@@ -69,6 +69,7 @@ struct tw_page {
     tw_buf ranges; /* of tw_index_range */
     tw_buf labels; /* of tw_label */
     int next_index;
+    bool was_observed;
     double scale_x, scale_y;
     int64_t clock_offset_ms; /* the browser's clock less ours */
     bool clock_known;

@@ -300,6 +300,7 @@ tw_status tw_page_observe(tw_op *op, tw_page *page, tw_observation *out)
     tw_status rc;
     int tries = 0;
     page->quoted = &quoted;
+    page->was_observed = true;
     do {
         restart(&survey);
         rc = survey_once(op, page, &survey);

@@ -184,7 +184,10 @@ tw_status tw_page_world_of(tw_op *op, tw_page *page, int index, tw_world **out)
 {
     *out = NULL;
     if (index < 1 || index >= page->next_index)
-        return tw_op_fail(op, TW_EFAILED, "there is no element %d on the page", index);
+        return tw_op_fail(op, TW_EFAILED, "there is no element %d on the page%s", index,
+                          page->was_observed ? ""
+                                             : ", which has not been observed yet: observe it "
+                                               "first to get its indexes, or name the target");
     tw_status rc = tw_worlds_review(op, page);
     if (rc)
         return rc;

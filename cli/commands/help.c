@@ -3,11 +3,8 @@
 static const struct {
     const char *name;
     void (*write)(tw_buf *out);
-} formats[] = {{"markdown", tw_help_markdown},
-               {"man", tw_help_man},
-               {"bash", tw_help_bash},
-               {"zsh", tw_help_zsh},
-               {"fish", tw_help_fish}};
+} formats[] = {{"markdown", tw_help_markdown}, {"json", tw_help_json}, {"man", tw_help_man},
+               {"bash", tw_help_bash},         {"zsh", tw_help_zsh},   {"fish", tw_help_fish}};
 
 static int run(const tw_invocation *call)
 {
@@ -38,7 +35,7 @@ const tw_command tw_command_help = {
         (const tw_option[]){
             {.name = "format",
              .type = TW_OPTION_CHOICE,
-             .argument = "text|markdown|man|bash|zsh|fish",
+             .argument = "text|markdown|json|man|bash|zsh|fish",
              .fallback = "text",
              .help = "What to print."},
             {0},

@@ -18,6 +18,8 @@ void tw_help_text(tw_buf *out, const tw_command *command, bool all);
 void tw_help_print(const tw_command *command, bool all);
 
 void tw_help_markdown(tw_buf *out);
+/* {options, actions, target}, from which the bindings' types are generated. */
+void tw_help_json(tw_buf *out);
 void tw_help_man(tw_buf *out);
 void tw_help_bash(tw_buf *out);
 void tw_help_zsh(tw_buf *out);

@@ -31,6 +31,8 @@ static cJSON *locator_of(tw_op *op, tw_script *script, const cJSON *index)
 static tw_status report(tw_op *op, tw_script *script, const char *function, const cJSON *args,
                         const cJSON *seen)
 {
+    if (!script->shared) /* see tw_script_read() */
+        return TW_OK;
     script->reads++;
     script->shared->unchecked = false;
     const cJSON *element = tw_json_at(args, "0.element");
@@ -216,5 +218,27 @@ TW_SCRIPT_FUNCTION(tw_script_expect)
     if (!rc && !tw_json_get(subject, "that"))
         rc = report(op, script, "expect", args, proven_text(condition));
     cJSON_Delete(condition);
+    return rc;
+}
+
+tw_status tw_script_read(tw_op *op, tw_session *session, const char *name, const cJSON *target,
+                         cJSON **value)
+{
+    static const struct {
+        const char *name;
+        TW_SCRIPT_FUNCTION((*call));
+    } reads[] = {{"text", tw_script_text},
+                 {"exists", tw_script_exists},
+                 {"all", tw_script_all},
+                 {"rows", tw_script_rows}};
+    size_t i = 0;
+    while (i < TW_COUNT(reads) && !tw_str_equal(name, reads[i].name))
+        i++;
+    if (i == TW_COUNT(reads))
+        return tw_op_fail(op, TW_EUSAGE, "there is no read \"%.80s\"", name);
+    cJSON *args = target ? tw_json("[%j]", target) : tw_json("[]");
+    tw_status rc =
+        args ? reads[i].call(op, &(tw_script){.session = session}, args, value) : tw_op_nomem(op);
+    cJSON_Delete(args);
     return rc;
 }

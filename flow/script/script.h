@@ -14,5 +14,10 @@ extern const tw_action tw_script_actions[];
 tw_status tw_scripts_new(tw_op *op, tw_session *session, tw_scripts **out);
 void tw_scripts_free(tw_scripts *scripts);
 
+/* text(), exists(), all() or rows() for a caller that is no script. target may be NULL. Delete
+ * *value whatever the status. */
+tw_status tw_script_read(tw_op *op, tw_session *session, const char *name, const cJSON *target,
+                         cJSON **value);
+
 /* Takes up `state` from a stored event, when a run is resumed. */
 tw_status tw_scripts_reload(tw_op *op, tw_scripts *scripts, const cJSON *event);

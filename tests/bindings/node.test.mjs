@@ -100,7 +100,7 @@ test("the browser is driven with no model, and sees the process's variables", as
 });
 
 test("bad options are refused, and a browser's guards hold for its agents", async (t) => {
-  assert.throws(() => new Agent({ maxStep: 3 }), { code: "usage", message: /did you mean "max-steps"/ });
+  assert.throws(() => new Agent({ maxStep: 3 }), { code: "usage", message: /"maxStep"; did you mean "maxSteps"/ });
   assert.throws(() => new Agent({ url: "a\0b" }), /NUL/);
   assert.throws(() => new Agent({ allowDomain: [] }), /allowDomain is empty/);
   assert.throws(() => new Browser("/usr/bin/chromium"), /takes options/);

@@ -17,3 +17,28 @@ try {
 }
 // @ts-expect-error: a count is a number
 new Agent({ maxSteps: "many" });
+// @ts-expect-error: no such option
+new Agent({ maxStep: 3 });
+// @ts-expect-error: no such choice
+new Browser({ vision: "sometimes" });
+// @ts-expect-error: no option of one task
+await agent.run("Find it", { headed: true });
+// @ts-expect-error: no such action
+await agent.act({ clik: { index: 3 } });
+// @ts-expect-error: no such parameter
+await agent.act([{ click: { indx: 3 } }]);
+// @ts-expect-error: the text is missing
+await agent.input("Name");
+// @ts-expect-error: no such key of a target
+await agent.click({ buton: "Save" });
+
+declare module "tabwright" {
+  interface Actions {
+    count: { word: string };
+  }
+}
+await agent.act([{ click: { target: { link: /^Next/ } } }, { count: { word: "tea" } }]);
+(await agent.click("Sign in", { button: "right" })).effect?.surprises?.[0].text satisfies string | undefined;
+await agent.drag((await agent.all({ role: "listitem" }))[0], "Done");
+await agent.wait({ until: "Saved" });
+(await agent.act("Sign out", { reuse: true })).success satisfies boolean;

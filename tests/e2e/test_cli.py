@@ -6,9 +6,10 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 
 import pytest
-from harness import ROOT, wait_until
+from harness import PROGRAM, ROOT, wait_until
 
 CLICK_THEN_SKIP = [
     {"act": [{"click": {"index": "@Next"}}, {"click": {"index": "@Pay"}}]},
@@ -90,6 +91,15 @@ def test_an_empty_allow_list_is_not_taken_for_none(cli):
 
 def test_the_reference_page_is_what_the_tables_say(cli):
     assert cli.run("help", "--format", "markdown", status=0).stdout == (ROOT / "docs/reference/options.md").read_text()
+
+
+def test_the_bindings_types_are_what_the_tables_say(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts" / "generate-bindings", PROGRAM, tmp_path], check=True)
+    written = list(tmp_path.rglob("*generated.*"))
+    assert len(written) == 3
+    for path in written:
+        kept = ROOT / "bindings" / path.relative_to(tmp_path)
+        assert path.read_text() == kept.read_text(), "run: scripts/generate-bindings build/tabwright"
 
 
 def test_every_command_has_help_with_examples(cli):

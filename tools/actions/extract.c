@@ -5,6 +5,7 @@
 #include "base/text/utf8.h"
 #include "browser/reading.h"
 #include "tools/actions/shared.h"
+#include "tools/schema/schema.h"
 #include "tools/session/internal.h"
 
 enum { MAX_CHUNK_SIZE = 100000, MIN_CHUNK_SIZE = 2000, EXTRACT_TIMEOUT_MS = 600000 };
@@ -76,7 +77,7 @@ static void add_json_section(tw_buf *message, const cJSON *args, const char *key
 }
 
 static tw_status ask(tw_op *op, tw_llm *llm, const cJSON *args, const char *whole,
-                     const char *start, size_t size, tw_llm_reply *reply)
+                     const char *start, size_t size, const char *fault, tw_llm_reply *reply)
 {
     tw_buf chunk = {0}, message = {0};
     repeat_table_header(&chunk, whole, start);
@@ -87,6 +88,11 @@ static tw_status ask(tw_op *op, tw_llm *llm, const cJSON *args, const char *whol
     add_json_section(&message, args, "already_collected");
     add_json_section(&message, args, "output_schema");
     add_section(&message, "query", tw_json_string(args, "query", ""));
+    if (fault) {
+        add_section(&message, "rejected", fault);
+        tw_buf_puts(&message, "Your last answer was rejected for that reason. Answer with JSON "
+                              "that fits, or say what the page lacks.\n");
+    }
     tw_llm_request request = {.purpose = "extract",
                               .system = instructions,
                               .parts = &(tw_llm_part){.text = tw_buf_text(&message)},
@@ -106,19 +112,61 @@ static size_t count_characters(const char *text, size_t size)
     return count;
 }
 
-static tw_status report(tw_op *op, const tw_llm_reply *reply, const char *whole, const char *end,
-                        tw_outcome *outcome)
+static const char *answer_in(const tw_llm_reply *reply)
 {
-    const char *answer = reply->text, *thought_end = strstr(answer, "</think>");
-    if (thought_end)
-        answer = thought_end + strlen("</think>");
+    const char *thought_end = strstr(reply->text, "</think>");
+    return thought_end ? thought_end + strlen("</think>") : reply->text;
+}
+
+static bool is_answer(const tw_llm_reply *reply)
+{
+    return reply->finish != TW_FINISH_OVERFLOW && reply->finish != TW_FINISH_REFUSED;
+}
+
+/* The JSON may be all of the answer, or stand in a fence or among words. */
+static tw_status find_json(tw_op *op, const char *answer, cJSON **out)
+{
+    tw_buf fenced = {0};
+    tw_status rc = tw_llm_unquote(op, answer, out);
+    const char *start = strstr(answer, "```");
+    if (start && (start = strchr(start, '\n')) && strstr(start, "```"))
+        tw_buf_add(&fenced, start, (size_t)(strstr(start, "```") - start));
+    if (!rc && !*out && fenced.size)
+        rc = tw_llm_unquote(op, fenced.data, out);
+    tw_buf_clear(&fenced);
+    if (!rc && !*out)
+        rc = tw_llm_unwrap(op, answer, out);
+    return rc && rc != TW_ENOMEM ? tw_op_fail(op, TW_EFAILED, "it is no JSON: %.300s", answer) : rc;
+}
+
+static tw_status read_data(tw_op *op, const cJSON *schema, const tw_llm_reply *reply, cJSON **data)
+{
+    cJSON *given = NULL;
+    tw_status rc = find_json(op, answer_in(reply), &given);
+    if (!rc)
+        rc = tw_schema_mend_data(op, schema, "data", given, data);
+    cJSON_Delete(given);
+    return rc == TW_EFAILED ? tw_op_wrap(op, rc, "the model's answer does not fit the schema") : rc;
+}
+
+static tw_status report(tw_op *op, const tw_llm_reply *reply, const cJSON *data, const char *whole,
+                        const char *end, tw_outcome *outcome)
+{
+    const char *answer = answer_in(reply);
     if (reply->finish == TW_FINISH_OVERFLOW)
         return tw_op_fail(op, TW_EFAILED, "the page does not fit the model's window");
     if (reply->finish == TW_FINISH_REFUSED)
         return tw_op_fail(op, TW_EFAILED, "the model refused to read the page: %.300s", answer);
     if (tw_str_blank(answer))
         return tw_op_fail(op, TW_EFAILED, "the model that read the page gave no answer");
-    tw_buf_puts(&outcome->content, answer);
+    if (data)
+        tw_json_write(&outcome->content, data);
+    else
+        tw_buf_puts(&outcome->content, answer);
+    if (!(outcome->fields = tw_json("{data:%j}", data)) ||
+        (*end && !cJSON_AddNumberToObject(outcome->fields, "next_char",
+                                          (double)count_characters(whole, end - whole))))
+        return tw_op_nomem(op);
     tw_buf_puts(&outcome->text, "Read the page");
     if (*end)
         tw_buf_printf(&outcome->text,
@@ -148,11 +196,22 @@ static tw_status read_chunk(tw_op *op, tw_llm *llm, const cJSON *args, const cha
     do {
         tw_llm_reply_clear(&reply);
         size = chunk_size(start, max_size);
-        rc = ask(op, llm, args, whole, start, size, &reply);
+        rc = ask(op, llm, args, whole, start, size, NULL, &reply);
         max_size = size / 2;
     } while (!rc && reply.finish == TW_FINISH_OVERFLOW && max_size >= MIN_CHUNK_SIZE);
+    const cJSON *schema = tw_json_get(args, "output_schema");
+    cJSON *data = NULL;
+    /* An answer that does not fit goes back once, with the reason. */
+    for (int tries = 1; !rc && cJSON_GetArraySize(schema) && is_answer(&reply); tries++) {
+        rc = read_data(op, schema, &reply, &data);
+        if (rc != TW_EFAILED || tries == 2)
+            break;
+        tw_llm_reply_clear(&reply);
+        rc = ask(op, llm, args, whole, start, size, op->message, &reply);
+    }
     if (!rc)
-        rc = report(op, &reply, whole, start + size, outcome);
+        rc = report(op, &reply, data, whole, start + size, outcome);
+    cJSON_Delete(data);
     tw_llm_reply_clear(&reply);
     return rc;
 }
@@ -179,10 +238,20 @@ static TW_HANDLER(extract)
                               tw_json_bool(args, "extract_images", false), &markdown);
     tw_session_mask(session, tw_buf_text(&markdown), &masked);
     tw_buf_clear(&markdown);
-    if (!rc && !(rc = tw_buf_check(op, &masked)))
-        rc = read_chunk(op, llm, args, tw_buf_text(&masked), outcome);
+    if (!rc && !(rc = tw_buf_check(op, &masked)) &&
+        !(rc = read_chunk(op, llm, args, tw_buf_text(&masked), outcome)))
+        rc = tw_session_mask_json(op, session, tw_json_get(outcome->fields, "data"));
     tw_buf_clear(&masked);
     return rc;
+}
+
+static tw_status check_schema(tw_op *op, const cJSON *args)
+{
+    const cJSON *schema = tw_json_get(args, "output_schema");
+    if (!tw_json_get(args, "query"))
+        return tw_op_fail(op, TW_EFAILED, "extract.query is missing");
+    tw_status rc = schema ? tw_schema_check(op, schema) : TW_OK;
+    return rc == TW_EUSAGE ? tw_op_wrap(op, TW_EFAILED, "extract.output_schema") : rc;
 }
 
 const tw_action tw_actions_extract[] = {
@@ -206,6 +275,7 @@ const tw_action tw_actions_extract[] = {
                    .recording = TW_RECORD_VALUE,
                    .playwright =
                        TW_PLAYWRIGHT({"// A model read the page here; that is not repeated."})},
+        .check = check_schema,
         .handler = extract,
     },
     {0},

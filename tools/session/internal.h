@@ -6,7 +6,7 @@
 #include "tools/guards/secrets.h"
 #include "tools/session.h"
 
-enum { TW_HOOK_COUNT = TW_HOOK_BEFORE_PROMPT_BUILD + 1 };
+enum { TW_HOOK_COUNT = TW_HOOK_STEP + 1 };
 
 /* What a session has in common with its subagents. The top session owns it. */
 typedef struct {
@@ -38,6 +38,8 @@ struct tw_session {
     tw_session *parent;
     tw_shared *shared;
     tw_config *config;
+    tw_config *context_config; /* a copy for the browser's thread, which no task changes */
+    bool has_task_options;
     char *agent_name;
     bool isolated;
     tw_writes *writes;
@@ -82,6 +84,8 @@ struct tw_session {
 
 /* Fills the registry with the built-in actions, as the options shape them. */
 tw_status tw_session_add_builtins(tw_op *op, tw_session *session);
+/* Gives `done` the form that session->output_schema asks for. */
+tw_status tw_session_renew_done(tw_op *op, tw_session *session);
 /* Warns, once, of "disable-action" names that no action has had. */
 tw_status tw_session_warn_of_names(tw_op *op, tw_session *session);
 

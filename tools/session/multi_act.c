@@ -161,3 +161,8 @@ tw_status tw_multi_act(tw_op *op, tw_session *session, const cJSON *calls, cJSON
         abandon(&q, *results);
     return rc;
 }
+
+bool tw_action_took_place(const cJSON *result)
+{
+    return tw_json_is(result, "status", "ok") && !tw_json_at(result, "effect.held_back");
+}

@@ -106,7 +106,8 @@ static tw_status set_up(tw_op *op, tw_session *session, const tw_session_options
     session->parent = options->parent;
     session->isolated = options->isolated || options->parent;
     session->writes = options->parent ? options->parent->writes : options->writes;
-    if (!(session->config = tw_config_copy(options->config)))
+    if (!(session->config = tw_config_copy(options->config)) ||
+        !(session->context_config = tw_config_copy(options->config)))
         return tw_op_nomem(op);
     session->decoding.encoding = tw_config_text(session->config, "encoding");
     session->traits = tw_model_traits_of(tw_llm_choose(session->config).model);
@@ -152,6 +153,7 @@ void tw_session_free(tw_session *session)
     tw_buf_clear(&session->image);
     tw_buf_clear(&session->decoding.warnings);
     tw_config_free(session->config);
+    tw_config_free(session->context_config);
     free(session->agent_name);
     free(session);
 }
@@ -173,7 +175,8 @@ static tw_status open_context(tw_op *op, tw_session *session)
         .writes = session->writes,
     };
     if (!rc)
-        rc = tw_context_open(op, shared->browser, session->config, &options, &session->context);
+        rc = tw_context_open(op, shared->browser, session->context_config, &options,
+                             &session->context);
     free(folder);
     return rc;
 }

@@ -2,16 +2,19 @@
 
 import inspect
 import json
-import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, Literal, TypeVar, overload
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Literal, TypeVar, Unpack, overload
 
 from . import _lifetime
 from ._browser import Browser
 from ._callbacks import Function, action_handler, hook_handler
-from ._library import HOOK_APPROVAL, HOOK_BEFORE_PROMPT_BUILD, HOOK_EVENT, HOOK_MODEL, HOOK_QUESTION
-from ._options import Config, Option, Path
+from ._generated import Options
+from ._library import HOOK_APPROVAL, HOOK_BEFORE_PROMPT_BUILD, HOOK_EVENT, HOOK_MODEL, HOOK_QUESTION, HOOK_STEP
+from ._options import Config
 from ._outcomes import Data, Json, Result, TabwrightError
+from ._schemas import Schema, read_schema
+from ._spelling import respell
+from ._values import Path
 from ._worker import Call, Worker
 
 Hook = Callable[[Json], object]
@@ -23,23 +26,25 @@ class BaseAgent(Generic[Data]):
         self,
         *,
         browser: Browser | Path | None = None,
-        output_schema: type[Data] | Mapping[str, Any] | Path | None = None,
+        output_schema: type[Data] | Schema | None = None,
         config: Path | Literal[False] | None = None,
         on_event: Hook | None = None,
+        on_step: Hook | None = None,
         on_model: Hook | None = None,
         on_approval: Hook | None = None,
         on_question: Hook | None = None,
         before_prompt_build: Hook | None = None,
-        **options: Option,
+        **options: Unpack[Options],
     ) -> None:
         """Takes every option of the command line: --max-steps is max_steps. Nothing starts until the first call."""
-        self._validate: Callable[[str], Data] | None = None
+        schema, self._validate = read_schema(output_schema)
         self._browser = browser if isinstance(browser, Browser) else None
-        given: Json = {**options, "config": config, "output_schema": self._read_schema(output_schema)}
+        given: Json = {**options, "config": config, "output_schema": schema}
         given["browser"] = None if self._browser else browser
         inherited = self._browser._options if self._browser else {}
         hooks = {
             HOOK_EVENT: on_event,
+            HOOK_STEP: on_step,
             HOOK_MODEL: on_model,
             HOOK_APPROVAL: on_approval,
             HOOK_QUESTION: on_question,
@@ -51,17 +56,6 @@ class BaseAgent(Generic[Data]):
             [hook_handler(hook, function) for hook, function in hooks.items() if function is not None],
         )
         _lifetime.close_with(self, self._worker.close)
-
-    def _read_schema(self, schema: type[Data] | Mapping[str, Any] | Path | None) -> Path | None:
-        if schema is None or isinstance(schema, str | os.PathLike):
-            return schema
-        if isinstance(schema, Mapping):
-            return json.dumps(dict(schema))
-        from pydantic import TypeAdapter
-
-        adapter = TypeAdapter(schema)
-        self._validate = adapter.validate_json
-        return json.dumps(adapter.json_schema())
 
     @overload
     def action(self, function: Action, /) -> Action: ...
@@ -124,14 +118,19 @@ class BaseAgent(Generic[Data]):
         return self._result(output) if output else None
 
     def _result(self, output: str) -> Result[Data]:
-        return Result(json.loads(output), self._validate)
+        fields = json.loads(output)
+        if error := fields.get("error"):
+            fields.update(error=respell(error), text=fields["text"].replace(error, respell(error)))
+        (validate,) = self._worker.last_schema or (self._validate,)
+        return Result(fields, validate)
+
+    def _value(self, call: Call) -> Any:
+        if call.reads:
+            return call.reads(call.output)
+        return self._result(call.output) if call.output else None
 
     def _raise_failure(self, call: Call) -> None:
         if isinstance(call.error, TabwrightError) and call.output:
             call.error.result = self._result(call.output)
         if error := call.root.callback_error or call.error:
             raise error
-
-
-def actions_json(actions: Json | Sequence[Json]) -> str:
-    return json.dumps([actions] if isinstance(actions, Mapping) else actions)

@@ -4,12 +4,14 @@ import asyncio
 import threading
 from collections.abc import Callable
 from ctypes import byref, c_void_p
-from typing import Self
+from typing import Literal, Self, Unpack
 
 from . import _lifetime
+from ._generated import Options
 from ._library import check, lib
-from ._options import Config, Option
+from ._options import Config
 from ._outcomes import TabwrightError
+from ._values import Path
 
 _CANCEL_CHECK_SECONDS = 0.025
 
@@ -50,9 +52,16 @@ class SharedBrowser:
 class Browser:
     """A browser that agents share, each with its own tabs and cookies. Its options are their defaults."""
 
-    def __init__(self, **options: Option) -> None:
-        self._options = options
-        self._shared = SharedBrowser(Config(options))
+    def __init__(
+        self,
+        *,
+        browser: Path | None = None,
+        output_schema: Path | None = None,
+        config: Path | Literal[False] | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._options = {**options, "browser": browser, "output_schema": output_schema, "config": config}
+        self._shared = SharedBrowser(Config(self._options))
         _lifetime.close_with(self, self._shared.close)
 
     def close(self) -> None:

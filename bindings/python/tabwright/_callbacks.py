@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from ._library import HOOK_APPROVAL, HOOK_EVENT
+from ._library import HOOK_APPROVAL, HOOK_EVENT, HOOK_STEP
 from ._outcomes import ActionError, Json
 
 Function = Callable[..., Any]
@@ -20,8 +20,12 @@ class Handler:
     call: Callable[[bytes], Any]
     hook: int | None = None  # None for an action
 
+    @property
+    def may_use_page(self) -> bool:
+        return self.hook in (None, HOOK_STEP)
+
     def answer(self, value: object) -> str:
-        if value is None or self.hook == HOOK_EVENT:
+        if value is None or self.hook in (HOOK_EVENT, HOOK_STEP):
             return ""
         if isinstance(value, str):
             return value

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ._outcomes import TabwrightError
+from ._spelling import respell
 
 OK, FAILED, CANCELLED = 0, 1, 6
 _CODES = "ok failed usage model browser waiting cancelled timeout blocked limit io memory"
-HOOK_EVENT, HOOK_MODEL, HOOK_APPROVAL, HOOK_QUESTION, HOOK_BEFORE_PROMPT_BUILD = range(5)
+HOOK_EVENT, HOOK_MODEL, HOOK_APPROVAL, HOOK_QUESTION, HOOK_BEFORE_PROMPT_BUILD, HOOK_STEP = range(6)
 
 Callback = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_char_p, c_void_p)
 
@@ -33,8 +34,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tw_result_free": (None, _handle),
     "tw_agent_new": (_status, _handle, _handle, _handle, _out),
     "tw_agent_free": (None, _handle),
-    "tw_agent_run": (_status, _handle, _handle, _text, _out),
-    "tw_agent_start": (_status, _handle, _handle, _text),
+    "tw_agent_run_with": (_status, _handle, _handle, _text, _text, _out),
+    "tw_agent_start_with": (_status, _handle, _handle, _text, _text),
+    "tw_agent_act_in_words": (_status, _handle, _handle, _text, _text, _out),
     "tw_agent_step": (_status, _handle, _handle, _out),
     "tw_agent_resume": (_status, _handle, _handle, _text, _text, _out),
     "tw_agent_replay": (_status, _handle, _handle, _text, _out),
@@ -43,6 +45,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tw_agent_history": (_status, _handle, _handle, _out),
     "tw_agent_observe": (_status, _handle, _handle, _out),
     "tw_agent_act": (_status, _handle, _handle, _text, _out),
+    "tw_agent_call": (_status, _handle, _handle, _text, _text, _out),
+    "tw_agent_read": (_status, _handle, _handle, _text, _text, _out),
     "tw_agent_cdp": (_status, _handle, _handle, _text, _text, _out),
     "tw_answer_set": (_status, _handle, _text),
     "tw_agent_set_hook": (_status, _handle, c_int, Callback, _handle),
@@ -65,14 +69,14 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def failure(status: int, message: bytes) -> TabwrightError:
+def failure(status: int, message: str) -> TabwrightError:
     codes = _CODES.split()
-    return TabwrightError(message.decode(errors="replace"), codes[status if status < len(codes) else FAILED])
+    return TabwrightError(message, codes[status if status < len(codes) else FAILED])
 
 
 def check(op: int, status: int) -> None:
     if status:
-        raise failure(status, lib.tw_op_message(op))
+        raise failure(status, respell(lib.tw_op_message(op).decode(errors="replace")))
 
 
 def allocated(handle: int | None) -> int:

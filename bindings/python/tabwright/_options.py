@@ -9,13 +9,10 @@ from typing import Any
 
 from ._library import allocated, encode, failure, lib
 from ._outcomes import TabwrightError
-
-Path = str | os.PathLike[str]
-Scalar = Path | bool | int | float | timedelta
-Option = Scalar | Sequence[Scalar] | Set[Scalar] | Mapping[str, Any] | None
+from ._spelling import respell
 
 
-def _spell(name: str, value: object) -> list[str]:
+def spell(name: str, value: object) -> list[str]:
     """The value as it would be typed after the flag, once for each use of the flag."""
     match value:
         case None:
@@ -31,7 +28,7 @@ def _spell(name: str, value: object) -> list[str]:
         case Mapping():
             return [f"{key}={_spell_member(member)}" for key, member in value.items()]
         case Sequence() | Set() if not isinstance(value, bytes):
-            return [text for item in value for text in _spell(name, item)]
+            return [text for item in value for text in spell(name, item)]
     raise TypeError(f"the option {name} cannot be of type {type(value).__name__}")
 
 
@@ -44,15 +41,18 @@ class Config:
         self.handle = allocated(lib.tw_config_new())
         weakref.finalize(self, lib.tw_config_free, self.handle).atexit = False
         for name, value in options.items():
-            texts = [] if name == "config" else _spell(name, value)
+            texts = [] if name == "config" else spell(name, value)
             if name == "allow_domain" and value is not None and not texts:
                 raise TabwrightError("allow_domain is empty; to allow every site, leave it out", "usage")
             for text in texts:
-                self._check(lib.tw_config_set(self.handle, encode(name), encode(text)))
+                if status := lib.tw_config_set(self.handle, encode(name), encode(text)):
+                    raise failure(status, respell(self._message()))
         file = options.get("config")
-        if file is not False:
-            self._check(lib.tw_config_load(self.handle, None if file is None else encode(os.fspath(file))))
+        if file is False:
+            return
+        # The file and the variables have their own spelling.
+        if status := lib.tw_config_load(self.handle, None if file is None else encode(os.fspath(file))):
+            raise failure(status, self._message())
 
-    def _check(self, status: int) -> None:
-        if status:
-            raise failure(status, lib.tw_config_message(self.handle))
+    def _message(self) -> str:
+        return str(lib.tw_config_message(self.handle).decode(errors="replace"))

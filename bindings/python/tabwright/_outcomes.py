@@ -3,12 +3,44 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, Literal, NotRequired, TypedDict
 
 from typing_extensions import TypeVar
 
 Data = TypeVar("Data", default=Any)
 Json = dict[str, Any]
+
+
+class Outcome(TypedDict):
+    """What became of one action."""
+
+    name: str
+    params: Json
+    status: Literal["ok", "failed", "skipped"]
+    text: str
+    content: NotRequired[str]
+    data: NotRequired[Any]
+    next_char: NotRequired[int]
+    effect: NotRequired[Json]
+    target: NotRequired[Json]
+    to_target: NotRequired[Json]
+    guard: NotRequired[str]
+    notices: NotRequired[list[Json]]
+    outcome_unknown: NotRequired[bool]
+    ms: NotRequired[int]
+
+
+class Match(TypedDict):
+    """One element that all() found. It can be given as a target."""
+
+    index: int
+    role: str
+    name: str
+    text: str
+    enabled: bool
+    checked: NotRequired[bool]
+    href: NotRequired[str]
+    row: NotRequired[str]
 
 
 class Result(Mapping[str, Any], Generic[Data]):

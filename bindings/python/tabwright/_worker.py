@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from ctypes import byref, c_void_p, string_at
 from dataclasses import dataclass, field
 from queue import SimpleQueue
+from typing import Any
 
 from . import _lifetime
 from ._browser import SharedBrowser
@@ -20,18 +21,21 @@ from ._callbacks import Handler
 from ._library import CANCELLED, FAILED, HOOK_EVENT, OK, Callback, allocated, check, encode, lib
 from ._options import Config
 from ._outcomes import ActionError, Json, TabwrightError
+from ._schemas import Validate
 
-_RUNS = ("run", "start", "step", "resume", "replay")
+_RUNS = ("run_with", "start_with", "act_in_words", "step", "resume", "replay")
 _INTERRUPTED = (CANCELLED, "interrupted")
 
 
 class Call:
     """One use of tw_agent_VERB()."""
 
-    def __init__(self, verb: str, *arguments: str | None, streams: bool = False) -> None:
+    def __init__(self, verb: str, *arguments: str | None, reads: Callable[[str], Any] | None = None) -> None:
         self.verb = verb
         self.arguments = [None if argument is None else encode(argument) for argument in arguments]
-        self.streams = streams
+        self.reads = reads  # makes the method's value of the output, which is else a result
+        self.own_schema: tuple[Validate | None] | None = None  # a task's, in place of the agent's
+        self.streams = False
         self.root = self  # the outermost call, when an action makes this one
         self.op: int | None = None
         self.begun = False
@@ -69,11 +73,12 @@ class Worker:
         self._instructions: list[bytes] = []
         self._latest: Call | None = None  # the outermost call that was begun last
         self._running: Call | None = None  # the outermost call that has the C agent
-        self._nesting: list[Call | Request] = []  # actions under way, and the calls that they made
+        self._nesting: list[Call | Request] = []  # actions and step hooks under way, and the calls that they made
         self._unserved: deque[Request] = deque()
         self._unanswered: set[Request] = set()
         self._wakers: dict[Call, Callable[[], object]] = {}
         self.last_result: str | None = None
+        self.last_schema: tuple[Validate | None] | None = None  # the own_schema of its task
         if browser:
             browser.users.add(self.close)
 
@@ -148,8 +153,8 @@ class Worker:
                 action.inbox.put(call)
             else:
                 raise TabwrightError(
-                    "the agent is busy: it takes one call at a time, and only its actions may observe or act "
-                    "during a run. To work in parallel, give several agents one Browser",
+                    "the agent is busy: it takes one call at a time, and only its actions and on_step may use "
+                    "the page during a run. To work in parallel, give several agents one Browser",
                     "usage",
                 )
 
@@ -160,8 +165,7 @@ class Worker:
     @contextmanager
     def serving(self, call: Call, request: Request) -> Iterator[None]:
         """Answers request with the value that the body gives it."""
-        is_action = request.handler.hook is None
-        if is_action:
+        if request.handler.may_use_page:
             self._nesting.append(request)
         elif request.handler.hook == HOOK_EVENT and call.root.streams:
             call.root.events.append(json.loads(request.payload))
@@ -169,11 +173,11 @@ class Worker:
             yield
             answer = OK, request.handler.answer(request.value)
         except ActionError as error:
-            if not is_action:
+            if request.handler.hook is not None:
                 raise
             answer = FAILED, str(error)
         finally:
-            if is_action:
+            if request.handler.may_use_page:
                 with self._lock:
                     self._nesting.remove(request)
         request.inbox.put(answer)
@@ -225,11 +229,11 @@ class Worker:
         try:
             op = allocated(op)
             if call.verb in _RUNS and call.verb != "step":
-                self.last_result = None
+                self.last_result, self.last_schema = None, call.own_schema
             if call.root is call:
                 self._prepare(call, op)
             out = c_void_p()
-            outputs = [] if call.verb == "start" else [byref(out)]
+            outputs = [] if call.verb == "start_with" else [byref(out)]
             status = getattr(lib, f"tw_agent_{call.verb}")(op, self._agent, *call.arguments, *outputs)
             if out and call.verb in _RUNS:
                 self.last_result = call.output = lib.tw_result_json(out).decode(errors="replace")
