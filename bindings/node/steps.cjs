@@ -10,7 +10,7 @@ const { joined } = require("./spelling.cjs");
  */
 function toJson(value) {
   return JSON.stringify(value, function (key, member) {
-    const given = this[key];
+    const given = this[key]; // member is already a URL's text
     if (given instanceof URL && given.protocol === "file:" && key !== "url") return checkPath(given);
     if (!(member instanceof RegExp)) return member;
     const flags = member.flags.replace(/[^ims]/g, "");

@@ -1,4 +1,5 @@
 /* The tables of options, actions and targets as JSON. */
+#include "base/text/str.h"
 #include "cli/help/help.h"
 #include "flow/script/script.h"
 #include "tools/targets/shape.h"
@@ -26,6 +27,13 @@ static tw_status add_options(tw_op *op, cJSON *list)
     return rc;
 }
 
+/* What the action is about, even if another parameter can stand in for it. */
+static bool is_subject(const tw_action *action, const tw_param *param)
+{
+    return param->role == TW_ROLE_TARGET || param->role == TW_ROLE_DESTINATION ||
+           tw_str_equal(param->name, tw_action_param(action, TW_ROLE_UPLOAD));
+}
+
 static tw_status add_action(tw_op *op, const tw_action *action, cJSON *list)
 {
     cJSON *entry = tw_json("{name:%s, description:%s, ends_run:%b, takes_tab:%b, parameters:[]}",
@@ -38,9 +46,9 @@ static tw_status add_action(tw_op *op, const tw_action *action, cJSON *list)
             rc = tw_json_push(
                 op, tw_json_get(entry, "parameters"),
                 tw_json(
-                    "{name:%s, schema:%j, required:%b, target:%s, is_container:%b}", param->name,
+                    "{name:%s, schema:%j, required:%b, target:%s, is_subject:%b, is_file:%b}", param->name,
                     schema, tw_json_contains(tw_json_get(action->schema, "required"), param->name),
-                    tw_target_parameter(action, param->name), param->role == TW_ROLE_CONTAINER));
+                    tw_target_parameter(action, param->name), is_subject(action, param), param->role == TW_ROLE_UPLOAD));
     }
     return rc;
 }

@@ -157,7 +157,7 @@ def test_a_tasks_token_budget_ends_with_it(shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     look = {"act": [{"wait": {"seconds": 0}}]}
     with (
-        ScriptedModel([look, look, {"act": [DONE]}]) as model,
+        ScriptedModel([look, look, {"act": [DONE]}], {}) as model,
         Agent(**shop, provider="openai", model="unpriced", base_url=model.url) as agent,
     ):
         assert "max_cost cannot be kept" in str(failure(agent.run, "Look", max_cost=1))
