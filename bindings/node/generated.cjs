@@ -138,7 +138,7 @@ exports.STEPS = {
   findText: { action: "find_text", ordered: ["text"], named: [] },
   dropdownOptions: { action: "dropdown_options", ordered: ["target"], named: [] },
   selectDropdown: { action: "select_dropdown", ordered: ["target", "text"], named: [] },
-  uploadFile: { action: "upload_file", ordered: ["target"], named: ["path", "paths"] },
+  uploadFile: { action: "upload_file", ordered: ["target", "path"], named: ["paths"] },
   dialog: { action: "dialog", ordered: ["accept"], named: ["text"] },
   input: { action: "input", ordered: ["target", "text"], named: ["clear"] },
   sendKeys: { action: "send_keys", ordered: ["keys"], named: [] },

@@ -258,7 +258,7 @@ export interface BuiltInActions {
   find_text: { text: string };
   dropdown_options: { target?: Words | Locator; index?: number };
   select_dropdown: { target?: Words | Locator; index?: number; text: string };
-  upload_file: { target?: Words | Locator; index?: number; path?: string; paths?: ReadonlyArray<string> };
+  upload_file: { target?: Words | Locator; index?: number; path?: string | URL; paths?: ReadonlyArray<string | URL> };
   dialog: { accept: boolean; text?: string };
   extract: { query: string; extract_links?: boolean; extract_images?: boolean; start_from_char?: number; already_collected?: ReadonlyArray<string> };
   input: { target?: Words | Locator; index?: number; text: string; clear?: boolean };
@@ -308,7 +308,9 @@ export interface Steps {
   /** Choose an option of a dropdown or autocomplete. */
   selectDropdown(target: Target, text: string, options?: CallOptions): Promise<Outcome>;
   /** Give files to a file input or upload button. */
-  uploadFile(target: Target, options?: CallOptions & { path?: string; paths?: ReadonlyArray<string> }): Promise<Outcome>;
+  uploadFile(target: Target, options?: CallOptions & { path?: string | URL; paths?: ReadonlyArray<string | URL> }): Promise<Outcome>;
+  /** Give files to a file input or upload button. */
+  uploadFile(target: Target, path: string | URL, options?: CallOptions & { paths?: ReadonlyArray<string | URL> }): Promise<Outcome>;
   /** Answer the open confirm or prompt. */
   dialog(accept: boolean, options?: CallOptions & { text?: string }): Promise<Outcome>;
   /** Type into a field, in place of its text. */
@@ -345,6 +347,6 @@ export interface Steps {
   writeFile(fileName: string, content: string, options?: CallOptions & { append?: boolean; trailingNewline?: boolean; leadingNewline?: boolean }): Promise<Outcome>;
   /** Replace text in a file. */
   replaceFile(fileName: string, oldStr: string, newStr: string, options?: CallOptions): Promise<Outcome>;
-  /** Run async JavaScript outside the page. Await each call; failures throw. Every action is a function (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an exact name or {button|link|label|text|role, name, row, within, nth}, with strings or /regex/. Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, checked}], rows(T?) -> [{Column: text}], page(T?), expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs. */
+  /** Run async JavaScript outside the page. Await each call; failures throw. Every action is a function (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an exact name or {button|link|label|text|role, name, row, within, nth}, with strings or /regex/. Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}], rows(T?) -> [{Column: text}], page(T?), expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs. */
   script(code: string, options?: CallOptions & { vars?: object }): Promise<Outcome>;
 }

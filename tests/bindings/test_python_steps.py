@@ -153,6 +153,20 @@ def test_a_fresh_task_has_its_own_schema_and_budget_on_the_same_tabs(shop):
     assert "Price the mug" in later["message"]
 
 
+def test_a_resumed_run_has_the_history_that_it_had(shop):
+    with Agent(**shop, on_model=Script(DONE, DONE, SIGN_IN[1])) as agent:
+        agent.run("The first task")
+        agent.run("The fresh task", fresh=True)
+        run_id = agent.act("The instruction")["run_id"]
+    model = Script(DONE)
+    with Agent(**shop, on_model=model) as agent:
+        assert agent.resume(run_id, "The follow-up").success
+    assert set(re.findall(r"The (first|fresh|instruction|follow-up)", model.requests[0]["message"])) == {
+        "fresh",
+        "follow-up",
+    }
+
+
 def test_a_tasks_token_budget_ends_with_it(shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     look = {"act": [{"wait": {"seconds": 0}}]}

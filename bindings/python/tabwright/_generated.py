@@ -305,8 +305,8 @@ class _SelectDropdown(TypedDict, total=False):
 class _UploadFile(TypedDict, total=False):
     target: Words | Locator
     index: int
-    path: str
-    paths: Sequence[str]
+    path: Path
+    paths: Sequence[Path]
 
 
 class _Dialog(TypedDict, total=False):
@@ -543,9 +543,9 @@ class Steps(Generic[Step]):
     def upload_file(
         self,
         target: Target,
+        path: Path | None = None,
         *,
-        path: str | None = None,
-        paths: Sequence[str] | None = None,
+        paths: Sequence[Path] | None = None,
     ) -> Step:
         """Give files to a file input or upload button."""
         return self._call_action("upload_file", locals())
@@ -712,7 +712,7 @@ class Steps(Generic[Step]):
         """Run async JavaScript outside the page. Await each call; failures throw. Every action is a function
         (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an
         exact name or {button|link|label|text|role, name, row, within, nth}, with strings or /regex/. Also:
-        text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, checked}], rows(T?) ->
-        [{Column: text}], page(T?), expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows,
-        {append}), and `state`, which lasts. You get what it returns or logs."""
+        text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}],
+        rows(T?) -> [{Column: text}], page(T?), expect(text|{url}|{not}|{element: T, value|checked|count}),
+        save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs."""
         return self._call_action("script", locals())
