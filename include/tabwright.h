@@ -168,7 +168,7 @@ TW_API tw_status tw_agent_call(tw_op *op, tw_agent *agent, const char *action, c
 
 /* Reads the page. params may be NULL, and *json gets the value. what is one of:
  *   "text", "exists", "all", "rows"  as in a script, with {"target": TARGET}
- *   "screenshot"                     a PNG, in base64
+ *   "screenshot"                     a PNG in base64: of the view, a "target" or the "full_page"
  *   "extract"                        a model's answer to {"query", "output_schema"}: data that fits
  *                                    the schema, or text without one */
 TW_API tw_status tw_agent_read(tw_op *op, tw_agent *agent, const char *what, const char *params,

@@ -68,18 +68,39 @@ static tw_status extract(tw_op *op, tw_agent *agent, cJSON *params, cJSON **valu
     return rc;
 }
 
-static tw_status take_screenshot(tw_op *op, tw_session *session, cJSON **value)
+/* *index gets the element that the screenshot's target means, or 0. */
+static tw_status find_pictured(tw_op *op, tw_session *session, cJSON *params, int *index)
+{
+    cJSON *call = tw_json("{name:'screenshot'}");
+    const tw_action *action = tw_action_of(NULL, call);
+    tw_status rc = call ? move_indexes(op, action, params) : tw_op_nomem(op);
+    cJSON *target = tw_json_get(params, "target");
+    if (!rc && target && !(rc = tw_target_mend(op, target)))
+        rc = tw_targets_resolve(op, session, action, params);
+    *index = tw_action_index(action, params);
+    cJSON_Delete(call);
+    return rc;
+}
+
+/* The action of that name would leave a file, or an image for the model. */
+static tw_status take_screenshot(tw_op *op, tw_session *session, cJSON *params, cJSON **value)
 {
     tw_buf image = {0}, digits = {0};
     tw_context *context;
     tw_page *page;
+    int index;
+    bool is_cut;
     tw_status rc;
     if ((rc = tw_session_context(op, session, &context)) ||
         (rc = tw_session_page(op, session, &page)))
         return rc;
     if (tw_context_position(context).dialog_open)
         return tw_op_fail(op, TW_EFAILED, "a dialog is open, and must be answered first");
-    rc = tw_page_screenshot(op, page, &(tw_screenshot_options){.png = true}, &image);
+    if ((rc = find_pictured(op, session, params, &index)))
+        return rc;
+    rc = index || tw_json_bool(params, "full_page", false)
+             ? tw_page_screenshot_of(op, page, index, true, &image, &is_cut)
+             : tw_page_screenshot(op, page, &(tw_screenshot_options){.png = true}, &image);
     tw_base64_encode(&digits, image.data, image.size);
     if (!rc && (image.failed || digits.failed || !(*value = tw_json("%s", tw_buf_text(&digits)))))
         rc = tw_op_nomem(op);
@@ -93,13 +114,18 @@ static tw_status read_page(tw_op *op, tw_agent *agent, const char *name, cJSON *
 {
     if (tw_str_equal(name, "extract"))
         return extract(op, agent, params, value);
-    const cJSON *target = tw_json_get(params, "target");
-    if (cJSON_GetArraySize(params) > (target != NULL))
-        return tw_op_fail(op, TW_EUSAGE, "%.80s takes only a target", name);
+    bool is_picture = tw_str_equal(name, "screenshot");
+    const cJSON *given;
+    cJSON_ArrayForEach(given, params)
+        if (!tw_str_equal(given->string, "target") &&
+            !(is_picture && tw_str_equal(given->string, "full_page")))
+            return tw_op_fail(op, TW_EUSAGE, "%.80s takes no \"%.80s\"", name, given->string);
     tw_status rc = tw_agent_prepare_driving(op, agent, false);
-    if (!rc && tw_str_equal(name, "screenshot"))
-        rc = take_screenshot(op, agent->session, value);
-    else if (!rc && !(rc = tw_script_read(op, agent->session, name, target, value)))
+    if (rc)
+        return rc;
+    if (is_picture)
+        rc = take_screenshot(op, agent->session, params, value);
+    else if (!(rc = tw_script_read(op, agent->session, name, tw_json_get(params, "target"), value)))
         rc = tw_session_mask_json(op, agent->session, *value);
     return rc ? tw_op_wrap(op, rc, "%.80s", name) : TW_OK;
 }

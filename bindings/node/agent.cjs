@@ -148,8 +148,8 @@ class Agent {
   }
 
   /** @type {api.Agent["screenshot"]} */
-  async screenshot(options) {
-    return Buffer.from(await this.#read("screenshot", {}, options), "base64");
+  async screenshot({ target, fullPage, signal } = {}) {
+    return Buffer.from(await this.#read("screenshot", { target, full_page: fullPage }, { signal }), "base64");
   }
 
   /**

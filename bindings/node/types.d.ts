@@ -166,8 +166,8 @@ export class Agent<Data = any> {
   all(target: Words | Locator, options?: CallOptions): Promise<Match[]>;
   /** A table's rows, keyed by column title, or each as the schema gives it back. */
   rows<Row = Record<string, string>>(target?: Target, options?: CallOptions & { schema?: Validator<Row> }): Promise<Row[]>;
-  /** What is in view, as a PNG in a Buffer. */
-  screenshot(options?: CallOptions): Promise<Uint8Array>;
+  /** A PNG, in a Buffer, of what is in view, of one element or of the whole page. */
+  screenshot(options?: CallOptions & { target?: Target; fullPage?: boolean }): Promise<Uint8Array>;
   /** Has the model read the page. */
   extract(prompt: string, schema?: undefined, options?: ExtractOptions): Promise<string>;
   /** Has the model read the page. Rejects unless its answer fits the schema. */

@@ -53,6 +53,7 @@ test("steps take names and give typed values", async (t) => {
   const schema = z.object({ Price: z.coerce.number() });
   assert.deepEqual(await agent.rows(undefined, { schema }), [{ Price: 24.5 }, { Price: 3 }]);
   assert.equal((await agent.screenshot()).subarray(1, 4).toString(), "PNG");
+  assert.ok((await agent.screenshot({ target: "Sign in" })).readUInt32BE(16) < 100);
   await agent.navigate("/", { newTab: true });
   assert.equal(await agent.exists("Hello Ann"), false);
   await assert.rejects(agent.wait(30, { signal: AbortSignal.timeout(50) }), { name: "AbortError" });

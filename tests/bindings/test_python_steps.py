@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import struct
 
 import pytest
 from harness import ScriptedModel, Site
@@ -55,9 +56,29 @@ def test_steps_take_names_and_give_typed_values(shop):
         assert not agent.exists(re.compile("^bought", re.I))
         agent.click(agent.all({"button": "Buy"})[1])
         assert agent.exists({"button": re.compile("^bought", re.I), "row": "Mug"})
-        assert agent.screenshot().startswith(b"\x89PNG\r\n")
         agent.observe()
         assert str(failure(agent.click, 999)).startswith("click: there is no element 999 on the page;")
+
+
+def test_a_screenshot_is_a_png_of_the_view_an_element_or_the_page(shop):
+    def size(png):
+        assert png.startswith(b"\x89PNG\r\n")
+        return struct.unpack(">II", png[16:24])
+
+    with Agent(**shop, vision=False) as agent:
+        agent.evaluate("document.body.style.height = '2000px'")
+        assert size(agent.screenshot()) == (1280, 720)
+        assert size(agent.screenshot("Sign in")) < (100, 50)
+        assert size(agent.screenshot(full_page=True))[1] >= 2000
+
+
+def test_no_read_shows_a_secret(shop, tmp_path):
+    secrets = tmp_path / "secrets.json"
+    secrets.write_text(json.dumps({shop["url"]: {"pin": "swordfish-4471"}}))
+    with Agent(**shop, secrets=secrets) as agent:
+        agent.input("Name", "<secret>pin</secret>")
+        seen = repr([agent.click("Sign in"), agent.text(), agent.text("Name"), agent.all({"role": "status"})])
+    assert "Hello <secret>pin</secret>" in seen and "swordfish" not in seen
 
 
 def test_a_step_that_does_not_take_place_raises(shop):

@@ -128,9 +128,9 @@ class Agent(BaseAgent[Data], Steps[Outcome]):
         """A table's rows, keyed by column title, or each as an instance of schema."""
         return self._make(_calls.rows(target, schema))
 
-    def screenshot(self) -> bytes:
-        """What is in view, as a PNG."""
-        return bytes(self._make(_calls.screenshot()))
+    def screenshot(self, target: Target | None = None, *, full_page: bool = False) -> bytes:
+        """A PNG of what is in view, of one element or of the whole page."""
+        return bytes(self._make(_calls.screenshot(target, full_page)))
 
     @overload
     def extract(self, prompt: str, *, links: bool = False) -> str: ...

@@ -130,9 +130,9 @@ class AsyncAgent(BaseAgent[Data], Steps[Coroutine[Any, Any, Outcome]]):
         """A table's rows, keyed by column title, or each as an instance of schema."""
         return await self._make(_calls.rows(target, schema))
 
-    async def screenshot(self) -> bytes:
-        """What is in view, as a PNG."""
-        return bytes(await self._make(_calls.screenshot()))
+    async def screenshot(self, target: Target | None = None, *, full_page: bool = False) -> bytes:
+        """A PNG of what is in view, of one element or of the whole page."""
+        return bytes(await self._make(_calls.screenshot(target, full_page)))
 
     @overload
     async def extract(self, prompt: str, *, links: bool = False) -> str: ...

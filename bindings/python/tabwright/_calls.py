@@ -52,8 +52,9 @@ def rows(target: Target | None, row: type[Any] | None) -> Call:
     return call
 
 
-def screenshot() -> Call:
-    return Call("read", "screenshot", None, reads=lambda output: base64.b64decode(json.loads(output)))
+def screenshot(target: Target | None, full_page: bool) -> Call:
+    params = _given({"target": target, "full_page": full_page})
+    return Call("read", "screenshot", params, reads=lambda output: base64.b64decode(json.loads(output)))
 
 
 def extract(prompt: str, schema: type[Any] | Mapping[str, Any] | None, links: bool) -> Call:
