@@ -104,9 +104,9 @@ def test_the_browser_is_driven_with_no_model(browser):
 @pytest.mark.parametrize(
     "options, told",
     [
-        ({"max_step": 3}, 'did you mean "max-steps"'),
+        ({"max_step": 3}, 'did you mean "max_steps"'),
         ({"max_steps": "many"}, "whole number"),
-        ({"allow_domain": ["example.com", "not a domain"]}, "allow-domain"),
+        ({"allow_domain": ["example.com", "not a domain"]}, "allow_domain: "),
         ({"allow_domain": []}, "allow_domain is empty"),
         ({"url": "a\0b"}, "NUL"),
         ({"config": "missing.yaml"}, "missing.yaml"),
