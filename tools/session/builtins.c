@@ -9,7 +9,6 @@
 enum { ACTION_TIMEOUT_MS = 180000 };
 
 extern const tw_action *const tw_action_families[];
-extern const tw_action tw_actions_done[];
 
 tw_status tw_session_add_action(tw_op *op, tw_session *session, const tw_action *entry)
 {
@@ -60,11 +59,6 @@ tw_status tw_session_add_builtins(tw_op *op, tw_session *session)
         for (const tw_action *action = *family; action->name && !rc; action++)
             rc = tw_session_add_action(op, session, action);
     return rc;
-}
-
-tw_status tw_session_renew_done(tw_op *op, tw_session *session)
-{
-    return add_builtin(op, session, &tw_actions_done[0]);
 }
 
 tw_status tw_session_warn_of_names(tw_op *op, tw_session *session)

@@ -84,8 +84,6 @@ struct tw_session {
 
 /* Fills the registry with the built-in actions, as the options shape them. */
 tw_status tw_session_add_builtins(tw_op *op, tw_session *session);
-/* Gives `done` the form that session->output_schema asks for. */
-tw_status tw_session_renew_done(tw_op *op, tw_session *session);
 /* Warns, once, of "disable-action" names that no action has had. */
 tw_status tw_session_warn_of_names(tw_op *op, tw_session *session);
 

@@ -1,6 +1,8 @@
 /* Gives a session one task's schema and budgets. */
 #include "tools/session/internal.h"
 
+extern const tw_action tw_actions_done[];
+
 /* Only a new client checks that the model's price is known. */
 static tw_status check_cost_can_be_kept(tw_op *op, tw_session *session)
 {
@@ -23,7 +25,7 @@ static tw_status set_schema(tw_op *op, tw_session *session)
     }
     cJSON_Delete(session->output_schema);
     session->output_schema = schema;
-    return tw_session_renew_done(op, session);
+    return tw_session_add_action(op, session, &tw_actions_done[0]);
 }
 
 tw_status tw_session_set_task_options(tw_op *op, tw_session *session, const cJSON *values)
