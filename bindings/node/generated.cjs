@@ -37,6 +37,7 @@ exports.OPTIONS = new Set([
   "viewport",
   "profile",
   "cdp-url",
+  "tab",
   "no-sandbox",
   "browser-arg",
   "browser-timeout",
@@ -130,6 +131,8 @@ exports.TARGET_KEYS = new Set([
 
 /** @type {Record<string, {action: string, ordered: string[], named: string[]}>} */
 exports.STEPS = {
+  resize: { action: "resize", ordered: ["width", "height"], named: [] },
+  unstub: { action: "unstub", ordered: [], named: [] },
   click: { action: "click", ordered: ["target"], named: ["coordinate_x", "coordinate_y", "at", "button", "count", "modifiers"] },
   hover: { action: "hover", ordered: ["target"], named: ["coordinate_x", "coordinate_y", "at"] },
   drag: { action: "drag", ordered: ["target", "to_target"], named: ["by_x", "by_y", "hold", "path", "through"] },
@@ -148,6 +151,7 @@ exports.STEPS = {
   switchTab: { action: "switch", ordered: ["tab_id"], named: [] },
   closeTab: { action: "close", ordered: ["tab_id"], named: [] },
   wait: { action: "wait", ordered: ["seconds"], named: ["until", "gone"] },
+  callPageTool: { action: "call_page_tool", ordered: ["name"], named: ["input"] },
   readFile: { action: "read_file", ordered: ["file_name"], named: ["start_line", "end_line", "start_from_char", "pattern"] },
   searchPage: { action: "search_page", ordered: ["pattern"], named: ["regex", "case_sensitive", "context_chars", "css_scope", "max_results"] },
   findElements: { action: "find_elements", ordered: ["selector"], named: ["attributes", "max_results", "include_text"] },

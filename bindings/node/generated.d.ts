@@ -75,6 +75,8 @@ export interface Flags extends TaskFlags {
   profile?: string | URL | null | undefined;
   /** Attach to a running browser at this http, ws or wss address. */
   cdpUrl?: string | URL | null | undefined;
+  /** With --cdp-url, take over the open tab that has this in its address or title, and leave it open. */
+  tab?: string | null | undefined;
   /** Turn off the browser's sandbox, as some containers need; it is off for root. */
   noSandbox?: boolean | null | undefined;
   /** Pass one more flag to the browser. */
@@ -249,6 +251,8 @@ export interface Locator {
 }
 
 export interface BuiltInActions {
+  resize: { width: number; height: number };
+  unstub: Record<string, never>;
   done: { text: string; success?: boolean; files_to_display?: ReadonlyArray<string> };
   click: { target?: Words | Locator; index?: number; coordinate_x?: number; coordinate_y?: number; at?: ReadonlyArray<number>; button?: "left" | "right" | "middle"; count?: number; modifiers?: ReadonlyArray<string> };
   hover: { target?: Words | Locator; index?: number; coordinate_x?: number; coordinate_y?: number; at?: ReadonlyArray<number> };
@@ -269,11 +273,12 @@ export interface BuiltInActions {
   switch: { tab_id: string };
   close: { tab_id: string };
   wait: { seconds?: number; until?: string; gone?: boolean };
+  call_page_tool: { name: string; input?: object };
   read_file: { file_name: string; start_line?: number; end_line?: number; start_from_char?: number; pattern?: string };
   search_page: { pattern: string; regex?: boolean; case_sensitive?: boolean; context_chars?: number; css_scope?: string; max_results?: number };
   find_elements: { selector: string; attributes?: ReadonlyArray<string>; max_results?: number; include_text?: boolean };
   evaluate: { code: string };
-  screenshot: { file_name?: string };
+  screenshot: { file_name?: string; full_page?: boolean; target?: Words | Locator; index?: number };
   save_as_pdf: { file_name?: string; print_background?: boolean; landscape?: boolean; scale?: number; paper_format?: "Letter" | "Legal" | "A4" | "A3" | "Tabloid"; display_header_footer?: boolean; header_template?: string; footer_template?: string };
   write_file: { file_name: string; content: string; append?: boolean; trailing_newline?: boolean; leading_newline?: boolean };
   replace_file: { file_name: string; old_str: string; new_str: string };
@@ -281,6 +286,10 @@ export interface BuiltInActions {
 }
 
 export interface Steps {
+  /** Set the size of the page, in CSS pixels. */
+  resize(width: number, height: number, options?: CallOptions): Promise<Outcome>;
+  /** Remove every stub, so that requests reach the server again. */
+  unstub(options?: CallOptions): Promise<Outcome>;
   /** Click an element. */
   click(options?: CallOptions & { target?: Target; coordinateX?: number; coordinateY?: number; at?: ReadonlyArray<number>; button?: "left" | "right" | "middle"; count?: number; modifiers?: ReadonlyArray<string> }): Promise<Outcome>;
   /** Click an element. */
@@ -331,6 +340,8 @@ export interface Steps {
   wait(options?: CallOptions & { seconds?: number; until?: string; gone?: boolean }): Promise<Outcome>;
   /** Wait for slow work, or until a text appears. Other actions already wait. */
   wait(seconds: number, options?: CallOptions & { until?: string; gone?: boolean }): Promise<Outcome>;
+  /** Call a tool that the page lists on a |TOOL| line. What it returns is the page's text. */
+  callPageTool(name: string, options?: CallOptions & { input?: object }): Promise<Outcome>;
   /** Read a text file, PDF or image. */
   readFile(fileName: string, options?: CallOptions & { startLine?: number; endLine?: number; startFromChar?: number; pattern?: string }): Promise<Outcome>;
   /** Find text anywhere on the page. */

@@ -84,6 +84,8 @@ class Options(TaskOptions, total=False):
     """Keep the browser's profile, with its logins, in this folder."""
     cdp_url: str | None
     """Attach to a running browser at this http, ws or wss address."""
+    tab: str | None
+    """With --cdp-url, take over the open tab that has this in its address or title, and leave it open."""
     no_sandbox: bool | None
     """Turn off the browser's sandbox, as some containers need; it is off for root."""
     browser_arg: str | Sequence[str] | Set[str] | None
@@ -236,6 +238,15 @@ class Locator(TypedDict, total=False):
 Target = int | Words | Locator | Match
 
 
+class _Resize(TypedDict, total=False):
+    width: Required[int]
+    height: Required[int]
+
+
+class _Unstub(TypedDict, total=False):
+    pass
+
+
 class _Done(TypedDict, total=False):
     text: Required[str]
     success: bool
@@ -361,6 +372,11 @@ class _Wait(TypedDict, total=False):
     gone: bool
 
 
+class _CallPageTool(TypedDict, total=False):
+    name: Required[str]
+    input: Mapping[str, Any]
+
+
 class _ReadFile(TypedDict, total=False):
     file_name: Required[str]
     start_line: int
@@ -391,6 +407,9 @@ class _Evaluate(TypedDict, total=False):
 
 class _Screenshot(TypedDict, total=False):
     file_name: str
+    full_page: bool
+    target: Words | Locator
+    index: int
 
 
 class _SaveAsPdf(TypedDict, total=False):
@@ -424,6 +443,8 @@ class _Script(TypedDict, total=False):
 
 
 class Action(TypedDict, total=False):
+    resize: _Resize
+    unstub: _Unstub
     done: _Done
     click: _Click
     hover: _Hover
@@ -444,6 +465,7 @@ class Action(TypedDict, total=False):
     switch: _Switch
     close: _Close
     wait: _Wait
+    call_page_tool: _CallPageTool
     read_file: _ReadFile
     search_page: _SearchPage
     find_elements: _FindElements
@@ -458,6 +480,20 @@ class Action(TypedDict, total=False):
 class Steps(Generic[Step]):
     def _call_action(self, name: str, arguments: Mapping[str, Any]) -> Step:
         raise NotImplementedError
+
+    def resize(
+        self,
+        width: int,
+        height: int,
+    ) -> Step:
+        """Set the size of the page, in CSS pixels."""
+        return self._call_action("resize", locals())
+
+    def unstub(
+        self,
+    ) -> Step:
+        """Remove every stub, so that requests reach the server again."""
+        return self._call_action("unstub", locals())
 
     def click(
         self,
@@ -623,6 +659,15 @@ class Steps(Generic[Step]):
     ) -> Step:
         """Wait for slow work, or until a text appears. Other actions already wait."""
         return self._call_action("wait", locals())
+
+    def call_page_tool(
+        self,
+        name: str,
+        *,
+        input: Mapping[str, Any] | None = None,
+    ) -> Step:
+        """Call a tool that the page lists on a |TOOL| line. What it returns is the page's text."""
+        return self._call_action("call_page_tool", locals())
 
     def read_file(
         self,
