@@ -756,8 +756,8 @@ class Steps(Generic[Step]):
     ) -> Step:
         """Run async JavaScript outside the page. Await each call; failures throw. Every action is a function
         (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an
-        exact name or {button|link|label|text|role, name, row, within, nth}, with strings or /regex/. Also:
-        text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}],
+        exact name or {button|link|label|text|role, name, row, within, nth from 1}, with strings or /regex/.
+        Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}],
         rows(T?) -> [{Column: text}], page(T?), expect(text|{url}|{not}|{element: T, value|checked|count}),
         save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs."""
         return self._call_action("script", locals())
