@@ -276,7 +276,7 @@ export function kindOf(look, hinted) {
   const divides =
     roleOf(element) === "separator" ||
     /separator|divider/.test(attributeOf(element, "data-type") ?? attributeOf(element, "class") ?? "");
-  if (divides && !/resize|pointer|grab/.test(cursor) && !/\S/.test(element.textContent)) return null;
+  if (divides && !/resize|pointer|grab/.test(cursor) && !nameOf(element)) return null;
   if (/^(pointer|grab|move)$/.test(cursor) && cursor !== parent?.style.cursor) return "clickable";
   if (PRESS_EVENTS.test(own))
     return cursor === "pointer" || /^(row|listitem)$/.test(roleOf(element)) ? "clickable" : "hint";
