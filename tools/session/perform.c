@@ -229,6 +229,8 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     if (!rc)
         rc = tw_session_take_notices(op, session, action.ignores_page ? 0 : DOWNLOAD_WAIT_MS,
                                      &notices);
+    /* Asked now, since closing the effect may bring a lost browser back. */
+    bool is_unknown = !action.ignores_page && is_outcome_unknown(session, *status, notices);
     if (!rc && page)
         rc = add_effect(op, page, call, notices, &sentences);
     if (tw_json_at(call, "effect.held_back")) {
@@ -242,9 +244,7 @@ tw_status tw_perform(tw_op *op, tw_session *session, const tw_action *entry, cJS
     if (!rc && !*status && action.traits.instructs)
         rc = tw_json_set(op, call, "instructs", tw_json("true"));
     if (!rc)
-        rc =
-            record(op, session, call, *status,
-                   !action.ignores_page && is_outcome_unknown(session, *status, notices), &outcome);
+        rc = record(op, session, call, *status, is_unknown, &outcome);
     if (!rc)
         rc = announce(op, session, call, started, notices);
     if (!rc)
