@@ -45,10 +45,11 @@ static tw_status add_action(tw_op *op, const tw_action *action, cJSON *list)
         if (param->role != TW_ROLE_IGNORED)
             rc = tw_json_push(
                 op, tw_json_get(entry, "parameters"),
-                tw_json(
-                    "{name:%s, schema:%j, required:%b, target:%s, is_subject:%b, is_file:%b}", param->name,
-                    schema, tw_json_contains(tw_json_get(action->schema, "required"), param->name),
-                    tw_target_parameter(action, param->name), is_subject(action, param), param->role == TW_ROLE_UPLOAD));
+                tw_json("{name:%s, schema:%j, required:%b, target:%s, is_subject:%b, is_file:%b}",
+                        param->name, schema,
+                        tw_json_contains(tw_json_get(action->schema, "required"), param->name),
+                        tw_target_parameter(action, param->name), is_subject(action, param),
+                        param->role == TW_ROLE_UPLOAD));
     }
     return rc;
 }
