@@ -22,7 +22,7 @@ static cJSON *locator_of(tw_op *op, tw_script *script, const cJSON *index)
     tw_page *page = tw_session_started_page(script->session);
     tw_op asking;
     tw_op_init(&asking, op, 0);
-    if (page && cJSON_IsNumber(index) && index->valueint)
+    if (page && index && cJSON_IsNumber(index) && index->valueint)
         tw_locate_identify(&asking, page, index->valueint, TW_PURPOSE_POINT, &locator);
     return locator;
 }

@@ -85,7 +85,7 @@ tw_status tw_page_note_partial_list(tw_op *op, tw_page *page, tw_buf *note)
     tw_status rc = tw_page_main_world(op, page, &top);
     if (!rc)
         rc = tw_world_run(op, top, "registerPartialList", tw_json("[]"), &index);
-    if (cJSON_IsNumber(index))
+    if (index && cJSON_IsNumber(index))
         tw_note(note,
                 "Element %d is a list that holds more than is drawn, and only what is drawn was "
                 "searched: find_text scrolls through all of it.",

@@ -65,6 +65,7 @@ export function installHook(channel, listenersOf) {
   const FOLLOW_UP_MS = 200;
   const BURST_MS = 3000;
   const LONGEST_TIMER_MS = 5000;
+  const SMOOTH_FRAMES = 20;
   const SMALL_TREE = 40;
   const DELEGATED_TYPES = ["click", "dblclick", "mousedown"];
   /** A loop that has gone round this often, and changed nothing for this long, is idling. */
@@ -337,7 +338,8 @@ export function installHook(channel, listenersOf) {
 
   /** @type {(frames: number) => Trap} */
   const trackFrames = (frames) => (original, self, args) => {
-    expectFrames(frames);
+    // On a busy machine a smooth scroll is slow to start, and stalls on its way.
+    expectFrames(args[0]?.behavior === "smooth" ? SMOOTH_FRAMES : frames);
     return apply(original, self, args);
   };
 

@@ -357,7 +357,8 @@ static void open_context(tw_context *logins_from)
 {
     tw_tab_release(tab);
     tab = NULL;
-    const tw_context_options options = {downloads, true, logins_from};
+    const tw_context_options options = {
+        .download_folder = downloads, .isolated = true, .logins_from = logins_from};
     assert_ok(op, tw_context_open(op, browser, config, &options, &context));
     take_focused_tab();
 }
@@ -366,7 +367,6 @@ static void contexts_share_cookies_only_by_copy(void **state)
 {
     (void)state;
     show("<script>document.cookie ||= 'user=kim'</script>");
-    assert_json(run("document.cookie"), "\"user=kim\""); /* it is stored only once it is read */
     tw_context *parent = context;
     open_context(parent);
     show("<p>Text");

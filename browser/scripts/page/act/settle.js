@@ -11,6 +11,8 @@ import { SMALL_PAGE } from "../observe/nearby.js";
 import { lastShownElements } from "../observe/observe.js";
 
 const LONGEST_AWAITED_TIMER_MS = 500;
+/** How long a scroll that has not ended may stand still. */
+const STALL_MS = 300;
 const LONGEST_DEBOUNCE_MS = 3000;
 /** How long a page that shows content may go on loading before it is observed. */
 const LOAD_GRACE_MS = 2000;
@@ -116,6 +118,7 @@ export function isBeingBuilt() {
 class Activity {
   stirred = false;
   scrolled = false;
+  scrollsUntil = 0;
   /** @type {Set<Animation>} */
   animations = new Set();
   /** @type {Map<Element | null, number>} */
@@ -128,7 +131,8 @@ class Activity {
     watchFieldsIn(window);
     const options = { capture: true, passive: true, signal: this.stop.signal };
     addEventListener("message", (event) => (this.stirred ||= event.source === window), options);
-    addEventListener("scroll", () => (this.scrolled = true), options);
+    addEventListener("scroll", () => ([this.scrolled, this.scrollsUntil] = [true, Date.now() + STALL_MS]), options);
+    addEventListener("scrollend", () => (this.scrollsUntil = 0), options);
   }
 
   /** Takes in the animations that began since the action, but not an element's endless series. */
@@ -151,6 +155,7 @@ class Activity {
     const animating = [...this.animations].some(
       (animation) => animation.playState === "running" && !isDecoration(animation),
     );
+    this.scrolled ||= Date.now() < this.scrollsUntil;
     const kind = work || (animating ? "animation" : this.scrolled ? "scroll" : this.stirred ? "message" : "");
     this.scrolled = this.stirred = false;
     return kind;
