@@ -38,7 +38,8 @@ FUZZ(yaml)
 FUZZ(text)
 {
     tw_buf decoded = {0}, printable = {0}, encoded = {0}, bytes = {0};
-    if (!tw_text_decode(in->op, &(tw_buf){(char *)in->bytes, in->size}, "file", NULL, &decoded))
+    tw_buf_add(&bytes, in->bytes, in->size);
+    if (!tw_text_decode(in->op, &bytes, "file", NULL, &decoded))
         REQUIRE(tw_utf8_valid(tw_buf_text(&decoded), decoded.size));
     tw_utf8_printable(&printable, in->text);
     REQUIRE(!strchr(tw_buf_text(&printable), '\x1b'));
