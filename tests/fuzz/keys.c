@@ -1,4 +1,5 @@
 /* The source is included to reach its parser without a page. */
+#define tw_tab_is_on_mac is_on_mac
 #include "browser/page/acting/keys.c" // NOLINT(bugprone-suspicious-include)
 #include "tests/fuzz/fuzz.h"
 
@@ -16,8 +17,17 @@ void count_keys(tw_input *input, const char *method, cJSON *params)
     cJSON_Delete(params);
 }
 
+static bool plays_mac;
+
+bool is_on_mac(const tw_tab *tab)
+{
+    (void)tab;
+    return plays_mac;
+}
+
 FUZZ(key_chords)
 {
+    plays_mac = in->size % 2;
     tw_input input = {0};
     if (press_chords(in->text, NULL))
         REQUIRE(press_chords(in->text, &input));
