@@ -45,8 +45,14 @@ const eventTypes = (answer) => answer.replace(/\bon(?=[A-Z])/g, "").toLowerCase(
 /** @type {(events: string) => boolean} It listens for everything, on behalf of the elements in it. */
 export const isFrameworkRoot = (events) => events.length >= 300;
 
+/** @type {(target: EventTarget) => string} What it listens for on its own behalf. */
+export function ownEvents(target) {
+  const events = listenedEvents(target);
+  return isFrameworkRoot(events) ? "" : events;
+}
+
 /**
- * The same for an element that is being walked, which costs nothing below one that has no listener in it.
+ * The events of an element that is being walked, which costs nothing below one that has no listener in it.
  * @param {Look} look
  */
 export function listenedEventsAt(look) {

@@ -2,7 +2,7 @@
 
 import { isLegible } from "./contrast.js";
 import { boxOf, childElementsOf, firstChildOf, flatChildren, flatParent, matchesSelector, tagOf } from "./dom.js";
-import { isFrameworkRoot, listenedEvents } from "./link.js";
+import { ownEvents } from "./link.js";
 
 /** @import { Color } from "./contrast.js" */
 
@@ -133,8 +133,7 @@ function overflowsAsViewport(element) {
 
 /** @param {EventTarget} target */
 export function hearsWheel(target) {
-  const events = listenedEvents(target);
-  return !isFrameworkRoot(events) && events.includes("wheel ");
+  return ownEvents(target).includes("wheel ");
 }
 
 const FOCUSABLE = "a[href], button, input, [role=button], [role=option], [role=tab], [onclick], [tabindex]";

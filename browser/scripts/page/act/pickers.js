@@ -1,7 +1,7 @@
 // Fields that take a value by script or by steps: dates, times, colours and sliders.
 
 import { attributeOf, deepActiveElement } from "../../core/dom.js";
-import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { ownEvents } from "../../core/link.js";
 import { secretFields } from "../../core/meaning.js";
 import { elementAt } from "../../core/registry.js";
 import { INPUT_FORMATS } from "../observe/attributes.js";
@@ -57,8 +57,7 @@ function pickerSpelling(type, text) {
 function stopOneShort(field, trial) {
   const near = [field.parentElement, field.parentElement?.parentElement];
   if (field.type !== "range" || field.step === "any") return undefined;
-  if (!near.some((at) => at && /\bkeydown /.test(listenedEvents(at)) && !isFrameworkRoot(listenedEvents(at))))
-    return undefined;
+  if (!near.some((at) => at && /\bkeydown /.test(ownEvents(at)))) return undefined;
   const wanted = trial.value;
   trial.stepDown();
   if (trial.value !== wanted) return "ArrowUp";

@@ -10,7 +10,7 @@ import {
   shadowOf,
 } from "../../core/dom.js";
 import { noteEffect } from "../../core/facts.js";
-import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { listenedEvents, ownEvents } from "../../core/link.js";
 import { isInputButton, roleOf } from "../../core/meaning.js";
 import { forgetLooks, isShown, overlaps } from "../../core/visibility.js";
 import { forgetLeftField, reportLeftField, watchFieldsIn } from "../effect/fields.js";
@@ -56,10 +56,7 @@ function habitsOf(element) {
     native: native && !DOWN_EVENTS.test(own),
     actsOnTheWayDown:
       /\bfocus(in)? /.test(own) ||
-      !!flatClosest(element, (at) => {
-        const events = at === document.body ? "" : listenedEvents(at);
-        return !isFrameworkRoot(events) && DOWN_EVENTS.test(events);
-      }),
+      !!flatClosest(element, (at) => at !== document.body && DOWN_EVENTS.test(ownEvents(at))),
     leavesField: !!focused && focused !== element && (takesText(focused) || focused instanceof HTMLSelectElement),
   };
 }

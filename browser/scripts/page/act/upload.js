@@ -1,7 +1,7 @@
 // Finding the input that takes a file.
 
 import { attributeOf, boxOf, deepElementFromPoint, flatClosest, flatElements, flatParent } from "../../core/dom.js";
-import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { listenedEvents, ownEvents } from "../../core/link.js";
 import { isDisabled, roleOf } from "../../core/meaning.js";
 import { elementAt } from "../../core/registry.js";
 import { isFileInput } from "../observe/controls.js";
@@ -31,10 +31,7 @@ export function findUploadInput(index, nearby) {
   }
   if (isDisabled(uploadInput ?? element)) throw new Error("is disabled");
   if (uploadInput?.webkitdirectory) throw new Error("takes a folder, not a file");
-  const dropZone = !!flatClosest(
-    element,
-    (at) => /\bdrop /.test(listenedEvents(at)) && !isFrameworkRoot(listenedEvents(at)),
-  );
+  const dropZone = !!flatClosest(element, (at) => /\bdrop /.test(ownEvents(at)));
   // To press a form's own button in search of a file chooser would send the form.
   const sends =
     (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) &&

@@ -23,7 +23,7 @@ import {
   tooltipOf,
   wordsNear,
 } from "../../core/meaning.js";
-import { isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { ownEvents } from "../../core/link.js";
 import { isViewportLocked, lookOf } from "../../core/visibility.js";
 import { isGridCell, isSortableList, isToggle, isWire, takesDrops, toggleBehind } from "./controls.js";
 import { oddClassesOf, oddColorOf } from "./likes.js";
@@ -110,7 +110,7 @@ function stateClassOf(element) {
 /** @type {(element: Element) => boolean} */
 function isSortable(element) {
   const list = /^(generic|listitem|row)$/.test(roleOf(element)) && flatParent(element);
-  return !!list && isSortableList(list) && !isFrameworkRoot(listenedEvents(list));
+  return !!list && isSortableList(list) && !!ownEvents(list);
 }
 
 /** @type {(element: Element) => boolean} A read-only field may look so, and still open its picker. */

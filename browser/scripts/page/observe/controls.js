@@ -10,7 +10,7 @@ import {
   matchesSelector,
   tagOf,
 } from "../../core/dom.js";
-import { askAbout, isFrameworkRoot, listenedEvents, listenedEventsAt } from "../../core/link.js";
+import { askAbout, isFrameworkRoot, listenedEvents, listenedEventsAt, ownEvents } from "../../core/link.js";
 import { editContextOf, labelElementsOf, labelOf, nameOf, roleOf } from "../../core/meaning.js";
 import { FAINTEST_OPACITY, intersection, isShown, lookOf, looksShown, overlaps } from "../../core/visibility.js";
 import { DOWN_EVENTS } from "../act/press.js";
@@ -210,17 +210,15 @@ export function isLiveCell(cell) {
 /** @type {WeakSet<Element>} */
 const liveGrids = new WeakSet();
 
-/** @type {(element: Element) => string} Those of a framework's root are not its own. */
-function ownEvents(element) {
-  const events = element === document.body || element === document.documentElement ? "" : listenedEvents(element);
-  return isFrameworkRoot(events) ? "" : events;
-}
+/** @type {(element: Element) => string} The top of the document listens for all that is in it. */
+const widgetEvents = (element) =>
+  element === document.body || element === document.documentElement ? "" : ownEvents(element);
 
 /** @type {(element: Element) => boolean} */
-const hearsPresses = (element) => PRESS_EVENTS.test(ownEvents(element));
+const hearsPresses = (element) => PRESS_EVENTS.test(widgetEvents(element));
 
 /** @type {(element: Element) => boolean} */
-export const takesDrops = (element) => roleOf(element) !== "textbox" && /\bdrop /.test(ownEvents(element));
+export const takesDrops = (element) => roleOf(element) !== "textbox" && /\bdrop /.test(widgetEvents(element));
 
 /**
  * The like items of a list whose container listens for them all; none if it is no such list.

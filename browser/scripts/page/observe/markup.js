@@ -83,3 +83,13 @@ export const isLineNumbering = ({ element, style }) =>
   /gutter|line-?numbers?\b/i.test(attributeOf(element, "class") ?? "") &&
   /mono/.test(style.fontFamily) &&
   !/\p{L}/u.test(element.textContent);
+
+/** @type {(text: string, look: Look) => number} How far a text is set in, where a page keeps white space. */
+export function indentOf(text, { style }) {
+  const [blanks] = /^[ \t\u00a0]*/.exec(text) ?? [""];
+  if (!blanks) return 0;
+  const kept =
+    /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse) ||
+    (blanks[0] === "\u00a0" && /mono/.test(style.fontFamily));
+  return kept ? blanks.replaceAll("\t", "    ").length : 0;
+}

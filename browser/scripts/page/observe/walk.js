@@ -5,7 +5,6 @@ import {
   attributeOf,
   boxOf,
   childElementsOf,
-  closestMatch,
   DEEPEST_NESTING,
   firstChildOf,
   flatChildren,
@@ -15,7 +14,7 @@ import {
   shadowOf,
   tagOf,
 } from "../../core/dom.js";
-import { askAbout, isFrameworkRoot, listenedEvents } from "../../core/link.js";
+import { askAbout, listenedEvents, ownEvents } from "../../core/link.js";
 import {
   drawnTextOf,
   fallbackOf,
@@ -39,8 +38,7 @@ import {
   shownTextBox,
   viewportArea,
 } from "../../core/visibility.js";
-import { watchFieldsIn } from "../effect/fields.js";
-import { watchMessagesIn } from "../effect/messages.js";
+import { watchRoot } from "../effect/roots.js";
 import {
   areasOf,
   CONTROL_ROLES,
@@ -64,8 +62,9 @@ import {
 } from "./controls.js";
 import { delegatedSelector, hintSelector, hoverHostOf } from "./hints.js";
 import { dotColorOf } from "./likes.js";
-import { emphasized, isLineNumbering, withBlockSign } from "./markup.js";
+import { emphasized, indentOf, isLineNumbering, withBlockSign } from "./markup.js";
 import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWithin } from "./nearby.js";
+import { areaInView, isWordlessDrawing, isWordlessImage } from "./pictures.js";
 
 /** @import { Area, Look } from "../../core/visibility.js" */
 /** @import { Kind } from "./controls.js" */
@@ -232,8 +231,7 @@ export class Walk {
    * @param {ShadowRoot} root
    */
   noteRootListener(root) {
-    const events = listenedEvents(root);
-    if (isFrameworkRoot(events) || !PRESS_EVENTS.test(events)) return;
+    if (!PRESS_EVENTS.test(ownEvents(root))) return;
     const named = delegatedSelector(askAbout(root, "delegates"));
     if (named) this.hinted += `,${named}`;
     else for (const child of root.children) this.items.set(child, "hint");
@@ -258,8 +256,9 @@ export class Walk {
     if (!look) return;
     if (this.nesting > DEEPEST_NESTING) return this.visitFlatly(look, setting);
     if (isStandIn(element)) {
-      this.addLeaf(element, lookOf(surfaceOf(element)) ?? look, setting);
-      return void this.widgets.set(surfaceOf(element), this.lines[this.lines.length - 1]);
+      const surface = surfaceOf(element);
+      this.addLeaf(element, lookOf(surface) ?? look, setting);
+      return void this.widgets.set(surface, this.lines[this.lines.length - 1]);
     }
     considerForDiscovery(element);
     if (look.position !== "static" && looksShown(look) && overlaps(box, viewportArea())) this.layers.push(look);
@@ -373,9 +372,8 @@ export class Walk {
     const inner = kind ? settingInside(look, kind, setting) : setting;
     if (LEAVES.test(tag) || element instanceof SVGElement) this.addOther(look, kind ? null : setting);
     if (tag === "canvas" && looksShown(look)) this.addFallback(look, inner);
-    if (tag === "img" && !attributeOf(element, "alt") && !setting.holder && looksShown(look))
-      this.pictureArea += areaOf(intersection(look.box, viewportArea()));
-    if (isWordlessPicture(look)) this.drawnArea += areaOf(intersection(look.box, viewportArea()));
+    if (!setting.holder && isWordlessImage(look)) this.pictureArea += areaInView(look);
+    if (isWordlessDrawing(look)) this.drawnArea += areaInView(look);
     if (element instanceof HTMLImageElement && looksShown(look)) {
       for (const area of areasOf(element)) this.addLeaf(area, look, inner);
     }
@@ -611,29 +609,6 @@ const isStruck = (look) =>
   look.style.textDecorationLine.includes("line-through") ||
   (look.display === "inline" && !!look.parent && isStruck(look.parent));
 
-/** @type {(area: Area) => number} */
-const areaOf = ({ left, top, right, bottom }) => Math.max(0, right - left) * Math.max(0, bottom - top);
-
-/** @type {(look: Look) => boolean} A canvas or a drawing that is more than an icon or a backdrop. */
-function isWordlessPicture(look) {
-  const { element, box } = look;
-  const isDrawing = element instanceof SVGSVGElement && !element.querySelector("[aria-label]");
-  if (!(isDrawing || tagOf(element) === "canvas") || Math.min(box.width, box.height) < 60) return false;
-  return (
-    looksShown(look) && look.style.pointerEvents !== "none" && !closestMatch(element, "a, button, [aria-hidden=true]")
-  );
-}
-
-/** @type {(text: string, look: Look) => number} How far a text is set in, where a page keeps white space. */
-function indentOf(text, { style }) {
-  const [blanks] = /^[ \t\u00a0]*/.exec(text) ?? [""];
-  if (!blanks) return 0;
-  const kept =
-    /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse) ||
-    (blanks[0] === "\u00a0" && /mono/.test(style.fontFamily));
-  return kept ? blanks.replaceAll("\t", "    ").length : 0;
-}
-
 /** @type {(look: Look) => boolean} */
 const keepsLineBreaks = (look) => look.style.whiteSpaceCollapse !== "collapse";
 
@@ -647,15 +622,4 @@ function settingInside(look, kind, outer) {
   const sealed =
     outer.sealed || (kind === "control" && (/^(a|button)$/.test(tagOf(look.element)) || isEditor(look.element)));
   return { depth: outer.depth + 1, holder: look, sealed, muted: false };
-}
-
-/** @type {WeakSet<ShadowRoot>} */
-const watchedRoots = new WeakSet();
-
-/** @param {ShadowRoot} root What happens in it is not heard outside. */
-function watchRoot(root) {
-  if (watchedRoots.has(root)) return;
-  watchedRoots.add(root);
-  watchMessagesIn(root);
-  watchFieldsIn(root);
 }
