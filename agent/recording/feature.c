@@ -37,9 +37,13 @@ static tw_status reload(tw_op *op, tw_agent *agent, void *state, const cJSON *ev
 static void thinking(tw_op *op, tw_agent *agent, void *state, bool begins)
 {
     saving *self = state;
-    (void)agent;
     if (!begins)
-        tw_recording_see_page(op, self->session, self->recorder);
+        tw_recording_see_page(op, agent, self->recorder);
+}
+
+static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *task)
+{
+    return tw_recording_brief(op, agent, ((saving *)state)->recorder, task);
 }
 
 static void release(void *state)
@@ -133,6 +137,7 @@ static tw_status finish(tw_op *op, tw_agent *agent, void *state, cJSON *result)
 const tw_feature tw_feature_recorder = {
     .name = "recorder",
     .attach = attach,
+    .prepare = prepare,
     .reload = reload,
     .thinking = thinking,
     .finish = finish,

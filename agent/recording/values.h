@@ -1,8 +1,17 @@
+/* What --save-flow and --reuse both do for a recording, beside handing it the run's events. */
 #pragma once
 
+#include "agent/agent.h"
 #include "flow/record/recorder.h"
-#include "tools/session.h"
 
-/* Shows the recorder the labelled values of the page that the model has just read. If the page does
- * not answer, a value from it counts as one that the model judged. */
-void tw_recording_see_page(tw_op *op, tw_session *session, tw_recorder *recorder);
+/* Tells the model that its run is recorded, and gives its scripts the variables that it has seen.
+ * With a NULL recorder it takes all that back. */
+tw_status tw_recording_brief(tw_op *op, tw_agent *agent, const tw_recorder *recorder,
+                             const char *task);
+
+/* Removes the variables whose values are in neither the task nor url, which may be NULL. */
+tw_status tw_recording_drop_unseen(tw_op *op, cJSON *vars, const char *task, const char *url);
+
+/* After a step's model call, while the page is still as the model saw it. A page that cannot be
+ * read only makes the recording rely on the model more, so this does not fail. */
+void tw_recording_see_page(tw_op *op, tw_agent *agent, tw_recorder *recorder);

@@ -118,9 +118,16 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
 static void thinking(tw_op *op, tw_agent *agent, void *state, bool begins)
 {
     reuse *self = state;
-    (void)agent;
     if (!begins && self->task.recorder)
-        tw_recording_see_page(op, self->session, self->task.recorder);
+        tw_recording_see_page(op, agent, self->task.recorder);
+}
+
+static tw_status prepare(tw_op *op, tw_agent *agent, void *state, const char *task)
+{
+    const tw_recorder *recorder = ((reuse *)state)->task.recorder;
+    return recorder || !tw_agent_feature(agent, "recorder")
+               ? tw_recording_brief(op, agent, recorder, task)
+               : TW_OK;
 }
 
 /* ---- Before the model's first step ---- */
@@ -133,32 +140,16 @@ static tw_status tell_recorder(tw_op *op, reusing *task, cJSON *event)
     return rc;
 }
 
-/* The model never sees a variable that is in neither the task nor the address. */
-static tw_status drop_unseen_vars(tw_op *op, cJSON *vars, const char *task, const char *url)
+static tw_status check_vars(tw_op *op, const cJSON *vars)
 {
-    cJSON *seen = tw_json("{}");
     const cJSON *variable;
-    tw_buf text = {0};
     cJSON_ArrayForEach(variable, vars)
-        if (!tw_is_variable_name(variable->string) || !cJSON_IsString(variable)) {
-            cJSON_Delete(seen);
+        if (!tw_is_variable_name(variable->string) || !cJSON_IsString(variable))
             return tw_op_fail(
                 op, TW_EUSAGE,
                 "\"%s\" cannot be a variable: name it with letters, digits and _, and give it text",
                 variable->string);
-        }
-    tw_parameterise_words(&text, task, vars, seen);
-    tw_parameterise(&text, url ? url : "", true, vars, seen);
-    for (cJSON *each = vars->child, *next; each; each = next) {
-        next = each->next;
-        if (!tw_json_get(seen, each->string) &&
-            !(*each->valuestring && strstr(task, each->valuestring)))
-            cJSON_Delete(cJSON_DetachItemViaPointer(vars, each));
-    }
-    tw_status rc = seen ? tw_buf_check(op, &text) : tw_op_nomem(op);
-    cJSON_Delete(seen);
-    tw_buf_clear(&text);
-    return rc;
+    return TW_OK;
 }
 
 static tw_status begin_recording(tw_op *op, tw_agent *agent, reusing *task)
@@ -178,7 +169,9 @@ static tw_status begin_recording(tw_op *op, tw_agent *agent, reusing *task)
     if (!rc && tw_json_get(task->request, "vars"))
         rc = tw_json_merge(op, vars, tw_json("%j", tw_json_get(task->request, "vars")));
     if (rc || (rc = tw_session_mask_json(op, agent->session, vars)) ||
-        (rc = drop_unseen_vars(op, vars, agent->history.task, tw_config_text(config, "url"))) ||
+        (rc = check_vars(op, vars)) ||
+        (rc = tw_recording_drop_unseen(op, vars, agent->history.task,
+                                       tw_config_text(config, "url"))) ||
         (rc =
              tw_recorder_new(op, tw_session_registry(agent->session), vars, NULL, &task->recorder)))
         return rc;
@@ -400,6 +393,7 @@ static tw_status make_keepable(tw_op *op, const reusing *task, const cJSON *usag
         if (!cJSON_ReplaceItemInObjectCaseSensitive(vars, each->string, cJSON_CreateNull()))
             return tw_op_nomem(op);
     }
+    cJSON_DeleteItemFromObjectCaseSensitive(flow, "fixed"); /* those stay in the wording */
     cJSON *steps = tw_json_get(flow, "steps");
     bool cut = cut_at_task_step(steps);
     if (cut)
@@ -530,6 +524,7 @@ static tw_status attach(tw_op *op, tw_agent *agent, void **state)
 const tw_feature tw_feature_reuse = {
     .name = "reuse",
     .attach = attach,
+    .prepare = prepare,
     .thinking = thinking,
     .finish = finish,
     .free = release,

@@ -82,7 +82,10 @@ typedef struct {
 /* Whether a reference starts at text. */
 bool tw_reference_at(const char *text, tw_reference *out);
 bool tw_is_variable_name(const char *text);
-/* Whether any text in value, apart from notes, has this variable; with NULL, any variable. */
+/* What a script's check knows a finished action by: its keys, its target's name, or its own. */
+const char *tw_flow_control_name(const tw_action *action, const cJSON *event);
+/* Whether any text in value, apart from notes and code, has this variable; with NULL, any variable.
+ */
 bool tw_refers_to(const cJSON *value, const char *name);
 static inline bool tw_has_reference(const cJSON *value)
 {

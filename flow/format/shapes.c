@@ -102,13 +102,28 @@ static const tw_shape reply = {
         "as", TW_FIELD_NAME, "The variable that gets the value.", NULL, needed                     \
     }
 
+#define SIGNS                                                                                      \
+    {"request", TW_FIELD_TEXT, "A write that must go through, such as POST /orders."},             \
+        {"url", TW_FIELD_TEXT, "The path at which the step must arrive."},                         \
+        {"text", TW_FIELD_TEXT, "What the page must say."},                                        \
+    {                                                                                              \
+        "despite", TW_FIELD_TEXTS, "Alerts, failed requests and surprises that do no harm."        \
+    }
+
+static const tw_shape call = {
+    "call",
+    TW_FIELDS(
+        {"name", TW_FIELD_TEXT, "The control, or the keys, that the script presses.", NULL, true},
+        SIGNS),
+};
+
 static const tw_shape check = {
     "check",
-    TW_FIELDS(
-        {"request", TW_FIELD_TEXT, "A write that must go through, such as POST /orders."},
-        {"url", TW_FIELD_TEXT, "The path at which the step must arrive."},
-        {"text", TW_FIELD_TEXT, "What the page must say."},
-        {"despite", TW_FIELD_TEXTS, "Alerts, failed requests and surprises that do no harm."}),
+    TW_FIELDS(SIGNS,
+              {"done", TW_FIELD_FLAG,
+               "For a script: true if it must come to its `done`; false if that makes the later "
+               "steps needless."},
+              {"calls", TW_FIELD_SHAPES, "For a script: what must follow each such press.", &call}),
     .takes_flag = true,
 };
 
@@ -192,6 +207,7 @@ const tw_shape tw_shape_flow = {
               {"name", TW_FIELD_TEXT, "What the flow does."},
               {"url", TW_FIELD_TEXT, "The page to start on."},
               {"vars", TW_FIELD_VARS, "Parameters with their defaults; one without must be given."},
+              {"fixed", TW_FIELD_PAIRS, "Values that the steps are tied to. Another is refused."},
               {"timeout", TW_FIELD_DURATION, "How long each step may wait; 10s by default."},
               {"serve", TW_FIELD_TEXT, "A folder to serve as the site."},
               {"login", TW_FIELD_TEXT, "A flow that logs in, run once for a whole suite."},

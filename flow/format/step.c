@@ -108,7 +108,8 @@ bool tw_refers_to(const cJSON *value, const char *name)
     const cJSON *member;
     tw_reference reference;
     cJSON_ArrayForEach(member, value)
-        if (!(member->string && member->string[0] == '#') && tw_refers_to(member, name))
+        if (!(member->string && (member->string[0] == '#' || !strcmp(member->string, "code"))) &&
+            tw_refers_to(member, name))
             return true;
     for (const char *at = cJSON_IsString(value) ? value->valuestring : ""; *at;
          at += tw_str_starts(at, "$$") ? 2 : 1)
@@ -116,4 +117,13 @@ bool tw_refers_to(const cJSON *value, const char *name)
             (!name || (strlen(name) == reference.size && tw_str_starts(reference.name, name))))
             return true;
     return false;
+}
+
+const char *tw_flow_control_name(const tw_action *action, const cJSON *event)
+{
+    const char *keys = tw_action_text(action, tw_json_get(event, "params"), TW_ROLE_KEYS);
+    const cJSON *target = tw_json_at(event, "effect.target");
+    return *keys                         ? keys
+           : tw_json_get(target, "role") ? tw_json_string(target, "name", "")
+                                         : action->name;
 }

@@ -43,7 +43,8 @@ static bool is_typed_field(const cJSON *value)
 {
     const tw_field *const tables[] = {tw_step_fields, tw_shape_target.fields,
                                       tw_step_shape("capture")->fields,
-                                      tw_step_shape("expect")->fields->shape->fields};
+                                      tw_step_shape("expect")->fields->shape->fields,
+                                      tw_field_find(tw_step_fields, "check")->shape->fields};
     for (size_t i = 0; value->string && *value->valuestring && i < TW_COUNT(tables); i++) {
         const tw_field *field = tw_field_find(tables[i], value->string);
         if (field && (field->kind == TW_FIELD_FLAG || field->kind == TW_FIELD_COUNT ||
@@ -125,6 +126,35 @@ static void write_member(tw_buf *out, const cJSON *member)
     tw_buf_putc(out, '\n');
 }
 
+/* What YAML would fold, drop or refuse in a block. */
+static bool fits_block(const char *code)
+{
+    for (const unsigned char *at = (const unsigned char *)code; *at; at++)
+        if ((*at < ' ' && *at != '\n') || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0) ||
+            *at == 0xEF || (*at == 0xE2 && at[1] == 0x80 && (at[2] & 0xFE) == 0xA8))
+            return false;
+    return !tw_str_blank(code);
+}
+
+/* Code is written as a block, so that it can be read and edited. */
+static void write_with_code(tw_buf *out, const cJSON *params, int column)
+{
+    const cJSON *member;
+    const char *line = tw_json_string(params, "code", "");
+    line += strspn(line, " \n");
+    tw_buf_printf(out, "%s:\n%*scode: |-\n", params->string, column, "");
+    while (*line) {
+        int size = (int)strcspn(line, "\n");
+        tw_buf_printf(out, "%*s%.*s\n", size ? column + 2 : 0, "", size, line);
+        line += size + (line[size] == '\n');
+    }
+    cJSON_ArrayForEach(member, params)
+        if (strcmp(member->string, "code") != 0) {
+            tw_buf_printf(out, "%*s", column, "");
+            write_member(out, member);
+        }
+}
+
 tw_status tw_step_write(tw_op *op, const cJSON *step, size_t column, tw_buf *out)
 {
     const cJSON *member;
@@ -134,7 +164,10 @@ tw_status tw_step_write(tw_op *op, const cJSON *step, size_t column, tw_buf *out
         if (is_hidden(member))
             continue;
         tw_buf_printf(out, "%*s%c ", (int)column, "", dash);
-        write_member(out, member);
+        if (dash == '-' && fits_block(tw_json_string(member, "code", "")))
+            write_with_code(out, member, (int)column + 4);
+        else
+            write_member(out, member);
         dash = ' ';
     }
     return tw_buf_check(op, out);

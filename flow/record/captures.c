@@ -284,10 +284,11 @@ static bool has_written(const tw_recorder *r, bool *acted)
     *acted = false;
     cJSON_ArrayForEach(step, r->steps) {
         wrote |= tw_json_bool(step, "#wrote", false);
-        *acted |= wrote;
+        *acted |= wrote || tw_json_at(step, "check.calls");
         logs_in |= tw_json_get(step->child, "#secret") != NULL;
-        if (!tw_json_get(step, "check") && !tw_json_get(step, "to_be") &&
-            !tw_json_get(step, "download"))
+        if (tw_json_get(step, "#wrote") ||
+            (!tw_json_get(step, "check") && !tw_json_get(step, "to_be") &&
+             !tw_json_get(step, "download")))
             continue;
         wrote |= !logs_in && tw_json_at(step, "check.request");
         *acted = wrote || tw_json_get(step, "download") ||
@@ -328,7 +329,11 @@ static tw_status record_models_answer(tw_op *op, tw_recorder *r, cJSON **members
         tw_json_is(r->done, "judged", "route") || (a.acted && tw_record_has_condition(r)) ? "route"
         : r->done && a.judged && (asks || data || reports)                                ? "answer"
                                                                                           : NULL;
-    *members = rc ? NULL : tw_json("{answer:%j, judged:%s}", a.judged ? NULL : template, judged);
+    /* Else the script's own words, which hold for today only, would be the answer. */
+    bool silences = a.judged && r->script_ended && !tw_str_equal(judged, "answer");
+    *members = rc         ? NULL
+               : silences ? tw_json("{answer:'Done.', judged:%s, %s:true}", judged, "#silent")
+                          : tw_json("{answer:%j, judged:%s}", a.judged ? NULL : template, judged);
     cJSON_Delete(template);
     cJSON_Delete(a.quoted);
     tw_buf_clear(&a.labels);

@@ -11,13 +11,14 @@ struct tw_recorder {
     cJSON *vars;  /* those, the answers to questions, and captured values */
     cJSON *used;
     cJSON *steps;
-    cJSON *under_way; /* "action_started" events, outermost first */
-    cJSON *inner;     /* of the script under way: "script_read" events, and {started, finished} */
-    cJSON *seen;      /* [{position, values}]: labelled values, and how many steps came before */
-    cJSON *varying;   /* texts and parts of paths that will differ when a variable does */
-    cJSON *done;      /* the parameters of the model's last answer, or NULL */
-    cJSON *opening;   /* has the check for opening the start page, or is NULL */
-    cJSON *tabs;      /* of the last observation */
+    cJSON *under_way;   /* "action_started" events, outermost first */
+    cJSON *inner;       /* of the script under way: "script_read" events, and {started, finished} */
+    cJSON *seen;        /* [{position, values}]: labelled values, and how many steps came before */
+    cJSON *varying;     /* texts and parts of paths that will differ when a variable does */
+    cJSON *done;        /* the parameters of the model's last answer, or NULL */
+    cJSON *last_effect; /* as a replay will have it when the next step begins */
+    cJSON *opening;     /* has the check for opening the start page, or is NULL */
+    cJSON *tabs;        /* of the last observation */
     char *origin;
     char *start_url;
     char *task, *goal;
@@ -28,6 +29,7 @@ struct tw_recorder {
     int unobserved;      /* steps since then that did more than fill a field */
     bool touched;        /* a step has acted on the page since it was opened */
     bool held_back;      /* the last click was kept from the page */
+    bool script_ended;   /* the run, with its `done` */
     bool script_answers; /* the answer comes from a script that works it out */
     bool wrote_files;
 };
@@ -52,11 +54,24 @@ void tw_record_parameterise(const tw_recorder *r, const char *text, cJSON *used,
 tw_status tw_record_name_value(tw_op *op, tw_recorder *r, cJSON *step, const char *stem,
                                bool numbered);
 cJSON *tw_record_last_step(const tw_recorder *r);
+/* Adds the step for an action, if it took place. */
+tw_status tw_record_action(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished);
+/* What an action returned is a variable from here on, which the model may type or answer with. */
+tw_status tw_record_keep_result(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step);
+tw_status tw_record_follow(tw_op *op, tw_recorder *r, const cJSON *finished);
+tw_status tw_record_set_answer(tw_op *op, tw_recorder *r, const cJSON *done);
+tw_status tw_record_set_path(tw_op *op, tw_recorder *r, const char *url);
+/* Makes r->used true again after steps were taken out. */
+tw_status tw_record_count_used(tw_op *op, tw_recorder *r);
+/* Drops the steps after the last one that left something behind. */
+tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r);
 /* The variable that has this value, in any letter case, or NULL. */
 const cJSON *tw_record_variable_valued(const tw_recorder *r, const char *text);
 
 /* ---- signs.c ---- */
 
+/* A new copy of r->vars, without those from outside that no action has. */
+cJSON *tw_record_parameters(const tw_recorder *r);
 /* Gives a step the `check` that its effect calls for. */
 tw_status tw_record_check(tw_op *op, tw_recorder *r, const tw_recorded *ran);
 /* Takes a line that the last step brought onto the page as its confirmation. */
@@ -80,6 +95,10 @@ tw_status tw_record_finish_steps(tw_op *op, tw_recorder *r);
 bool tw_record_is_named(const tw_recorder *r, const char *text, const char *also);
 /* Whether any of its other words is a number, is on the page or is a yes or a no. */
 bool tw_record_reports(const tw_recorder *r, const char *text, const char *also);
+/* Whether it has a word with a digit that the user's wording has not. */
+bool tw_record_has_own_number(const tw_recorder *r, const char *text);
+/* The same for an address or a part of one, where a value in the query counts too. */
+bool tw_record_has_own_id(const tw_recorder *r, const char *url);
 /* These go by English words, and each only makes a recording rely on the model more. */
 bool tw_record_asks_question(const tw_recorder *r);
 bool tw_record_asks_yes_or_no(const tw_recorder *r);
@@ -95,5 +114,7 @@ tw_status tw_record_answer(tw_op *op, tw_recorder *r, cJSON **members);
 
 /* ---- script.c ---- */
 
-/* Leaves the step empty if the script has an index that no target can replace. */
-tw_status tw_record_script(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step);
+/* Makes steps of a script that has ended, and empties r->inner. */
+tw_status tw_record_script(tw_op *op, tw_recorder *r, const cJSON *finished);
+/* Leaves out what scripts read only for the model. ending has the flow's `answer` and `judged`. */
+tw_status tw_record_finish_scripts(tw_op *op, tw_recorder *r, const cJSON *ending);

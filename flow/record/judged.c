@@ -96,6 +96,16 @@ bool tw_record_reports(const tw_recorder *r, const char *text, const char *also)
     return false;
 }
 
+bool tw_record_has_own_number(const tw_recorder *r, const char *text)
+{
+    word each;
+    while (next_word(&text, &each))
+        if (strcspn(each.start, "0123456789") < each.size &&
+            !has_word(r->wording.data, each, same_word))
+            return true;
+    return false;
+}
+
 static bool has_any(const char *text, const char *words)
 {
     word each;
@@ -154,7 +164,7 @@ static bool is_judged_target(const tw_recorder *r, const cJSON *target)
 }
 
 /* The model may know the way to /settings, but an id or a query it has read or worked out. */
-static bool is_judged_address(const tw_recorder *r, const char *url)
+bool tw_record_has_own_id(const tw_recorder *r, const char *url)
 {
     const char *host = strstr(url, "://"), *path = host ? host + 3 + strcspn(host + 3, "/?") : url;
     word each;
@@ -201,6 +211,6 @@ tw_status tw_record_mark_judged(tw_op *op, tw_recorder *r, const tw_recorded *ra
                   !tw_record_is_named(r, written(ran, TW_ROLE_TYPED), NULL) ||
                   !tw_record_is_named(r, written(ran, TW_ROLE_OPTION), NULL) ||
                   (*keys && !tw_names_keys(keys) && !tw_record_is_named(r, keys, NULL)) ||
-                  is_judged_address(r, url);
+                  tw_record_has_own_id(r, url);
     return judged ? tw_json_set(op, ran->step, "judged", tw_json("true")) : TW_OK;
 }

@@ -31,27 +31,54 @@ static size_t spelled(const char *at, const char *value, bool is_url)
     return (size_t)(at - start);
 }
 
-static bool stands_alone(const char *text, const char *at, size_t size, bool is_url,
-                         size_t shortest)
+typedef struct {
+    const cJSON *vars;
+    bool is_url;
+    size_t shortest;
+    const char *task; /* or NULL */
+} finding;
+
+static bool has_whole(const char *text, const char *part, size_t size)
+{
+    for (const char *at = text; size && (at = memmem(at, strlen(at), part, size)); at++)
+        if ((at == text || !is_word_part(at[-1])) && !is_word_part(at[size]))
+            return true;
+    return false;
+}
+
+static bool follows_word_of_task(const char *text, const char *at, size_t size, const char *task)
+{
+    const char *end = at, *start;
+    if (!task || !has_whole(task, at, size) || (at[size] == '.' && tw_is_digit(at[size + 1])))
+        return false;
+    while (end > text && strchr(" :=%<>(", end[-1]))
+        end--;
+    for (start = end; start > text && tw_is_alpha(start[-1]);)
+        start--;
+    return has_whole(task, start, (size_t)(end - start));
+}
+
+static bool stands_alone(const char *text, const char *at, size_t size, const finding *how)
 {
     if (at == text && !at[size])
         return true;
-    if (is_url && at > text && at[-1] == '=' && (!at[size] || at[size] == '&'))
+    if (how->is_url && at > text && at[-1] == '=' && (!at[size] || at[size] == '&'))
         return size >= SHORTEST_INNER_VALUE;
-    const char *host = is_url ? strstr(text, "://") : NULL;
+    const char *host = how->is_url ? strstr(text, "://") : NULL;
     if (host && at > text && at < host + 3 + strcspn(host + 3, "/"))
         return false;
-    return size >= shortest && (at == text || !is_word_part(at[-1])) && !is_word_part(at[size]);
+    return (at == text || !is_word_part(at[-1])) && !is_word_part(at[size]) &&
+           (size >= how->shortest || follows_word_of_task(text, at, size, how->task));
 }
 
-static const cJSON *variable_at(const char *text, const char *at, bool is_url, const cJSON *vars,
-                                size_t shortest, size_t *size)
+static const cJSON *variable_at(const char *text, const char *at, const finding *how, size_t *size)
 {
     const cJSON *variable, *longest = NULL;
     *size = 0;
-    cJSON_ArrayForEach(variable, vars) {
-        size_t found = cJSON_IsString(variable) ? spelled(at, variable->valuestring, is_url) : 0;
-        if (found > *size && stands_alone(text, at, found, is_url, shortest)) {
+    cJSON_ArrayForEach(variable, how->vars) {
+        size_t found =
+            cJSON_IsString(variable) ? spelled(at, variable->valuestring, how->is_url) : 0;
+        if (found > *size && stands_alone(text, at, found, how)) {
             longest = variable;
             *size = found;
         }
@@ -71,13 +98,12 @@ static void write_reference(tw_buf *out, const char *name, const char *rest)
     tw_buf_printf(out, is_bare ? "$%s" : "${%s}", name);
 }
 
-static void parameterise(tw_buf *out, const char *text, bool is_url, size_t shortest,
-                         const cJSON *vars, cJSON *used)
+static void parameterise(tw_buf *out, const char *text, const finding *how, cJSON *used)
 {
     size_t size;
     for (const char *at = text; *at;) {
         const char *end = tw_str_starts(at, "<secret>") ? strstr(at, "</secret>") : NULL;
-        const cJSON *variable = end ? NULL : variable_at(text, at, is_url, vars, shortest, &size);
+        const cJSON *variable = end ? NULL : variable_at(text, at, how, &size);
         if (end) {
             size = (size_t)(end - at) + strlen("</secret>");
             tw_buf_add(out, at, size);
@@ -88,7 +114,7 @@ static void parameterise(tw_buf *out, const char *text, bool is_url, size_t shor
                 out->failed = true;
         } else {
             if (*at == '$' && (tw_name_size(at + 1) || (at[1] && strchr("{$", at[1])) ||
-                               variable_at(text, at + 1, is_url, vars, shortest, &size)))
+                               variable_at(text, at + 1, how, &size)))
                 tw_buf_putc(out, '$');
             tw_buf_putc(out, *at);
             size = 1;
@@ -99,12 +125,18 @@ static void parameterise(tw_buf *out, const char *text, bool is_url, size_t shor
 
 void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *vars, cJSON *used)
 {
-    parameterise(out, text, is_url, SHORTEST_INNER_VALUE, vars, used);
+    parameterise(out, text, &(finding){vars, is_url, SHORTEST_INNER_VALUE}, used);
+}
+
+void tw_parameterise_beside(tw_buf *out, const char *text, const char *task, const cJSON *vars,
+                            cJSON *used)
+{
+    parameterise(out, text, &(finding){vars, false, SHORTEST_INNER_VALUE, task}, used);
 }
 
 void tw_parameterise_words(tw_buf *out, const char *text, const cJSON *vars, cJSON *used)
 {
-    parameterise(out, text, false, 1, vars, used);
+    parameterise(out, text, &(finding){vars, false, 1}, used);
 }
 
 void tw_parameterise_name(tw_buf *out, const char *text, const cJSON *vars, cJSON *used)

@@ -5,6 +5,7 @@
 #include "base/text/str.h"
 #include "base/url.h"
 #include "flow/record/internal.h"
+#include "tools/session.h"
 
 enum { MOST_SEEN_PAGES = 30 };
 
@@ -28,7 +29,7 @@ void tw_record_parameterise(const tw_recorder *r, const char *text, cJSON *used,
     if (quotes_task(r, text))
         tw_parameterise_words(out, text, r->vars, used);
     else
-        tw_parameterise(out, text, false, r->vars, used);
+        tw_parameterise_beside(out, text, r->task, r->vars, used);
 }
 
 static void add_words(tw_recorder *r, const char *key, const char *given, bool is_url,
@@ -265,13 +266,13 @@ static tw_status open_start(tw_op *op, tw_recorder *r, const char *url, tw_recor
     return rc ? rc : tw_record_check(op, r, ran);
 }
 
-static tw_status set_answer(tw_op *op, tw_recorder *r, const cJSON *done)
+tw_status tw_record_set_answer(tw_op *op, tw_recorder *r, const cJSON *done)
 {
     cJSON_Delete(r->done);
     return (r->done = tw_json("%j", done)) ? TW_OK : tw_op_nomem(op);
 }
 
-static tw_status set_path(tw_op *op, tw_recorder *r, const char *url)
+tw_status tw_record_set_path(tw_op *op, tw_recorder *r, const char *url)
 {
     tw_buf path = {0};
     tw_flow_path_of_url(&path, url);
@@ -279,8 +280,7 @@ static tw_status set_path(tw_op *op, tw_recorder *r, const char *url)
     return tw_buf_finish(op, &path, &r->path);
 }
 
-/* What it returned is a variable from here on, which the model may type or answer with. */
-static tw_status keep_result(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
+tw_status tw_record_keep_result(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
 {
     const char *content = tw_json_string(finished, "content", "");
     tw_status rc = tw_record_name_value(op, r, step, "value", true);
@@ -307,8 +307,8 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const
                *typed = tw_action_text(action, params, TW_ROLE_TYPED);
     r->wrote_files |= recording == TW_RECORD_NOTHING && tw_action_param(action, TW_ROLE_OUTPUT);
     if (action->traits.ends_run) {
-        r->script_answers = false;
-        return set_answer(op, r, params);
+        r->script_ended = r->script_answers = false;
+        return tw_record_set_answer(op, r, params);
     }
     if (is_left_out(action, params))
         return TW_OK;
@@ -332,7 +332,7 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const cJSON *started, const
     if (!rc && action->traits.calls_model)
         rc = tw_json_set(op, step, "needs_model", tw_json("true"));
     if (!rc && recording == TW_RECORD_VALUE)
-        rc = keep_result(op, r, finished, step);
+        rc = tw_record_keep_result(op, r, finished, step);
     return rc ? rc
               : refine(op, r,
                        &(tw_recorded){action, params, tw_json_get(started, "target"),
@@ -350,43 +350,20 @@ static bool left_form_unsent(const cJSON *finished)
     return false;
 }
 
-static tw_status add_if_done(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
+tw_status tw_record_action(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished)
 {
     bool held_back = tw_json_at(finished, "effect.held_back") != NULL;
     bool counts = tw_json_is(finished, "status", "ok") && !held_back && !left_form_unsent(finished);
     tw_status rc = counts ? add_step(op, r, started, finished) : TW_OK;
     r->held_back = held_back;
+    if (!rc && counts && tw_json_at(finished, "effect.writes") && r->steps->child)
+        rc = tw_json_set(op, tw_record_last_step(r), "#sent", tw_json("true"));
     return rc;
 }
 
-/* A script that broke off would break off again, but what it did up to there has been done. */
-static tw_status add_script(tw_op *op, tw_recorder *r, const cJSON *finished)
+tw_status tw_record_follow(tw_op *op, tw_recorder *r, const cJSON *finished)
 {
-    const cJSON *each;
-    cJSON *step = tw_json("{}");
-    bool is_whole =
-        tw_json_is(finished, "status", "ok") && !tw_json_at(finished, "effect.surprises");
-    tw_status rc = !step      ? tw_op_nomem(op)
-                   : is_whole ? tw_record_script(op, r, finished, step)
-                              : TW_OK;
-    if (!rc && step->child) {
-        cJSON_AddItemToArray(r->steps, step);
-        r->touched = true;
-        r->unobserved++;
-        free(r->url);
-        r->url = NULL;
-        rc = tw_json_get(finished, "done") ? set_answer(op, r, tw_json_get(finished, "done"))
-                                           : keep_result(op, r, finished, step);
-    } else {
-        cJSON_Delete(step);
-        cJSON_ArrayForEach(each, r->inner)
-            if (!rc && tw_json_get(each, "started"))
-                rc =
-                    add_if_done(op, r, tw_json_get(each, "started"), tw_json_get(each, "finished"));
-    }
-    while (r->inner->child)
-        cJSON_DeleteItemFromArray(r->inner, 0);
-    return rc;
+    return tw_effect_follow(op, &r->last_effect, tw_action_of(r->registry, finished), finished);
 }
 
 /* What an action's handler does in turn is part of that action, unless its entry says otherwise. */
@@ -405,8 +382,10 @@ static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
         : in_script
             ? tw_json_push(op, r->inner, tw_json("{started:%j, finished:%j}", started, finished))
         : tw_action_of(r->registry, started)->traits.runs_script
-            ? add_script(op, r, finished)
-            : add_if_done(op, r, started, finished);
+            ? tw_record_script(op, r, finished)
+            : tw_record_action(op, r, started, finished);
+    if (!rc && !in_script)
+        rc = tw_record_follow(op, r, finished);
     cJSON_Delete(started);
     return rc;
 }
@@ -436,7 +415,7 @@ static tw_status take_observation(tw_op *op, tw_recorder *r, const cJSON *event)
     if (!rc && text && r->unobserved && !(rc = tw_record_new_lines(op, r, text)))
         rc = tw_record_target_left(op, r, text);
     r->unobserved = 0;
-    if (rc || (rc = tw_str_set(op, &r->page_text, text)) || (rc = set_path(op, r, url)))
+    if (rc || (rc = tw_str_set(op, &r->page_text, text)) || (rc = tw_record_set_path(op, r, url)))
         return rc;
     return tw_str_set(op, &r->url, url);
 }
@@ -487,18 +466,61 @@ tw_status tw_recorder_see(tw_op *op, tw_recorder *r, cJSON *values)
                         tw_json("{position:%d, values:%o}", cJSON_GetArraySize(r->steps), values));
 }
 
-tw_status tw_recorder_restart(tw_op *op, tw_recorder *r, const cJSON *steps, int count)
+tw_status tw_record_count_used(tw_op *op, tw_recorder *r)
 {
     const cJSON *variable;
+    tw_buf url = {0};
+    tw_status rc = TW_OK;
+    while (r->used->child)
+        cJSON_DeleteItemFromArray(r->used, 0);
+    cJSON_ArrayForEach(variable, r->given)
+        if (!rc && tw_refers_to(r->steps, variable->string))
+            rc = tw_json_set(op, r->used, variable->string, tw_json("true"));
+    tw_parameterise(&url, r->start_url ? r->start_url : "", true, r->vars, r->used);
+    rc = rc ? rc : tw_buf_check(op, &url);
+    tw_buf_clear(&url);
+    return rc;
+}
+
+tw_status tw_recorder_restart(tw_op *op, tw_recorder *r, const cJSON *steps, int count)
+{
     tw_status rc = TW_OK;
     while (r->steps->child)
         cJSON_DeleteItemFromArray(r->steps, 0);
     for (const cJSON *step = steps->child; step && count-- && !rc; step = step->next)
         rc = tw_json_push(op, r->steps, tw_json("%j", step));
-    cJSON_ArrayForEach(variable, r->given)
-        if (!rc && tw_refers_to(r->steps, variable->string))
-            rc = tw_json_set(op, r->used, variable->string, tw_json("true"));
-    return rc;
+    return rc ? rc : tw_record_count_used(op, r);
+}
+
+static bool left_something(const cJSON *step)
+{
+    return tw_json_get(step, "#sent") || tw_json_bool(step, "#wrote", false) ||
+           tw_json_bool(step, "#saves", false) || tw_json_at(step, "check.request") ||
+           tw_json_at(step, "check.calls") || tw_json_get(step, "download") ||
+           tw_json_get(step, "ask") || tw_json_get(step, "stub") ||
+           tw_json_get(step, "needs_model");
+}
+
+tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r)
+{
+    for (cJSON *step; (step = tw_record_last_step(r)) && !left_something(step);) {
+        cJSON_DeleteItemFromObjectCaseSensitive(r->vars, tw_json_string(step, "as", ""));
+        cJSON_Delete(cJSON_DetachItemViaPointer(r->steps, step));
+    }
+    while (r->seen->child)
+        cJSON_DeleteItemFromArray(r->seen, 0);
+    r->touched = false;
+    return tw_record_count_used(op, r);
+}
+
+const cJSON *tw_recorder_vars(const tw_recorder *r)
+{
+    return r->given;
+}
+
+const char *tw_recorder_start_url(const tw_recorder *r)
+{
+    return r->start_url;
 }
 
 const cJSON *tw_recorder_steps(const tw_recorder *r)
@@ -531,7 +553,7 @@ void tw_recorder_free(tw_recorder *r)
     if (!r)
         return;
     cJSON *values[] = {r->given, r->vars,    r->used, r->steps, r->under_way, r->tabs,
-                       r->seen,  r->varying, r->done, r->inner, r->opening};
+                       r->seen,  r->varying, r->done, r->inner, r->opening,   r->last_effect};
     char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->url, r->path, r->page_text};
     for (size_t i = 0; i < TW_COUNT(values); i++)
         cJSON_Delete(values[i]);

@@ -21,6 +21,9 @@ tw_status tw_recorder_see(tw_op *op, tw_recorder *recorder, cJSON *values);
 /* Puts the first `count` of a flow's steps in place of those that were recorded. */
 tw_status tw_recorder_restart(tw_op *op, tw_recorder *recorder, const cJSON *steps, int count);
 
+const cJSON *tw_recorder_vars(const tw_recorder *recorder);
+/* NULL until a page has been opened. */
+const char *tw_recorder_start_url(const tw_recorder *recorder);
 const cJSON *tw_recorder_steps(const tw_recorder *recorder);
 /* The whole flow, for tw_flow_write() or tw_playwright_write(). TW_EFAILED if nothing ran. Its
  * "#judged" has a line for each thing that only a model can decide anew. */
@@ -33,5 +36,9 @@ void tw_parameterise(tw_buf *out, const char *text, bool is_url, const cJSON *va
 void tw_parameterise_selector(tw_buf *out, const char *css, const cJSON *vars, cJSON *used);
 /* The same for a sentence of the user's, where a short value counts as well. */
 void tw_parameterise_words(tw_buf *out, const char *text, const cJSON *vars, cJSON *used);
+/* The same for a text that goes with a task, which may be NULL. A short value counts after one of
+ * the task's words, as in "RATE = 22" for "Set RATE to 22". */
+void tw_parameterise_beside(tw_buf *out, const char *text, const char *task, const cJSON *vars,
+                            cJSON *used);
 /* The same for the name of an element, which is matched in any letter case. */
 void tw_parameterise_name(tw_buf *out, const char *text, const cJSON *vars, cJSON *used);

@@ -1,25 +1,13 @@
-/* A script is recorded as it is, with targets in place of its indexes and `vars` in place of
- * values. */
+/* A script becomes one step, with checks for the actions that it ran. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text/str.h"
-#include "flow/record/internal.h"
+#include "flow/record/code.h"
 
-typedef struct {
-    tw_recorder *r;
-    cJSON *elements; /* {index: locator} for those that it did not find by itself */
-    cJSON *replaced; /* those of them that are out of the code now */
-    cJSON *vars;     /* the variables that the code has now */
-    tw_buf code;
-} rewriting;
+enum { MOST_CHECKED_CALLS = 20 };
 
-static bool is_name_part(char c)
-{
-    return tw_is_alpha(c) || tw_is_digit(c) || c == '_' || c == '$' || c == '.';
-}
-
-/* ---- What it did ---- */
+/* ---- Its indexes ---- */
 
 static bool was_listed(const cJSON *inner, int index)
 {
@@ -31,250 +19,380 @@ static bool was_listed(const cJSON *inner, int index)
     return false;
 }
 
-static tw_status note_element(tw_op *op, rewriting *w, const cJSON *index, const cJSON *locator)
+static tw_status note_element(tw_op *op, const cJSON *inner, const cJSON *index,
+                              const cJSON *locator, cJSON *elements)
 {
-    if (!cJSON_IsNumber(index) || !index->valueint || was_listed(w->r->inner, index->valueint))
+    if (!cJSON_IsNumber(index) || !index->valueint || was_listed(inner, index->valueint))
         return TW_OK;
     char *key = tw_format("%d", index->valueint);
-    tw_status rc =
-        key ? tw_json_set(op, w->elements, key, tw_json("%j", locator)) : tw_op_nomem(op);
+    tw_status rc = key ? tw_json_set(op, elements, key, tw_json("%j", locator)) : tw_op_nomem(op);
     free(key);
     return rc;
 }
 
-static tw_status note_elements(tw_op *op, rewriting *w, const cJSON *event)
+/* Adds {index: locator} for the elements of an event that the script did not find by itself. */
+static tw_status note_elements(tw_op *op, const cJSON *inner, const cJSON *event, cJSON *elements)
 {
     const cJSON *started = tw_json_get(event, "started"), *index;
     const cJSON *expected = tw_json_at(event, "args.0.element");
-    tw_status rc = started ? TW_OK
-                           : note_element(op, w, expected ? expected : tw_json_at(event, "args.0"),
-                                          tw_json_get(event, "locator"));
+    tw_status rc = started
+                       ? TW_OK
+                       : note_element(op, inner, expected ? expected : tw_json_at(event, "args.0"),
+                                      tw_json_get(event, "locator"), elements);
     cJSON_ArrayForEach(index, tw_json_get(started, "script_indexes")) {
         bool is_first = tw_json_int(tw_json_get(started, "target"), "index", 0) == index->valueint;
         if (!rc)
             rc = note_element(
-                op, w, index,
-                tw_json_at(started, is_first ? "target.locator" : "to_target.locator"));
+                op, inner, index,
+                tw_json_at(started, is_first ? "target.locator" : "to_target.locator"), elements);
     }
     return rc;
 }
 
-/* ---- Rewriting ---- */
-
-/* Appends the inside of a string, closing and reopening it around each variable. */
-static void add_with_variables(rewriting *w, const char *text, size_t size, char quote)
-{
-    tw_buf plain = {0}, marked = {0};
-    tw_reference reference;
-    tw_buf_add(&plain, text, size);
-    /* A template's own ${} comes back escaped, and so stays as it was. */
-    tw_record_parameterise(w->r, tw_buf_text(&plain), w->vars, &marked);
-    bool joins = quote != '`' && marked.size && strcmp(marked.data, plain.data) != 0;
-    tw_buf_printf(&w->code, "%s%c", joins ? "(" : "", quote);
-    for (const char *at = tw_buf_text(&marked); *at;) {
-        if (!tw_reference_at(at, &reference)) {
-            tw_buf_putc(&w->code, *at);
-            at += tw_str_starts(at, "$$") ? 2 : 1;
-            continue;
-        }
-        if (quote == '`')
-            tw_buf_printf(&w->code, "${vars.%.*s}", (int)reference.size, reference.name);
-        else
-            tw_buf_printf(&w->code, "%c + vars.%.*s + %c", quote, (int)reference.size,
-                          reference.name, quote);
-        at = reference.end;
-    }
-    tw_buf_printf(&w->code, "%c%s", quote, joins ? ")" : "");
-    w->code.failed |= plain.failed || marked.failed;
-    tw_buf_clear(&plain);
-    tw_buf_clear(&marked);
-}
-
-static void add_target(rewriting *w, const cJSON *value)
-{
-    const cJSON *member;
-    tw_buf text = {0};
-    if (cJSON_IsString(value)) {
-        tw_json_write_string(&text, value->valuestring);
-        if (!text.failed)
-            add_with_variables(w, text.data + 1, text.size - 2, '"');
-        w->code.failed |= text.failed;
-        tw_buf_clear(&text);
-    } else if (!value->child) {
-        tw_json_write(&w->code, value);
-    } else {
-        const char *joint = cJSON_IsArray(value) ? "[" : "{";
-        cJSON_ArrayForEach(member, value)
-            if (!member->string || member->string[0] != '#') {
-                tw_buf_printf(&w->code, "%s%s%s", joint, member->string ? member->string : "",
-                              member->string ? ": " : "");
-                add_target(w, member);
-                joint = ", ";
-            }
-        tw_buf_putc(&w->code, cJSON_IsArray(value) ? ']' : '}');
-    }
-}
-
-/* Whether the code so far ends with the opening of a call that takes an element first. */
-static bool opens_element_call(const rewriting *w)
-{
-    static const char *const reads[] = {"text", "exists", "rows", "page"};
-    const char *code = tw_buf_text(&w->code), *end = code + w->code.size, *start;
-    while (end > code && tw_is_space(end[-1]))
-        end--;
-    if (end - code >= 8 && tw_str_starts(end - 8, "element:"))
-        return true;
-    if (end == code || *--end != '(')
-        return false;
-    for (start = end; start > code && is_name_part(start[-1]);)
-        start--;
-    char *name = strndup(start, (size_t)(end - start));
-    const tw_action *action = name ? tw_registry_find(w->r->registry, name) : NULL;
-    bool takes = action && tw_action_form(action) == TW_FORM_TARGET;
-    for (size_t i = 0; i < TW_COUNT(reads); i++)
-        takes |= tw_str_equal(name, reads[i]);
-    free(name);
-    return takes;
-}
-
-static const char *add_number(rewriting *w, const char *at)
-{
-    size_t size = strspn(at, "0123456789");
-    char *digits = strndup(at, size);
-    const cJSON *locator = digits ? tw_json_get(w->elements, digits) : NULL;
-    if (cJSON_IsObject(locator) && strchr(",)}", at[size + strspn(at + size, " ")]) &&
-        opens_element_call(w)) {
-        add_target(w, locator);
-        w->code.failed |= !cJSON_AddTrueToObject(w->replaced, digits);
-    } else {
-        tw_buf_add(&w->code, at, size);
-    }
-    free(digits);
-    return at + size;
-}
-
-/* A string may be a key, where an expression cannot stand. */
-static bool is_key(const rewriting *w, const char *after)
-{
-    size_t size = w->code.size;
-    while (size && tw_is_space(w->code.data[size - 1]))
-        size--;
-    return size && strchr("{,", w->code.data[size - 1]) && after[strspn(after, " ")] == ':';
-}
-
-/* The end of the string that opens at `at`; NULL for a quote in a comment or a pattern. */
-static const char *string_end(const char *at)
-{
-    for (const char *end = at + 1; *end && (*end != '\n' || *at == '`');
-         end += *end == '\\' && end[1] ? 2 : 1)
-        if (*end == *at)
-            return end;
-    return NULL;
-}
-
-static void rewrite(rewriting *w, const char *code)
-{
-    for (const char *at = code, *end; *at;) {
-        if (tw_str_starts(at, "//") && (at == code || at[-1] != '\\')) {
-            tw_buf_add(&w->code, at, strcspn(at, "\n"));
-            at += strcspn(at, "\n");
-        } else if (strchr("'\"`", *at) && (end = string_end(at))) {
-            if (is_key(w, end + 1))
-                tw_buf_add(&w->code, at, (size_t)(end + 1 - at));
-            else
-                add_with_variables(w, at + 1, (size_t)(end - at - 1), *at);
-            at = end + 1;
-        } else if (tw_is_digit(*at) && (at == code || !is_name_part(at[-1]))) {
-            at = add_number(w, at);
-        } else {
-            tw_buf_putc(&w->code, *at++);
-        }
-    }
-}
-
 /* ---- What the model wrote into it ---- */
 
-static bool is_written_in(const rewriting *w, const char *text)
+static bool is_spelled_out(const tw_code *code, const char *text)
 {
-    return *text && strstr(tw_buf_text(&w->code), text);
+    const cJSON *string;
+    cJSON_ArrayForEach(string, code->strings)
+        if (*text && (strlen(text) > 2 ? strstr(string->valuestring, text) != NULL
+                                       : !strcmp(string->valuestring, text)))
+            return true;
+    return false;
+}
+
+static bool spells_out_address(const tw_recorder *r, const tw_code *code, const char *url)
+{
+    const cJSON *string;
+    cJSON_ArrayForEach(string, code->strings)
+        if (strpbrk(string->valuestring, "/=") && strstr(url, string->valuestring) &&
+            tw_record_has_own_id(r, string->valuestring))
+            return true;
+    return false;
 }
 
 /* A script that works a choice out makes it afresh. One that spells it out does not. */
-static bool spells_out_choice(const rewriting *w, const cJSON *started)
+static bool spells_out_choice(const tw_recorder *r, const tw_code *code, const cJSON *started)
 {
-    const tw_action *action = tw_action_of(w->r->registry, started);
-    const cJSON *params = tw_json_get(started, "params"),
-                *choice = tw_json_at(started, "target.locator.#choice"), *text;
+    const tw_action *action = tw_action_of(r->registry, started);
+    const cJSON *params = tw_json_get(started, "params"), *text;
     const char *texts[] = {tw_action_text(action, params, TW_ROLE_TYPED),
                            tw_action_text(action, params, TW_ROLE_OPTION)};
     bool spelled = false, named = false;
     for (size_t i = 0; i < TW_COUNT(texts); i++)
-        if (is_written_in(w, texts[i]) && !tw_record_is_named(w->r, texts[i], NULL))
+        if (is_spelled_out(code, texts[i]) && !tw_record_is_named(r, texts[i], NULL))
             return true;
-    cJSON_ArrayForEach(text, choice) {
-        spelled |= strlen(text->valuestring) > 2 && is_written_in(w, text->valuestring);
-        named |= tw_record_is_named(w->r, text->valuestring, NULL) ||
-                 tw_record_variable_valued(w->r, text->valuestring);
+    cJSON_ArrayForEach(text, tw_json_at(started, "target.locator.#choice")) {
+        spelled |= strlen(text->valuestring) > 2 && is_spelled_out(code, text->valuestring);
+        named |= tw_record_is_named(r, text->valuestring, NULL) ||
+                 tw_record_variable_valued(r, text->valuestring);
     }
-    return spelled && !named;
+    return (spelled && !named) ||
+           spells_out_address(r, code, tw_action_text(action, params, TW_ROLE_URL));
 }
 
-/* As `done("Yes")` does, where the model had made up its mind before the script ran. */
-static bool spells_out_answer(const char *code)
+static const char *expected_number(const tw_recorder *r, const tw_code *code)
 {
-    for (const char *at = code; (at = strstr(at, "done(")); at++) {
-        const char *start = at + strlen("done("),
-                   *end = *start && strchr("'\"", *start) ? string_end(start) : NULL;
-        if (end && strchr(",)", end[1]) && !strstr(end, "done(") && strstr(code, "done(") == at)
-            return true;
-    }
-    return false;
+    const cJSON *text;
+    cJSON_ArrayForEach(text, code->expected)
+        if (strcmp(text->valuestring, "0") != 0 && tw_record_has_own_number(r, text->valuestring))
+            return text->valuestring;
+    return NULL;
 }
 
-static tw_status make_step(tw_op *op, rewriting *w, const char *name, cJSON *step)
+/* ---- What it did ---- */
+
+typedef struct {
+    bool acts, waits, reads, wrote, judged;
+} summary;
+
+static summary summarise(const tw_recorder *r, const tw_code *code, const cJSON *end)
 {
-    const cJSON *each;
-    bool judged = false, wrote = false;
+    summary all = {.judged = code->has_value};
+    for (const cJSON *each = r->inner->child; each != end; each = each->next) {
+        const cJSON *started = tw_json_get(each, "started");
+        const tw_action *action = tw_action_of(r->registry, started);
+        bool expects = tw_json_is(each, "function", "expect");
+        all.reads |= started ? tw_json_at(each, "finished.content") != NULL : !expects;
+        all.waits |= expects || tw_action_param(action, TW_ROLE_AWAITED);
+        all.acts |= started && (action->traits.reach != TW_REACH_LOOKS ||
+                                action->traits.recording != TW_RECORD_NOTHING);
+        all.wrote |= tw_json_at(each, "finished.effect.writes") != NULL;
+        all.judged |= started && r->wording.size && spells_out_choice(r, code, started);
+    }
+    return all;
+}
+
+/* One control may be pressed many times. Only what each press showed can be asked of the next. */
+static void keep_common_signs(cJSON *kept, const cJSON *check)
+{
+    for (cJSON *sign = kept->child, *next; sign; sign = next) {
+        next = sign->next;
+        if (cJSON_IsString(sign) && !cJSON_Compare(sign, tw_json_get(check, sign->string), true))
+            cJSON_Delete(cJSON_DetachItemViaPointer(kept, sign));
+    }
+}
+
+static tw_status add_missing(tw_op *op, cJSON *check, const cJSON *harmless)
+{
+    if (tw_json_contains(tw_json_get(check, "despite"), harmless->valuestring))
+        return TW_OK;
+    tw_status rc =
+        tw_json_get(check, "despite") ? TW_OK : tw_json_set(op, check, "despite", tw_json("[]"));
+    return rc ? rc : tw_json_push(op, tw_json_get(check, "despite"), tw_json("%j", harmless));
+}
+
+static bool has_proof(const cJSON *check)
+{
+    return tw_json_get(check, "request") || tw_json_get(check, "text");
+}
+
+/* calls is {control: check}. */
+static tw_status add_call(tw_op *op, const char *name, const cJSON *check, cJSON *calls)
+{
+    cJSON *kept = tw_json_get(calls, name);
+    const cJSON *harmless;
     tw_status rc = TW_OK;
-    for (cJSON *variable = w->vars->child, *next; variable && !rc; variable = next) {
+    if (!kept)
+        return tw_json_set(op, calls, name,
+                           cJSON_IsObject(check) ? tw_json("%j", check) : tw_json("{}"));
+    keep_common_signs(kept, check);
+    cJSON_ArrayForEach(harmless, tw_json_get(check, "despite"))
+        rc = rc ? rc : add_missing(op, kept, harmless);
+    return rc;
+}
+
+static tw_status check_call(tw_op *op, tw_recorder *r, const cJSON *event, cJSON *calls)
+{
+    const cJSON *started = tw_json_get(event, "started");
+    const tw_action *action = tw_action_of(r->registry, started);
+    tw_buf name = {0};
+    cJSON *step = tw_json("{}"), *vars = tw_record_parameters(r);
+    tw_parameterise_name(&name, tw_flow_control_name(action, tw_json_get(event, "finished")), vars,
+                         r->used);
+    tw_status rc = step && vars ? tw_buf_check(op, &name) : tw_op_nomem(op);
+    cJSON_Delete(vars);
+    /* A control that a variable names leads to an address that no variable spells. */
+    if (!rc && !(rc = tw_json_set(op, step, action->name, tw_json("%s", tw_buf_text(&name)))))
+        rc = tw_record_check(op, r,
+                             &(tw_recorded){action, tw_json_get(started, "params"),
+                                            tw_json_get(started, "target"),
+                                            tw_json_at(started, "target.locator"),
+                                            tw_json_at(event, "finished.effect"), step});
+    if (!rc && name.size && tw_json_get(step, "#commits"))
+        rc = add_call(op, name.data, tw_json_get(step, "check"), calls);
+    cJSON_Delete(step);
+    tw_buf_clear(&name);
+    return rc;
+}
+
+static tw_status allow_pages(tw_op *op, const cJSON *effect, cJSON *check)
+{
+    const cJSON *page = tw_json_get(effect, "page");
+    cJSON *kinds =
+        tw_json("{login:%s, error:%s}", tw_json_get(page, "asks_login") ? "login_page" : NULL,
+                tw_json_int(page, "http_status", 0) >= 400 ? "error_page" : NULL);
+    const cJSON *kind;
+    tw_status rc = kinds ? TW_OK : tw_op_nomem(op);
+    cJSON_ArrayForEach(kind, kinds)
+        rc = rc ? rc : add_missing(op, check, kind);
+    cJSON_Delete(kinds);
+    return rc;
+}
+
+static tw_status list_calls(tw_op *op, const cJSON *calls, cJSON *check)
+{
+    const cJSON *call;
+    cJSON *list = tw_json("[]");
+    tw_status rc = tw_json_set(op, check, "calls", list);
+    cJSON_ArrayForEach(call, calls)
+        if (!rc && has_proof(call) && cJSON_GetArraySize(list) < MOST_CHECKED_CALLS) {
+            cJSON *entry = tw_json("{name:%s}", call->string);
+            if (!(rc = tw_json_push(op, list, entry)))
+                rc = tw_json_merge(op, entry, tw_json("%j", call));
+        }
+    if (!rc && !list->child)
+        cJSON_DeleteItemFromObjectCaseSensitive(check, "calls");
+    return rc;
+}
+
+/* It takes check over. */
+static tw_status add_check(tw_op *op, tw_recorder *r, const cJSON *end, cJSON *check, cJSON *step)
+{
+    cJSON *calls = tw_json("{}");
+    tw_status rc = calls && check ? allow_pages(op, r->last_effect, check) : tw_op_nomem(op);
+    for (const cJSON *each = r->inner->child; each != end && !rc; each = each->next)
+        if (tw_json_is(tw_json_get(each, "finished"), "status", "ok") &&
+            !(rc = allow_pages(op, tw_json_at(each, "finished.effect"), check)))
+            rc = check_call(op, r, each, calls);
+    if (!rc && !(rc = list_calls(op, calls, check)))
+        rc = tw_json_set(op, step, "check", check->child ? tw_json("%j", check) : tw_json("true"));
+    cJSON_Delete(calls);
+    cJSON_Delete(check);
+    return rc;
+}
+
+/* ---- The step ---- */
+
+static tw_status add_variables(tw_op *op, tw_recorder *r, const tw_code *code, cJSON *vars)
+{
+    const cJSON *variable;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(variable, code->vars) {
         char *reference = tw_format("$%s", variable->string);
-        next = variable->next;
-        if (!(rc = tw_json_set(op, w->r->used, variable->string, tw_json("true"))) &&
-            !(reference && cJSON_ReplaceItemInObjectCaseSensitive(w->vars, reference + 1,
-                                                                  tw_json("%s", reference))))
-            rc = tw_op_nomem(op);
+        if (!rc && !(rc = tw_json_set(op, r->used, variable->string, tw_json("true"))))
+            rc = tw_json_set(op, vars, variable->string,
+                             reference ? tw_json("%s", reference) : NULL);
         free(reference);
     }
-    cJSON_ArrayForEach(each, w->r->inner) {
-        judged |= w->r->wording.size && spells_out_choice(w, tw_json_get(each, "started"));
-        wrote |= tw_json_at(each, "finished.effect.writes") != NULL;
-    }
-    if (!rc)
-        rc = tw_json_merge(op, step,
-                           tw_json("{%s:{code:%s, vars:%j}, %s:%b}", name, tw_buf_text(&w->code),
-                                   w->vars->child ? w->vars : NULL, "#wrote", wrote));
-    return rc || !judged ? rc : tw_json_set(op, step, "judged", tw_json("true"));
+    return rc;
 }
 
-tw_status tw_record_script(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step)
+static tw_status add_step(tw_op *op, tw_recorder *r, const tw_code *code, const cJSON *finished,
+                          const cJSON *end)
 {
-    const char *code = tw_json_string(tw_json_get(finished, "params"), "code", "");
-    rewriting w = {r, tw_json("{}"), tw_json("{}"), tw_json("{}")};
-    const cJSON *each;
-    bool is_free_of_indexes = true;
-    tw_status rc = w.elements && w.replaced && w.vars ? TW_OK : tw_op_nomem(op);
-    cJSON_ArrayForEach(each, r->inner)
-        rc = rc ? rc : note_elements(op, &w, each);
-    if (!rc)
-        rewrite(&w, code);
-    cJSON_ArrayForEach(each, w.elements)
-        is_free_of_indexes &= tw_json_get(w.replaced, each->string) != NULL;
-    if (!rc && !(rc = tw_buf_check(op, &w.code)) && is_free_of_indexes)
-        rc = make_step(op, &w, tw_json_string(finished, "name", ""), step);
-    r->script_answers = step->child && tw_json_get(finished, "done") && !spells_out_answer(code);
-    cJSON_Delete(w.elements);
-    cJSON_Delete(w.replaced);
-    cJSON_Delete(w.vars);
-    tw_buf_clear(&w.code);
+    const cJSON *done = tw_json_get(finished, "done"), *own = tw_json_at(finished, "params.vars");
+    summary all = summarise(r, code, end);
+    bool only_reads = !all.acts && !all.waits && !done && !code->uses_state && !code->saves;
+    cJSON *vars = cJSON_IsObject(own) ? tw_json("%j", own) : tw_json("{}"), *step = NULL;
+    tw_status rc = vars ? add_variables(op, r, code, vars) : tw_op_nomem(op);
+    if (!rc) {
+        step = tw_json("{%s:{code:%s, vars:%j}, %s:%b, %s:%b, %s:%b, %s:%s, %s:%j}",
+                       tw_json_string(finished, "name", ""), tw_buf_text(&code->text),
+                       vars->child ? vars : NULL, "#wrote", all.wrote, "#saves", code->saves,
+                       "#only_reads", only_reads, "#expects", expected_number(r, code), "#quoted",
+                       code->quoted);
+        rc = tw_json_push(op, r->steps, step);
+    }
+    cJSON_Delete(vars);
+    if (rc ||
+        (rc = add_check(op, r, end,
+                        done || code->answers ? tw_json("{done:%b}", done != NULL) : tw_json("{}"),
+                        step)) ||
+        (all.judged && (rc = tw_json_set(op, step, "judged", tw_json("true")))))
+        return rc;
+    r->touched = true;
+    r->unobserved = 2; /* no line of the next page is one action's confirmation */
+    free(r->url);
+    r->url = NULL;
+    if (!done)
+        return tw_json_get(finished, "ran") ? TW_OK : tw_record_keep_result(op, r, finished, step);
+    r->script_ended = true;
+    r->script_answers = (code->computes_answer || code->answers > 1) && !code->answers_number &&
+                        (all.reads || code->uses_state || all.acts);
+    return tw_record_set_answer(op, r, done);
+}
+
+/* *kept says whether the code, which ran the inner events before `end`, became a step. */
+static tw_status record_code(tw_op *op, tw_recorder *r, const cJSON *finished, const char *source,
+                             const cJSON *end, bool *kept)
+{
+    cJSON *elements = tw_json("{}");
+    tw_code code = {0};
+    tw_status rc = elements ? TW_OK : tw_op_nomem(op);
+    for (const cJSON *each = r->inner->child; each != end && !rc; each = each->next)
+        rc = note_elements(op, r->inner, each, elements);
+    if (!rc && !(rc = tw_code_rewrite(op, r, source, elements, &code)) && (*kept = !code.has_index))
+        rc = add_step(op, r, &code, finished, end);
+    tw_code_clear(&code);
+    cJSON_Delete(elements);
+    return rc;
+}
+
+/* The first inner action that was not among a script's first `calls` calls, or NULL. */
+static const cJSON *first_after(const cJSON *inner, int calls)
+{
+    const cJSON *each = inner->child;
+    while (each && tw_json_int(tw_json_get(each, "started"), "script_call", 0) <= calls)
+        each = each->next;
+    return each;
+}
+
+static tw_status add_action(tw_op *op, tw_recorder *r, const cJSON *event)
+{
+    return tw_json_get(event, "started") ? tw_record_action(op, r, tw_json_get(event, "started"),
+                                                            tw_json_get(event, "finished"))
+                                         : TW_OK;
+}
+
+/* Its first inner action opened the start page, which a flow with no other step has just done. */
+static tw_status start_over(tw_op *op, tw_recorder *r)
+{
+    cJSON *opening = cJSON_DetachItemFromArray(r->inner, 0);
+    const cJSON *finished = tw_json_get(opening, "finished");
+    const char *url = tw_json_string(tw_json_at(finished, "effect.page"), "url", "");
+    tw_status rc = TW_OK;
+    if (tw_json_is(finished, "status", "ok") && !(rc = tw_record_forget_trials(op, r)) &&
+        !(rc = tw_record_follow(op, r, finished)))
+        rc = r->steps->child ? add_action(op, r, opening) : tw_record_set_path(op, r, url);
+    cJSON_Delete(opening);
+    return rc;
+}
+
+/* A script that broke off would do so again. Its statements up to there are kept, and after them
+ * the actions that ran. */
+tw_status tw_record_script(tw_op *op, tw_recorder *r, const cJSON *finished)
+{
+    const cJSON *params = tw_json_get(finished, "params"), *ran = tw_json_get(finished, "ran");
+    bool kept = false, is_whole = tw_json_is(finished, "status", "ok") &&
+                                  !tw_json_at(finished, "effect.surprises");
+    tw_status rc = tw_json_bool(params, "restart", false) ? start_over(op, r) : TW_OK;
+    const char *source = tw_json_string(is_whole ? params : ran, "code", "");
+    const cJSON *end = is_whole ? NULL : first_after(r->inner, tw_json_int(ran, "calls", 0));
+    if (!rc && !tw_str_blank(source))
+        rc = record_code(op, r, finished, source, end, &kept);
+    for (const cJSON *each = kept ? end : r->inner->child; each && !rc; each = each->next)
+        rc = add_action(op, r, each);
+    for (; r->inner->child; cJSON_DeleteItemFromArray(r->inner, 0))
+        if (!rc && tw_json_get(r->inner->child, "finished"))
+            rc = tw_record_follow(op, r, tw_json_get(r->inner->child, "finished"));
+    return rc;
+}
+
+/* ---- The whole run ---- */
+
+/* With no answer, what was read is all that the flow has to give. */
+static bool is_result_needed(const tw_recorder *r, const cJSON *step, const cJSON *ending)
+{
+    const char *name = tw_json_string(step, "as", "");
+    return tw_json_is(ending, "judged", "answer") || tw_refers_to(r->steps, name) ||
+           tw_refers_to(ending, name);
+}
+
+/* An answer must not name a value that the steps take no notice of, so that one stays as it was. */
+static tw_status give_quoted(tw_op *op, const tw_recorder *r, cJSON *step)
+{
+    const cJSON *name;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(name, tw_json_get(step, "#quoted")) {
+        tw_buf text = {0};
+        if (tw_json_get(r->given, name->string) && !tw_json_get(r->used, name->string))
+            tw_parameterise(&text, tw_json_string(r->given, name->string, ""), false, NULL, NULL);
+        else
+            tw_buf_printf(&text, "$%s", name->string);
+        if (!rc && !tw_json_get(step->child, "vars"))
+            rc = tw_json_set(op, step->child, "vars", tw_json("{}"));
+        if (!rc && !(rc = tw_buf_check(op, &text)))
+            rc = tw_json_set(op, tw_json_get(step->child, "vars"), name->string,
+                             tw_json("%s", tw_buf_text(&text)));
+        tw_buf_clear(&text);
+    }
+    return rc;
+}
+
+tw_status tw_record_finish_scripts(tw_op *op, tw_recorder *r, const cJSON *ending)
+{
+    cJSON *step, *next;
+    for (step = r->steps->child; step; step = next) {
+        next = step->next;
+        if (!tw_json_get(step, "#only_reads") || is_result_needed(r, step, ending))
+            continue;
+        cJSON_DeleteItemFromObjectCaseSensitive(step, "as");
+        if (tw_json_bool(step, "#only_reads", false) && (next || step != r->steps->child))
+            cJSON_Delete(cJSON_DetachItemViaPointer(r->steps, step));
+    }
+    tw_status rc = tw_record_count_used(op, r);
+    cJSON_ArrayForEach(step, r->steps)
+        rc = rc ? rc : give_quoted(op, r, step);
     return rc;
 }

@@ -115,13 +115,19 @@ static void add_star(tw_buf *out)
 
 /* A variable becomes a parameter only if an action has it, or the same action would run for any
  * value. */
-static void add_with_variables(tw_recorder *r, const char *said, tw_buf *out)
+cJSON *tw_record_parameters(const tw_recorder *r)
 {
     const cJSON *given;
     cJSON *vars = tw_json("%j", r->vars);
     cJSON_ArrayForEach(given, r->given)
         if (!tw_json_get(r->used, given->string))
             cJSON_DeleteItemFromObjectCaseSensitive(vars, given->string);
+    return vars;
+}
+
+static void add_with_variables(tw_recorder *r, const char *said, tw_buf *out)
+{
+    cJSON *vars = tw_record_parameters(r);
     tw_parameterise(out, said, false, vars, r->used);
     out->failed |= !vars;
     cJSON_Delete(vars);

@@ -295,25 +295,6 @@ tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step,
     return rc;
 }
 
-/* A surprise ends a script before its work is done. What it gives to `done` is the flow's answer.
- */
-static tw_status take_script_ending(tw_op *op, tw_flow_state *run, const cJSON *step,
-                                    const cJSON *result)
-{
-    const cJSON *done = tw_json_get(result, "done"), *data = tw_json_get(done, "data");
-    run->refused = tw_json_at(result, "effect.surprises") && tw_flow_flag(step, "check", true);
-    if (run->refused)
-        return tw_op_fail(op, TW_EFAILED, "%s", tw_json_string(result, "text", ""));
-    if (done && !tw_json_bool(done, "success", false))
-        return tw_op_fail(op, TW_EFAILED, "the script reported failure: %s",
-                          tw_json_string(result, "content", ""));
-    if (!done || tw_json_is(run->main->root, "judged", "answer"))
-        return TW_OK;
-    cJSON_Delete(run->answer);
-    run->answer = tw_json("%j", data ? data : tw_json_get(done, "text"));
-    return run->answer ? TW_OK : tw_op_nomem(op);
-}
-
 static tw_status run_once(tw_op *op, tw_flow_state *run, const cJSON *step)
 {
     acting act = {step};
@@ -326,19 +307,25 @@ static tw_status run_once(tw_op *op, tw_flow_state *run, const cJSON *step)
         !(rc = tw_context_await_downloads(op, context)))
         rc = tw_session_emit_notices(op, run->session);
     int earlier = cJSON_GetArraySize(run->downloads);
-    if (!rc)
+    const tw_registry *registry = tw_session_registry(run->session);
+    const cJSON *head = tw_step_head(registry, step);
+    const tw_action *action = head ? tw_registry_find(registry, head->string) : NULL;
+    run->script = action && action->traits.runs_script ? step : NULL;
+    /* No model is thinking while the page catches up, so a script waits as any step does. */
+    tw_targets_set_wait(run->session, run->script ? tw_step_timeout(run, step) : 0);
+    if (!rc && !(rc = tw_run_check_in_script(op, run, NULL)))
         rc = tw_run_retry(op, run, tw_step_timeout(run, step), attempt_action, &act);
+    tw_targets_set_wait(run->session, 0);
     if (!rc && act.needless)
         return TW_OK;
     if (!rc && has_state(step, tw_json_at(act.results->child, "effect.target"), false))
         rc = tw_op_fail(op, TW_EFAILED, "it ran, but its target is not %s",
                         tw_json_string(step, "to_be", ""));
-    if (!rc && tw_action_of(tw_session_registry(run->session), act.results->child)->traits.reach ==
-                   TW_REACH_PAGE)
+    if (!rc && run->script)
+        rc = tw_run_end_script(op, run, act.results->child);
+    if (!rc && action && action->traits.reach == TW_REACH_PAGE)
         rc = tw_run_check(op, run, step);
-    if (!rc &&
-        tw_action_of(tw_session_registry(run->session), act.results->child)->traits.runs_script)
-        rc = take_script_ending(op, run, step, act.results->child);
+    run->script = NULL;
     if (!rc && downloads)
         rc = tw_run_name_download(op, run, step, earlier);
     if (!rc && name) {

@@ -65,23 +65,28 @@ static tw_status check_writes(tw_op *op, tw_flow_state *run, const cJSON *check)
     return TW_OK;
 }
 
+tw_status tw_run_check_page(tw_op *op, const tw_flow_state *run, const cJSON *check)
+{
+    const cJSON *despite = tw_json_get(check, "despite");
+    int status = tw_json_int(tw_json_get(run->effect, "page"), "http_status", 0);
+    if (tw_json_at(run->effect, "page.asks_login") && !tw_json_contains(despite, "login_page"))
+        return tw_op_fail(op, TW_EBLOCKED, "it led to a login page");
+    if (status >= 400 && !tw_json_contains(despite, "error_page") &&
+        !tw_json_get(run->effect, "requests"))
+        return tw_op_fail(op, TW_EBLOCKED, "the server answered with HTTP status %d", status);
+    return TW_OK;
+}
+
 static tw_status check_surprises(tw_op *op, const tw_flow_state *run, const cJSON *check)
 {
     const cJSON *surprise, *despite = tw_json_get(check, "despite");
-    int status = tw_json_int(tw_json_get(run->effect, "page"), "http_status", 0);
     cJSON_ArrayForEach(surprise, tw_json_get(run->effect, "surprises")) {
         const char *kind = tw_json_string(surprise, "kind", "");
         if (!tw_json_contains(despite, kind) && strcmp(kind, "write_failed") != 0 &&
             (check || !strcmp(kind, "form_not_sent")))
             return tw_op_fail(op, TW_EBLOCKED, "%s", tw_json_string(surprise, "text", ""));
     }
-    if (check && tw_json_at(run->effect, "page.asks_login") &&
-        !tw_json_contains(despite, "login_page"))
-        return tw_op_fail(op, TW_EBLOCKED, "it led to a login page");
-    if (check && status >= 400 && !tw_json_contains(despite, "error_page") &&
-        !tw_json_get(run->effect, "requests"))
-        return tw_op_fail(op, TW_EBLOCKED, "the server answered with HTTP status %d", status);
-    return TW_OK;
+    return check ? tw_run_check_page(op, run, check) : TW_OK;
 }
 
 /* An alert is a refusal, unless the recording had it too or the confirmation came with it. */
@@ -184,6 +189,11 @@ static tw_status attempt_check(tw_op *op, tw_flow_state *run, void *user, bool l
     return (sign = tw_json_get(check, "text")) && !confirmed ? find_text(op, run, sign) : TW_OK;
 }
 
+tw_status tw_run_await_signs(tw_op *op, tw_flow_state *run, const cJSON *check, int64_t timeout_ms)
+{
+    return tw_run_retry(op, run, timeout_ms, attempt_check, (void *)check);
+}
+
 bool tw_run_shows_signs(tw_op *op, tw_flow_state *run, const cJSON *step)
 {
     cJSON *check = tw_json_get(step, "check");
@@ -197,7 +207,10 @@ tw_status tw_run_check(tw_op *op, tw_flow_state *run, const cJSON *step)
     cJSON *check = tw_json_get(step, "check");
     if (!tw_flow_flag(step, "check", true) || (!check && tw_json_get(run->following, "expect")))
         return TW_OK;
-    tw_status rc = tw_run_retry(op, run, tw_step_timeout(run, step), attempt_check, check);
+    /* A script's last action may be any, so only signs that are asked for hold it to more. */
+    if (run->script && !TW_COUNT_KEYS(check, "request", "url", "text"))
+        check = NULL;
+    tw_status rc = tw_run_await_signs(op, run, check, tw_step_timeout(run, step));
     run->refused = rc == TW_EBLOCKED;
     run->target_missing = run->target_unclear = false;
     cJSON_Delete(run->unsettled);

@@ -122,7 +122,7 @@ static tw_status run_range(tw_op *op, tw_flow_state *run, const cJSON *step, con
     const cJSON *after = run->following;
     tw_status rc = TW_OK;
     for (; step != stop && !rc && !run->stopped; step = step->next) {
-        if (run->options->stops_at_judged && tw_step_is_for_model(step)) {
+        if (run->options->stops_at_judged && !run->ended && tw_step_is_for_model(step)) {
             run->stopped = true;
             break;
         }
@@ -130,8 +130,9 @@ static tw_status run_range(tw_op *op, tw_flow_state *run, const cJSON *step, con
         tw_buf_printf(&run->number, "%s%d", outer ? "." : "", ++*position);
         bool leads_to_question =
             tw_json_get(step, "ask") || tw_json_get(step, "if") || tw_json_get(step, "include");
-        if (!run->seeking || tw_json_get(step, "stub") ||
-            (leads_to_question && !tw_run_has_done(run)))
+        bool is_needless = run->ended && !tw_json_get(step, "expect");
+        if (!is_needless && (!run->seeking || tw_json_get(step, "stub") ||
+                             (leads_to_question && !tw_run_has_done(run))))
             rc = run_step(op, run, step, tw_yaml_line(step));
         tw_buf_truncate(&run->number, outer);
         run->passed += !rc && !outer;
@@ -213,6 +214,7 @@ tw_status tw_run_file(tw_op *op, tw_flow_state *run, const tw_flow *flow)
     run->timeout_ms = tw_flow_duration(flow->root, "timeout", outer_timeout);
     if (!rc)
         rc = run_body(op, run, !outer);
+    run->ended = false;
     if (outer_base) {
         free(run->base);
         run->base = outer_base;
@@ -230,15 +232,18 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     const char *path = tw_json_string(event->json, "path", NULL), *workspace;
     if (!tw_json_is(event->json, "agent", tw_session_agent_name(run->session)))
         return TW_OK;
+    tw_status rc;
     if (!strcmp(event->type, "action_started"))
         return tw_run_catch_up(op, run);
     if (!strcmp(event->type, "action_finished"))
-        return tw_effect_follow(op, &run->effect, event->action, event->json);
+        return (rc = tw_effect_follow(op, &run->effect, event->action, event->json))
+                   ? rc
+                   : tw_run_check_in_script(op, run, event);
     if (!strcmp(event->type, "step_started"))
         run->event_step = tw_json_int(event->json, "step", 0);
     if (strcmp(event->type, "notice") != 0 || !tw_json_is(event->json, "kind", "download") || !path)
         return TW_OK;
-    tw_status rc = tw_session_workspace(op, run->session, &workspace);
+    rc = tw_session_workspace(op, run->session, &workspace);
     char *whole = rc ? NULL : tw_path_join(workspace, path);
     if (!rc)
         rc = tw_json_push(op, run->downloads, whole ? tw_json("{path:%s}", whole) : NULL);

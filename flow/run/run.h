@@ -28,6 +28,8 @@ typedef struct {
     cJSON *answer;
     const cJSON *following; /* the step that will run after this one, or NULL */
 
+    const cJSON *script; /* the step whose script is running, or NULL */
+
     cJSON *locator; /* of the element that an action step has just found, for the record */
     cJSON *details; /* expected, actual and candidates, from the step that is failing */
     cJSON *failure;
@@ -45,6 +47,7 @@ typedef struct {
     int steps;
     int passed;     /* of the outermost steps */
     bool stopped;   /* at a step that was judged */
+    bool ended;     /* a script has done the work of the file's other steps too */
     int event_step; /* the last in the session's events */
 } tw_flow_state;
 
@@ -84,6 +87,13 @@ tw_status tw_run_mismatch(tw_op *op, tw_flow_state *run, cJSON *expected, cJSON 
 tw_status tw_run_catch_up(tw_op *op, tw_flow_state *run);
 /* After a step's action: waits for the signs in its `check`, and fails on what contradicts it. */
 tw_status tw_run_check(tw_op *op, tw_flow_state *run, const cJSON *step);
+/* Waits for the signs of a check. What contradicts them is TW_EBLOCKED. */
+tw_status tw_run_await_signs(tw_op *op, tw_flow_state *run, const cJSON *check, int64_t timeout_ms);
+/* TW_EBLOCKED if the last action led to a login or an error page, unless the check allows that. */
+tw_status tw_run_check_page(tw_op *op, const tw_flow_state *run, const cJSON *check);
+/* Holds an action of run->script to the step's check; with NULL, the page that it begins on. */
+tw_status tw_run_check_in_script(tw_op *op, tw_flow_state *run, const tw_event *finished);
+tw_status tw_run_end_script(tw_op *op, tw_flow_state *run, const cJSON *result);
 /* Looks once. False for a step whose `check` has no sign. */
 bool tw_run_shows_signs(tw_op *op, tw_flow_state *run, const cJSON *step);
 /* TW_EBLOCKED if a write of the last action has failed since its step passed. */

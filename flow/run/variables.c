@@ -291,6 +291,12 @@ static tw_status check_given(binder *b, const tw_flow *flow, const cJSON *given)
     const cJSON *value, *parameter;
     cJSON_ArrayForEach(value, given) {
         tw_suggestion suggestion = {value->string};
+        const char *fixed = tw_json_string(tw_json_get(flow->root, "fixed"), value->string, NULL);
+        if (fixed && !tw_str_equal(fixed, cJSON_GetStringValue(value)))
+            return tw_op_fail(b->op, TW_EUSAGE,
+                              "%s works only with %s=%s, since no step has that variable; put $%s "
+                              "in a step and take it out of `fixed`, or run the task with a model",
+                              flow->path, value->string, fixed, value->string);
         if (tw_json_get(b->used, value->string) || tw_json_get(tw_flow_vars(flow), value->string))
             continue;
         cJSON_ArrayForEach(parameter, tw_flow_vars(flow))

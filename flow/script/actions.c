@@ -155,7 +155,9 @@ static tw_status take_result(tw_op *op, tw_script *script, const cJSON *result, 
     if (action->traits.reach == TW_REACH_LOOKS && !action->ignores_page &&
         tw_json_get(result, "content"))
         script->shared->unchecked = false;
-    if ((rc = remember(op, script, text)))
+    /* A loop's pauses would crowd out what it did. */
+    if (!(tw_action_param(action, TW_ROLE_AWAITED) && script->recent->child) &&
+        (rc = remember(op, script, text)))
         return rc;
     *value = effect ? tw_json("%j", effect) : tw_json("{}");
     return *value ? tw_json_merge(op, *value,
@@ -196,7 +198,9 @@ tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *p
                                    tw_json_get(calls->child, "params"));
     if (!rc)
         rc = note_indexes(op, tw_registry_find(registry, name), calls->child);
-    if (!rc && !(rc = tw_json_set(op, calls->child, "script_line", tw_json("%d", script->line)))) {
+    if (!rc && !(rc = tw_json_merge(
+                     op, calls->child,
+                     tw_json("{script_line:%d, script_call:%d}", script->line, script->calls)))) {
         script->actions++;
         script->must_stop = (rc = tw_multi_act(op, script->session, calls, &results)) != TW_OK;
     }

@@ -9,6 +9,8 @@ struct tw_scripts {
     tw_session *session;
     cJSON *state;
     cJSON *downloads; /* [{path}], for conditions */
+    cJSON *vars;      /* of a run that is recorded, or NULL */
+    char *start_url;  /* the same */
     bool running;
     bool unchecked; /* nothing was read since an action may have changed the page */
 };
@@ -16,7 +18,7 @@ struct tw_scripts {
 typedef struct {
     tw_scripts *shared;
     tw_session *session;
-    const cJSON *vars; /* from a flow's step, or NULL */
+    const cJSON *vars; /* or NULL */
     int line;          /* of the call under way */
     int calls, actions, reads, failures;
     cJSON *recent;    /* what the last few actions said */

@@ -148,6 +148,20 @@ static tw_status keep_state(tw_op *op, tw_scripts *self, cJSON *last)
     return tw_session_emit(op, self->session, "script_state", tw_json("{state:%j}", state));
 }
 
+static tw_status restart(tw_op *op, tw_script *script)
+{
+    tw_scripts *self = script->shared;
+    if (!self->start_url)
+        return tw_op_fail(op, TW_EFAILED, "this run has no start page; leave `restart` out");
+    cJSON *opened = NULL, *fresh = tw_json("{state:{}}");
+    tw_status rc = fresh ? keep_state(op, self, fresh) : tw_op_nomem(op);
+    if (!rc)
+        rc = tw_script_act(op, script, "navigate", tw_json("{url:%s}", self->start_url), &opened);
+    cJSON_Delete(opened);
+    cJSON_Delete(fresh);
+    return rc;
+}
+
 /* ---- What the model is told ---- */
 
 static void write_place(tw_buf *out, const char *code, int line)
@@ -212,9 +226,15 @@ static tw_status conclude(tw_op *op, const tw_script *script, const char *code, 
     if (fails)
         rc = tw_op_fail(op, rc ? rc : TW_EFAILED, "%s", tw_buf_text(&cause));
     tw_buf_clear(&cause);
-    outcome->fields = script->surprises->child
-                          ? tw_json("{effect:{surprises:%j}}", script->surprises)
-                          : tw_json("{done:%j}", script->done);
+    /* For a recording: the statements that ran to their end. */
+    const cJSON *ran = tw_json_get(last, "ran");
+    const char *part = tw_json_string(ran, "code", "");
+    bool has_part = error && *part && tw_str_starts(code, part) &&
+                    cJSON_GetArraySize(script->surprises) <= (script->surprised_by != NULL);
+    outcome->fields = tw_json("{done:%j, ran:%j}", script->done, has_part ? ran : NULL);
+    if (outcome->fields && script->surprises->child &&
+        tw_json_set(op, outcome->fields, "effect", tw_json("{surprises:%j}", script->surprises)))
+        return TW_ENOMEM;
     return outcome->fields && !script->log.failed ? rc : tw_op_nomem(op);
 }
 
@@ -229,10 +249,12 @@ static TW_HANDLER(run_script)
                         .recent = tw_json("[]"),
                         .surprises = tw_json("[]"),
                         .outputs = tw_json("[]"),
-                        .vars = tw_json_get(args, "vars")};
+                        .vars = tw_json_get(args, "vars") ? tw_json_get(args, "vars") : self->vars};
     cJSON *last = NULL;
     tw_status rc = script.recent && script.surprises && script.outputs ? TW_OK : tw_op_nomem(op);
     self->running = true;
+    if (!rc && tw_json_bool(args, "restart", false))
+        rc = restart(op, &script);
     if (!rc && !(rc = converse(op, &script, code, &last)))
         rc = keep_state(op, self, last);
     self->running = false;

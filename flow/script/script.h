@@ -14,6 +14,13 @@ extern const tw_action tw_script_actions[];
 tw_status tw_scripts_new(tw_op *op, tw_session *session, tw_scripts **out);
 void tw_scripts_free(tw_scripts *scripts);
 
+/* While a run is recorded, scripts have its variables, and the action has `restart`. NULL ends
+ * that.
+ */
+tw_status tw_scripts_record(tw_op *op, tw_scripts *scripts, const cJSON *vars);
+/* The page that `restart` opens. */
+tw_status tw_scripts_set_start(tw_op *op, tw_scripts *scripts, const char *url);
+
 /* text(), exists(), all() or rows() for a caller that is no script. target may be NULL. Delete
  * *value whatever the status. */
 tw_status tw_script_read(tw_op *op, tw_session *session, const char *name, const cJSON *target,

@@ -6,6 +6,13 @@
 #include "flow/run/run.h"
 #include "flow/script/internal.h"
 
+static const tw_param recorded_parameters[] = {
+    {.name = "code", .required = true},
+    {.name = "restart", .type = TW_PARAM_BOOLEAN, .fallback = "false"},
+    {.name = "vars", .type = TW_PARAM_OBJECT, .rare = true},
+    {0},
+};
+
 static tw_status add_download(tw_op *op, tw_scripts *self, const char *name)
 {
     const char *workspace;
@@ -51,6 +58,31 @@ tw_status tw_scripts_new(tw_op *op, tw_session *session, tw_scripts **out)
     return rc;
 }
 
+static tw_status offer(tw_op *op, tw_scripts *self, bool with_restart)
+{
+    tw_registry *registry = tw_session_registry(self->session);
+    const tw_action *entry = tw_registry_find(registry, tw_script_actions[0].name);
+    if (!entry || !entry->traits.runs_script ||
+        with_restart == (tw_json_at(entry->schema, "properties.restart") != NULL))
+        return TW_OK;
+    tw_action action = tw_script_actions[0];
+    action.user = self;
+    action.parameters = with_restart ? recorded_parameters : action.parameters;
+    return tw_registry_add(op, registry, &action);
+}
+
+tw_status tw_scripts_record(tw_op *op, tw_scripts *self, const cJSON *vars)
+{
+    cJSON_Delete(self->vars);
+    self->vars = vars ? tw_json("%j", vars) : NULL;
+    return vars && !self->vars ? tw_op_nomem(op) : offer(op, self, vars != NULL);
+}
+
+tw_status tw_scripts_set_start(tw_op *op, tw_scripts *self, const char *url)
+{
+    return tw_str_set(op, &self->start_url, url);
+}
+
 void tw_scripts_free(tw_scripts *self)
 {
     if (!self)
@@ -58,6 +90,8 @@ void tw_scripts_free(tw_scripts *self)
     tw_session_unlisten(self->session, hear, self);
     cJSON_Delete(self->state);
     cJSON_Delete(self->downloads);
+    cJSON_Delete(self->vars);
+    free(self->start_url);
     free(self);
 }
 

@@ -67,6 +67,7 @@ struct tw_session {
     bool start_url_handled;
     bool warned_of_names;
     bool download_is_slow;
+    int64_t target_wait_ms;  /* see tw_targets_set_wait() */
     cJSON *done_already;     /* see tw_session_guard_repeats() */
     char outer_position[32]; /* see tw_session_set_outer_step() */
     int outer_step;

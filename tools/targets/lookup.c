@@ -76,7 +76,8 @@ static tw_status explain_miss(tw_op *op, const cJSON *target, const cJSON *found
 tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
                           tw_locate_query query, cJSON **matches)
 {
-    int64_t deadline = tw_now_ms() + APPEAR_MS;
+    int64_t deadline =
+        tw_now_ms() + (session->target_wait_ms ? session->target_wait_ms : APPEAR_MS);
     cJSON *found = NULL;
     tw_status rc;
     *matches = NULL;
@@ -132,4 +133,9 @@ tw_status tw_targets_resolve(tw_op *op, tw_session *session, const tw_action *ac
     for (const tw_param *param = action->parameters; !rc && param && param->name; param++)
         rc = resolve(op, session, action, param->name, params);
     return rc;
+}
+
+void tw_targets_set_wait(tw_session *session, int64_t ms)
+{
+    session->target_wait_ms = ms;
 }

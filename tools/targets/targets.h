@@ -34,6 +34,9 @@ tw_status tw_target_find(tw_op *op, tw_session *session, const cJSON *target, tw
 tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
                           tw_locate_query query, cJSON **matches);
 
+/* How long that moment is from now on; 0 is the usual. */
+void tw_targets_set_wait(tw_session *session, int64_t ms);
+
 /* Turns each target in params into an index. Given both, the element must be both. */
 tw_status tw_targets_resolve(tw_op *op, tw_session *session, const tw_action *action,
                              cJSON *params);

@@ -2,11 +2,10 @@
 // them: every rule is checked there. See browser/sandbox.h for the messages.
 
 import { removeGlobals } from "./globals.js";
+import { lineOf, offsetOf, ranPart, runnable } from "./source.js";
 
 const MAX_MESSAGE_LENGTH = 8_000_000;
 const MAX_LOG_LENGTH = 100_000;
-/** The lines that the Function constructor puts before the body. */
-const HEAD_LINES = 2;
 
 /** @typedef {{name: string, args: string, resolve: (value: unknown) => void, reject: (error: Error) => void, site: Error}} Call */
 
@@ -17,24 +16,6 @@ function toPlain(_key, value) {
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   return typeof value === "bigint" || value instanceof Error ? String(value) : value;
-}
-
-/** @param {unknown} error */
-function lineOf(error) {
-  const found = error instanceof Error && /model-script:(\d+)/.exec(String(error.stack));
-  return found ? Number(found[1]) - HEAD_LINES : undefined;
-}
-
-/**
- * Lets `const rows = await rows(...)` work, though the variable hides the function.
- * @param {string} code
- * @param {string[]} functions
- */
-function unshadowed(code, functions) {
-  const declared = new Set([...code.matchAll(/\b(?:const|let|var) (\w+) = \(?await \1\(/g)].map(([, name]) => name));
-  return code.replace(/\bawait (\w+)\(/g, (call, name) =>
-    declared.has(name) && functions.includes(name) ? `await globalThis.${name}(` : call,
-  );
 }
 
 /** Returns the one function that the engine calls, with a message as JSON, for the next message. */
@@ -52,6 +33,9 @@ export function openBridge() {
   /** @type {((message: string) => void) | undefined} */
   let listener;
   let log = "";
+  let source = "";
+  /** @type {number[]} Where in the source each call that was answered came from. */
+  const offsets = [];
 
   function nextMessage() {
     const [call] = calls;
@@ -80,7 +64,11 @@ export function openBridge() {
     const hint = /^ReferenceError: (document|window|location|fetch) /.test(text)
       ? "; a script runs outside the page, so use page(), text(), all() or rows()"
       : "";
-    ending = { error: text + hint, line: lineOf(error) };
+    ending = {
+      error: text + hint,
+      line: lineOf(error),
+      ran: ranPart(source, offsetOf(source, error), offsets, AsyncFunction),
+    };
     sendNext();
   }
 
@@ -102,7 +90,8 @@ export function openBridge() {
     Object.assign(globalThis, Object.fromEntries(named), { state, vars });
     let body;
     try {
-      body = new AsyncFunction(`${unshadowed(code, functions)}\n//# sourceURL=model-script`);
+      source = runnable(code, functions);
+      body = new AsyncFunction(`${source}\n//# sourceURL=model-script`);
     } catch (error) {
       ending = { error: String(error), unparsed: true };
       return sendNext();
@@ -118,6 +107,7 @@ export function openBridge() {
 
   /** @param {{value?: unknown, error?: string}} answer */
   async function answer({ value, error }) {
+    offsets.push(offsetOf(source, calls[0]?.site));
     if (error === undefined) return calls.shift()?.resolve(value);
     // Those that wait behind it were written for a page on which it had worked.
     for (const call of calls.splice(0)) call.reject(Object.assign(call.site, { message: error }));
@@ -134,6 +124,7 @@ export function openBridge() {
     fail(event.error);
   });
   removeGlobals();
+  Reflect.set(Error, "stackTraceLimit", 50); // down to the script's outermost statement
 
   /** @param {unknown[]} values */
   const write = (...values) => void (log = `${log}${values.map(show).join(" ")}\n`.slice(0, MAX_LOG_LENGTH));

@@ -1,0 +1,177 @@
+"""A recorded script does the job with other values and other data, or says that it cannot."""
+
+import pytest
+from test_flow_checks import Tags, record, replay
+
+NAME = """<input aria-label="Name" id="n"><p id="o"></p>
+<button onclick="report(n.value); o.textContent = 'Hello ' + n.value">Greet</button>"""
+
+
+def script(code, **more):
+    return [{"script": {"code": code, **more}}]
+
+
+def claims(*amounts):
+    row = """<tr><td>Claim {0}<td>{0}<td><button onclick="report({0}); this.remove()">Approve</button>"""
+    return "<table><tr><th>Claim<th>Sum<th>Action" + "".join(map(row.format, amounts)) + "</table>"
+
+
+APPROVE = """let n = 0
+for (const r of await rows()) if (+r.Sum < LIMIT) { await click({button: 'Approve', row: r.Claim}); n++ }
+"""
+REPORT = "await expect('Claim'); await done(`Approved ${n}.`)"
+
+
+@pytest.mark.parametrize("flag", [["--save-flow", "f.yaml"], ["--reuse"]])
+def test_the_model_is_told_of_the_recording_and_its_scripts_have_the_variables(cli, site, model, flag):
+    site.pages["/"] = NAME
+    code = "const {who} = vars; await input('Name', who); await click('Greet'); await expect(who); await done('Done.')"
+    step = {"system": ['vars.who = "Ann"'], "not_system": ["hidden"], "schema": ["restart"], "act": script(code)}
+    start = ["--url", site.origins["A"], "--var", "spare=hidden"]
+    cli.run("run", "Greet Ann.", "--var", "who=Ann", *start, *flag, *model([step]).flags, status=0)
+    if "--reuse" in flag:
+        unasked = model([])
+        cli.run("run", "Greet Bo.", "--var", "who=Bo", *start, *flag, *unasked.flags, status=0)
+        assert not unasked.calls
+    else:
+        replay(cli, "--var", "who=Bo")
+    assert site.events == ["Ann", "Bo"]
+
+
+def test_a_run_that_is_not_recorded_hears_nothing_of_it(cli, site, model):
+    site.pages["/"] = NAME
+    step = {"not_system": ["<recording>"], "not_schema": ["restart"], "act": script("await text(); await done('Hi')")}
+    cli.run("run", "Look.", "--url", site.origins["A"], *model([step]).flags, status=0)
+
+
+@pytest.mark.parametrize("limit", ["150", "Number(vars.limit)", "+`${vars['limit']}`"])
+def test_a_limit_follows_its_variable(cli, site, model, limit):
+    site.pages["/"] = claims(100, 200)
+    steps = [script(APPROVE.replace("LIMIT", limit) + REPORT)]
+    saved, _ = record(cli, model, site.origins["A"], "Approve claims under 150.", steps, "--var", "limit=150")
+    site.pages["/"] = claims(170, 310, 240)
+    assert replay(cli, "--var", "limit=300")["text"] == "Approved 2." and "judged" not in saved
+    assert replay(cli, "--var", "limit=10")["text"] == "Approved 0."
+    assert site.events == ["100", "170", "240"]
+
+
+def test_a_loop_stays_a_loop_when_a_later_statement_breaks(cli, site, model):
+    site.pages["/"] = claims(100, 120, 200)
+    helper = "const approve = async () => {\n" + APPROVE.replace("LIMIT", "150") + "}; await approve()\n"
+    broken = helper + "if (true) await text(); else await text(); await expect('All approved', {timeout: 0})"
+    saved, _ = record(cli, model, site.origins["A"], "Approve claims under 150.", [script(broken)])
+    site.pages["/"] = claims(300, 40)
+    assert replay(cli)["success"] and "All approved" not in saved and site.events == ["100", "120", "40"]
+
+
+def test_the_actions_of_the_statement_that_broke_are_kept_once(cli, site, model):
+    site.pages["/"] = NAME
+    code = "await input('Name', 'Ann'); for (const name of ['Greet', 'Nothing']) { await click(name) }"
+    record(cli, model, site.origins["A"], "Greet Ann.", [script(code)], "--var", "who=Ann")
+    assert replay(cli, "--var", "who=Bo")["success"] and site.events == ["Ann", "Bo"]
+
+
+def test_restart_forgets_looking_around_but_not_a_write(cli, site, model):
+    site.pages["/"] = """<a href="/old">Old lamp</a><button onclick="fetch('/_status?code=200', {method: 'POST'})
+    .then(() => report('sent'))">Send</button>"""
+    site.pages["/old"] = "<h1>Lamp</h1>"
+    work = script("if (state.tried) throw 'stale'; await expect('Send'); await done('Seen.')", restart=True)
+    look = script("state.tried = true; await click('Old lamp')")
+    saved, _ = record(cli, model, site.origins["A"], "Look.", [look, work])
+    assert "Old lamp" not in saved and "navigate" not in saved and replay(cli)["success"]
+    saved, _ = record(cli, model, site.origins["A"], "Send.", [script("await click('Send')"), look, work])
+    assert "Old lamp" not in saved and replay(cli)["success"] and site.events == ["sent", "sent"]
+
+
+def test_a_script_that_stops_short_of_its_done_fails(cli, site, model):
+    site.pages["/"] = "<p>Ready</p>"
+    code = "const seen = await text(); if (seen != 'Ready') return seen; await done('It is ready.')"
+    record(cli, model, site.origins["A"], "Make sure.", [script(code)])
+    site.pages["/"] = "<p>Broken</p>"
+    assert "before it came to `done`: Broken" in replay(cli, status=1)["text"]
+
+
+def test_a_script_that_finishes_this_time_is_not_followed_by_its_retry(cli, site, model):
+    site.pages["/"] = NAME
+    first = """await hover('Greet'); if (!await exists('Greet now')) return
+    await click('Greet now'); await text(); await done('Greeted.')"""
+    record(cli, model, site.origins["A"], "Greet.", [script(first), script("await click('Greet')")])
+    site.pages["/"] = NAME + "<button onclick=report('now')>Greet now</button>"
+    assert replay(cli)["success"] and site.events == ["", "now"]
+    cli.write("f.yaml", (cli.folder / "f.yaml").read_text().replace("\nanswer:", "\n#") + "  - expect: Nowhere\n")
+    replay(cli, status=1)
+
+
+@pytest.mark.parametrize(
+    "refusal, said",
+    [("again", "name is taken"), ("flash", "name is taken"), ("expired", "has expired"), ("down", "500")],
+)
+def test_a_script_with_no_check_of_its_own_notices_a_refusal(cli, model, refusal, said):
+    with Tags() as tags:
+        code = "await input('Name', vars.tag); await click('Create'); await text(); await done('Made.')"
+        record(cli, model, tags.url + "/tags/new", "Make the tag red.", [script(code)], "--var", "tag=red")
+        assert replay(cli, "--var", "tag=blue")["success"]
+        tags.refusal = refusal
+        assert said in replay(cli, "--var", "tag=green", status=1)["text"] and tags.made == ["red", "blue"]
+
+
+def test_a_count_on_a_login_page_is_no_answer(cli, model):
+    with Tags() as tags:
+        code = "await done(String((await all({role: 'heading'})).length))"
+        record(cli, model, tags.url + "/tags/1", "How many tags are there?", [script(code)])
+        assert replay(cli)["text"] == "1"
+        tags.refusal = "expired"
+        assert replay(cli, status=1)["failure"]["login_expired"]
+
+
+@pytest.mark.parametrize("answer", ["'Approved 2 claims.'", "2", "`Approved 2 of ${n}.`", "'Approved ' + 2"])
+def test_a_number_that_the_model_wrote_out_is_not_tomorrows_answer(cli, site, model, answer):
+    site.pages["/"] = claims(100, 120)
+    code = APPROVE.replace("LIMIT", "150") + f"await text(); await done({answer})"
+    record(cli, model, site.origins["A"], "Approve the small claims.", [script(code)])
+    site.pages["/"] = claims(100)
+    assert "2" not in replay(cli)["text"]
+
+
+@pytest.mark.parametrize(
+    "code, warning",
+    [
+        ("await navigate(vars.site + '/?id=252')", "repeats a choice"),
+        ("await click('Greet'); await expect({element: 'Greet', count: 1}); await expect('Hello')", None),
+        ("await input('Name', vars.who); await expect({not: '12 guests'})", "expects a number"),
+        ("await input('Name', vars.who); await all({text: /^Ann/})", "repeats a choice"),
+    ],
+)
+def test_what_will_not_last_is_said_at_recording(cli, site, model, code, warning):
+    site.pages["/"] = NAME
+    url = site.origins["A"]
+    task, given = (f"Greet Ann at {url}", ["--var", "who=Ann"]) if warning else ("Greet.", [])
+    _, said = record(cli, model, url, task, [script(code)], "--var", f"site={url}", *given)
+    assert warning in said if warning else "f.yaml: Step" not in said
+
+
+def test_a_short_value_follows_its_variable_after_a_word_of_the_task(cli, site, model):
+    site.pages["/"] = NAME
+    steps = [[{"input": {"target": "Name", "text": "v1.7 RATE = 7"}}, {"click": {"target": "Greet"}}]]
+    record(cli, model, site.origins["A"], "Set RATE to 7.", steps, "--var", "rate=7")
+    assert replay(cli, "--var", "rate=9")["success"] and site.events[-1] == "v1.7 RATE = 9"
+
+
+def test_another_value_is_refused_if_no_step_follows_it(cli, site, model):
+    site.pages["/"] = "<button onclick=report('up')>Upgrade</button>"
+    steps = [script("await click('Upgrade'); await text(); await done(`Now on ${vars.plan}.`)")]
+    _, said = record(cli, model, site.origins["A"], "Move to plan Gold.", steps, "--var", "plan=Gold")
+    assert "another value needs a model" in said and replay(cli, "--var", "plan=Gold")["success"]
+    refused = cli.run("replay", "f.yaml", "--var", "plan=Free", status=2)
+    assert "works only with plan=Gold" in refused.stderr and site.events == ["up", "up"]
+
+
+def test_code_is_saved_as_it_was_written(cli, site, model):
+    site.pages["/"] = "<p>6</p>"
+    code = """  const half = await text() / 2 // it's a "half"
+/* `not a template */ const quote = /['"`/]/.test('/') ? `a${[`b${'}'}`].join('')}$` : ''
+
+await done(quote + half + ' # x: y')"""
+    saved, _ = record(cli, model, site.origins["A"], "Halve it.", [script(code)])
+    site.pages["/"] = "<p>8</p>"
+    assert replay(cli)["text"] == "ab}$4 # x: y" and code.splitlines()[1] in saved
