@@ -15,6 +15,8 @@ class Draw(random.Random):
         super().__init__(f"{job} {seed}")
         # Names all that the job owns, so that jobs can share a server.
         self.tag = f"{self.choice(WORDS)}-{seed}-{zlib.crc32(job.encode()) % 0x10000:04x}"
+        # Added to how many records there are, so that a recording cannot rely on a count.
+        self.more = (seed + 3) % 5
 
     def things(self, count: int) -> list[str]:
         return self.sample([f"{word} {thing}" for word in WORDS for thing in THINGS], count)

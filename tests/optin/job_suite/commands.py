@@ -8,22 +8,15 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 
-from .job import Job, Maker, Wrong
+from .job import Maker, verdict
+from .replays import Refusal, outcome, replay, warns
 from .servers import Servers
 
 BINARY = os.environ.get("TABWRIGHT", Path(__file__).parents[3] / "build/tabwright")
-
-
-def verdict(job: Job, answer: str) -> tuple[bool, str]:
-    try:
-        remark = job.check(answer)
-    except Wrong as wrong:
-        return False, f"wrong: {wrong}"
-    return True, f"right: {remark}" if isinstance(remark, str) else "right"
 
 
 @dataclass
@@ -31,6 +24,7 @@ class Suite:
     jobs: dict[str, Maker]
     servers: dict[str, Callable[[Servers], None]]
     state: Path
+    refusals: list[Refusal] = field(default_factory=list)
 
     def serve(self, names: list[str]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -56,10 +50,28 @@ class Suite:
         return [*arguments, "--allow-domain", "127.0.0.1"]
 
     def play(self, name: str, seed: int, flags: list[str]) -> tuple[bool, str]:
-        command = [BINARY, "run", *self.prepare(name, seed), "--json", "--quiet", *flags]
+        command = [BINARY, "run", *self.prepare(name, seed), "--json", "--quiet"]
+        command += [flag.replace("{job}", name) for flag in flags]
         result = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout or "{}")
         right, reason = verdict(self.jobs[name](seed), result.get("text", ""))
         return right, f"success={result.get('success')} steps={result.get('steps')} {result.get('error', '')} {reason}"
+
+    def replay_once(self, flows: Path, seed: int, refusal: Refusal) -> str:
+        name = refusal.job
+        arguments = self.prepare(name, seed)
+        with refusal.during(seed):
+            status, right, said = replay(BINARY, flows / f"{name}.yaml", self.jobs[name](seed), arguments, refusal)
+        print(f"  {name} {seed} {refusal.cause}: {outcome(status, right)}: {said}", flush=True)
+        return outcome(status, right)
+
+    def repeat(self, name: str, flows: Path, seeds: range) -> tuple[bool, str]:
+        outcomes = [self.replay_once(flows, seed, Refusal(name, "replayed")) for seed in seeds]
+        remark = ", and it warned at recording" if warns(flows / f"{name}.yaml") else ""
+        return set(outcomes) == {"right"}, f"{outcomes.count('right')} of {len(outcomes)} right{remark}"
+
+    def refuse(self, name: str, flows: Path, seed: int) -> tuple[bool, str]:
+        outcomes = [self.replay_once(flows, seed, each) for each in self.refusals if each.job == name]
+        return "FALSE PASS" not in outcomes, f"{len(outcomes)} refusals"
 
     def prove(self, name: str, seed: int) -> tuple[bool, str]:
         job = self.jobs[name](seed)
@@ -88,17 +100,23 @@ class Suite:
             "command": "prepare a job's data, and print the arguments for `tabwright run`",
             "vars": "print a job's values as name=value lines",
             "check": "print the verdict; exit 0 if it is right and 1 if not",
-            "play": "have a model do the jobs; what follows -- goes to `tabwright run`",
+            "play": "have a model do the jobs; what follows -- goes to `tabwright run`, with {job} filled in",
+            "replay": "replay each job's flow with the values and data of other seeds",
+            "refuse": "replay flows while their applications refuse them",
         }
         if all(make(1).solve for make in self.jobs.values()):
             verbs["prove"] = "show that each verdict fails before the job is done, and passes after"
         for verb, summary in verbs.items():
             command = add(verb, help=summary)
-            if verb in ("play", "prove"):
+            if verb in ("play", "prove", "replay", "refuse"):
                 command.add_argument("pattern", nargs="?", default="*")
             else:
                 command.add_argument("job", choices=self.jobs, metavar="JOB")
             command.add_argument("seed", nargs="?", type=int, default=1)
+            if verb in ("replay", "refuse"):
+                command.add_argument("--flows", type=Path, required=True, help="the folder with JOB.yaml")
+            if verb == "replay":
+                command.add_argument("--times", type=int, default=5)
             if verb == "check":
                 command.add_argument("--answer", default="", help="the run's answer, for a question")
         return parser
@@ -126,5 +144,11 @@ class Suite:
                 sys.exit(not right)
             case "play":
                 sys.exit(not self.each(args.pattern, lambda name: self.play(name, args.seed, sys.argv[cut + 1 :])))
+            case "replay":
+                seeds = range(args.seed, args.seed + args.times)
+                sys.exit(not self.each(args.pattern, lambda name: self.repeat(name, args.flows, seeds)))
+            case "refuse":
+                self.jobs = {each.job: self.jobs[each.job] for each in self.refusals}
+                sys.exit(not self.each(args.pattern, lambda name: self.refuse(name, args.flows, args.seed)))
             case "prove":
                 sys.exit(not self.each(args.pattern, lambda name: self.prove(name, args.seed)))

@@ -25,4 +25,12 @@ class Job:
     uploads: dict[str, bytes] = field(default_factory=dict)
 
 
+def verdict(job: Job, answer: str) -> tuple[bool, str]:
+    try:
+        remark = job.check(answer)
+    except Wrong as wrong:
+        return False, f"wrong: {wrong}"
+    return True, f"right: {remark}" if isinstance(remark, str) else "right"
+
+
 Maker = Callable[[int], Job]

@@ -130,7 +130,7 @@ def edit_yaml(d: Draw) -> Job:
 
 def close_many(d: Draw) -> Job:
     repo, depot, other = Repo(d), *d.sample(["North", "South", "East", "West"], 2)
-    chosen = d.sample(range(45), 12)
+    chosen = d.sample(range(45), 12 + d.more)
     titles = [f"[{depot if n in chosen else other}] Restock {thing}" for n, thing in enumerate(d.things(45))]
     wanted = {(t, "closed", ("stale",)) if n in chosen else (t, "open", ()) for n, t in enumerate(titles)}
 
@@ -236,7 +236,7 @@ def move_cards(d: Draw) -> Job:
 
 def total_cost(d: Draw) -> Job:
     repo, label = Repo(d), d.choice(LABELS)
-    chosen = d.sample(range(28), 7)
+    chosen = d.sample(range(28), 7 + d.more)
     issues = [{"title": f"Repair the {thing}", "body": f"Cost: {d.randint(20, 900)}"} for thing in d.things(28)]
 
     def fill() -> None:

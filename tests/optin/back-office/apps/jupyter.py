@@ -122,7 +122,7 @@ def edit_python(d: Draw) -> Job:
 
 def archive_many(d: Draw) -> Job:
     year = d.randint(2019, 2022)
-    names = [f"{thing.replace(' ', '-')}-{year + n % 4}.csv" for n, thing in enumerate(d.things(40))]
+    names = [f"{thing.replace(' ', '-')}-{year + n % 4}.csv" for n, thing in enumerate(d.things(40 - 4 * d.more))]
     kept = {"archive/index.txt": "Old stock lists"}
     return change(
         d,
@@ -160,7 +160,7 @@ def reorder_cells(d: Draw) -> Job:
 
 def total_csv(d: Draw) -> Job:
     parts = d.things(12)
-    table = "part,count\n" + "".join(f"{d.choice(parts)},{d.randint(1, 99)}\n" for _ in range(400))
+    table = "part,count\n" + "".join(f"{d.choice(parts)},{d.randint(1, 99)}\n" for _ in range(400 + 7 * d.more))
 
     def truth() -> int:
         rows = (line.split(",") for line in read(d)["stock.csv"].splitlines())

@@ -106,7 +106,7 @@ def rewire(d: Draw) -> Job:
 
 def retime_many(d: Draw) -> Job:
     names, seconds = d.things(9), d.randint(11, 59)
-    fast = d.sample(names, 5)
+    fast = d.sample(names, 5 - d.more % 3)
 
     def nodes(interval: int) -> list[dict]:
         repeats = [str(interval if name in fast else 600) for name in names]

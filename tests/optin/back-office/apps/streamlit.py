@@ -27,7 +27,9 @@ def path(d: Draw) -> Path:
 
 def new_book(d: Draw) -> dict:
     return {
-        "stock": [{"part": part, "depot": d.choice(DEPOTS), "count": d.randint(1, 99)} for part in d.things(60)],
+        "stock": [
+            {"part": part, "depot": d.choice(DEPOTS), "count": d.randint(1, 99)} for part in d.things(60 + d.more)
+        ],
         "rules": {"discount": 5, "size": [0, 500], "active": False},
         "claims": [{"part": part, "amount": d.randint(20, 400), "approved": False} for part in d.things(30)],
         "orders": [],
@@ -90,7 +92,7 @@ def edit_grid(d: Draw) -> Job:
 
 def approve_many(d: Draw) -> Job:
     book = new_book(d)
-    limit = sorted(claim["amount"] for claim in book["claims"])[10]
+    limit = sorted(claim["amount"] for claim in book["claims"])[10 - d.more]
     claims = [claim | {"approved": claim["amount"] < limit} for claim in book["claims"]]
     task = "approve every claim of less than {limit} euros, on all pages, and no other."
     return change(d, task, {"limit": limit}, book, {"claims": claims})

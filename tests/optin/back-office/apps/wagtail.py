@@ -105,7 +105,7 @@ def reorder_pages(d: Draw) -> Job:
 
 
 def unpublish_many(d: Draw) -> Job:
-    titles = [thing + (" (retired)" if place % 5 == 2 else "") for place, thing in enumerate(d.things(56))]
+    titles = [thing + (" (retired)" if place % 5 == 2 else "") for place, thing in enumerate(d.things(56 + 5 * d.more))]
     wanted = {(title, "retired" not in title) for title in titles}
     return job(
         d,
@@ -149,7 +149,7 @@ def total_stock(d: Draw) -> Job:
     def truth() -> int:
         return sum(page.stock for page in children(d))
 
-    pages = {thing: {"stock": d.randint(11, 99)} for thing in d.things(8)}
+    pages = {thing: {"stock": d.randint(11, 99)} for thing in d.things(8 - d.more)}
     task = 'Each child page of "{section}" has a Stock field in its editor. What is their sum?' + NUMBER_ONLY
     return job(d, task, {}, pages, number_is(truth), truth)
 

@@ -152,7 +152,9 @@ def write_post(d: Draw) -> Job:
 
 def tag_many(d: Draw) -> Job:
     sale = d.choice(["clearance", "outlet", "seconds"])
-    titles = [f"{'Discontinued' if n % 4 == 1 else 'Stocked'}: {thing}" for n, thing in enumerate(d.things(46))]
+    titles = [
+        f"{'Discontinued' if n % 4 == 1 else 'Stocked'}: {thing}" for n, thing in enumerate(d.things(46 + 4 * d.more))
+    ]
     wanted = {(t, "draft", sale) if t.startswith("Disc") else (t, "publish") for t in titles}
     change = {"post_status": "draft", "tags_input": [sale]}
     return job(
@@ -169,7 +171,7 @@ def tag_many(d: Draw) -> Job:
 
 
 def moderate_many(d: Draw) -> Job:
-    title, *things = d.things(27)
+    title, *things = d.things(27 + d.more)
     adverts = ["Cheap {} at our shop, 90% off!", "Win a free {} in our casino!"]
     questions = ["Is the {} back in stock?", "My {} arrived, thank you."]
     marks = ["spam" if d.random() < 0.35 else "1" for _ in things]
@@ -233,7 +235,7 @@ def schedule_post(d: Draw) -> Job:
 
 def count_posts(d: Draw) -> Job:
     tags = ["fragile", "heavy", "imported", "oiled"]
-    rows = [{"post_title": thing, "tags_input": d.sample(tags, d.randint(1, 3))} for thing in d.things(64)]
+    rows = [{"post_title": thing, "tags_input": d.sample(tags, d.randint(1, 3))} for thing in d.things(64 + 5 * d.more)]
     has, lacks = d.sample(tags, 2)
 
     def truth() -> int:
