@@ -31,9 +31,12 @@ static tw_status advance(reader *r)
         return TW_OK;
     if (r->parser.error == YAML_MEMORY_ERROR)
         return tw_op_nomem(r->op);
-    return tw_op_fail(r->op, TW_EUSAGE, "%s:%zu: invalid YAML: %s%s%s", r->name,
-                      r->parser.problem_mark.line + 1, r->parser.problem,
-                      r->parser.context ? " " : "", r->parser.context ? r->parser.context : "");
+    bool in_braces = r->parser.context && strstr(r->parser.context, "flow mapping");
+    return tw_op_fail(
+        r->op, TW_EUSAGE, "%s:%zu: invalid YAML: %s%s%s%s", r->name,
+        r->parser.problem_mark.line + 1, r->parser.problem, r->parser.context ? " " : "",
+        r->parser.context ? r->parser.context : "",
+        in_braces ? "; inside { }, quote a value that has a comma, a bracket or ${ in it" : "");
 }
 
 static cJSON *read_scalar(const reader *r)

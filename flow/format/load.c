@@ -115,10 +115,6 @@ static tw_status parse(tw_op *op, tw_flow *flow)
     tw_op_init(&parsing, op, 0);
     tw_status rc =
         tw_yaml_parse(&parsing, flow->path, flow->text, TW_YAML_TEXT_SCALARS, &flow->root);
-    if (rc == TW_EUSAGE && strstr(parsing.message, "flow mapping"))
-        return tw_op_fail(op, rc,
-                          "%s; inside { }, quote a value that has a comma, a bracket or ${ in it",
-                          parsing.message);
     if (rc == TW_EUSAGE && (strchr(flow->text, '\t') || strstr(flow->text, "\xC2\xA0")))
         return tw_op_fail(op, rc, "%s; use plain spaces, not tabs or no-break spaces",
                           parsing.message);

@@ -128,6 +128,47 @@ def test_llama_cpp_accepts_the_strict_schema_too(drive, llama_url):
     assert_schema_accepted_and_actions_ran(drive(*flags, steps=2))
 
 
+FORM = """<title>Shop</title><h1>Your order</h1>
+<p><label>Name <input oninput="seen.add('name ' + value)"></label>
+<p><label>City <input oninput="seen.add('city ' + value)"></label>
+<p><label>Size <select onchange="report(value)"><option>Small<option>Large</select></label>
+<p><label><input type="checkbox" onchange="report('gift')">Gift wrap</label>
+<p><label><input type="radio" onchange="report('express')">Express</label>
+<p><a href="#help" onclick="report('help')">Help</a> <a href="#terms" onclick="report('terms')">Terms</a>
+<p><button onclick="report('save')">Save</button> <button onclick="report('cancel')">Cancel</button>
+<script>const seen = {add: text => /Ann$|Oslo$/.test(text) && report(text)}</script>"""
+PLAIN_ACTIONS = {
+    "Click the Save button.": "save",
+    "Click the Cancel button.": "cancel",
+    "Open the Help link.": "help",
+    "Open the Terms link.": "terms",
+    "Tick Gift wrap.": "gift",
+    "Choose Express.": "express",
+    "Type Ann into Name.": "name Ann",
+    "Type Oslo into City.": "city Oslo",
+    "Set Size to Large.": "Large",
+    "Save the order.": "save",
+}
+
+
+def test_how_many_plain_actions_a_small_model_gets_right(tmp_path, llama_url):
+    flags = f"--provider llama.cpp --base-url {llama_url} --flash --vision off --temperature 0 --max-actions 1"
+    flags += " --max-steps 2 --model-timeout 20m"  # On its last step a model can only say `done`.
+    right = 0
+    for task, wanted in PLAIN_ACTIONS.items():
+        with Site() as site, contextlib.closing(Cli(tmp_path)) as cli:
+            site.pages["/"] = FORM
+            with cli.start("run", task, "--url", site.origins["A"], *flags.split(), "--events") as run:
+                events = (json.loads(line) for line in run.stderr if line.startswith("{"))
+                first = next((e["text"] for e in events if e["type"] == "model_reply"), None)
+                next((e for e in events if e["type"] == "step_finished"), None)
+                run.terminate()
+            right += site.events == [wanted]
+            print(task, first, site.events, flush=True)
+    print(f"{right} of {len(PLAIN_ACTIONS)} right")
+    assert right
+
+
 @pytest.fixture
 def ollama_flags(ollama, gguf):
     ollama.add("smollm2", gguf)
