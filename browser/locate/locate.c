@@ -46,21 +46,10 @@ static tw_status add_answer(tw_op *op, const tw_world *world, cJSON *answer, boo
 /* As the page scripts name each tw_purpose. */
 static const char *const purposes[] = {"point", "press", "type", "choose", "upload"};
 
-/* Gives the page the masked form of each of these texts: see masking.js. */
-static tw_status send_masked(tw_op *op, tw_page *page, tw_world *world, const cJSON *texts)
-{
-    cJSON *masked = tw_json("%j", texts);
-    tw_status rc = masked ? tw_page_mask(op, page, masked) : tw_op_nomem(op);
-    if (!rc)
-        rc = tw_world_call(op, world, bundle, "learnMasked", tw_json("[%j]", masked), NULL);
-    cJSON_Delete(masked);
-    return rc;
-}
-
-static tw_status search(tw_op *op, tw_page *page, tw_world *world, const cJSON *target,
+static tw_status search(tw_op *op, tw_world *world, const cJSON *target,
                         const tw_locate_query *query, bool counts, cJSON *total)
 {
-    static const char *const reads[] = {NULL, "value", "state", "item", "match", "list"};
+    static const char *const reads[] = {NULL, "value", "state", "item", "match", "list", "named"};
     cJSON *answer = NULL;
     tw_status rc = TW_OK;
     for (int round = 1; !rc; round++) {
@@ -75,7 +64,7 @@ static tw_status search(tw_op *op, tw_page *page, tw_world *world, const cJSON *
             &answer);
         if (rc || !tw_json_get(answer, "unmasked"))
             break;
-        rc = send_masked(op, page, world, tw_json_get(answer, "unmasked"));
+        rc = tw_world_send_masked(op, world, tw_json_get(answer, "unmasked"));
         cJSON_Delete(answer);
         answer = NULL;
     }
@@ -115,7 +104,7 @@ static tw_status search_frames(tw_op *op, tw_page *page, const cJSON *target,
         bool named;
         rc = is_named(op, page, worlds[i].world, tw_json_get(target, "frame"), query, &named);
         if (!rc && (named || query->explain))
-            rc = search(op, page, worlds[i].world, target, query, named, total);
+            rc = search(op, worlds[i].world, target, query, named, total);
     }
     free(worlds);
     return rc;
@@ -130,7 +119,7 @@ tw_status tw_locate(tw_op *op, tw_page *page, const cJSON *target, const tw_loca
     if (!rc && (tw_json_get(target, "frame") || (query->explain && !query->for_model)))
         rc = search_frames(op, page, target, query, 0, total);
     else if (!rc && !(rc = tw_page_top(op, page, &top)) && !(rc = tw_world_reveal(op, top)) &&
-             !(rc = search(op, page, top, target, query, true, total)) && query->for_model &&
+             !(rc = search(op, top, target, query, true, total)) && query->for_model &&
              !tw_json_int(total, "count", 0))
         rc = search_frames(op, page, target, query, 1, total);
     if (!rc)
@@ -176,7 +165,7 @@ static bool mask_text(void *page, const char *text, tw_buf *out)
 tw_status tw_locate_content(tw_op *op, tw_page *page, const cJSON *indexes, tw_content what,
                             cJSON **out)
 {
-    static const char *const functions[] = {"readMatch", "readRegion", "readRows"};
+    static const char *const functions[] = {"readMatch", "readRegion", "readRows", "readText"};
     int index = indexes->child->valueint;
     tw_world *world;
     tw_status rc =

@@ -14,7 +14,8 @@ typedef enum {
     TW_READ_STATE, /* {text, value, enabled, checked, focused, attributes} */
     TW_READ_ITEM,  /* {"": what tells it from the others, text, href, each column of its row} */
     TW_READ_MATCH, /* {index, role, name, text, enabled, checked?, href?, row?} */
-    TW_READ_LIST   /* {index}, where plain text names a table or a list */
+    TW_READ_LIST,  /* {index}, where plain text names a table or a list */
+    TW_READ_NAMED  /* as TW_READ_MATCH, and for the first few a `locator` */
 } tw_locate_read;
 
 typedef struct {
@@ -50,7 +51,9 @@ tw_status tw_locate_annotate(tw_op *op, tw_page *page, tw_purpose purpose, cJSON
 typedef enum {
     TW_CONTENT_MATCH,  /* as TW_READ_MATCH */
     TW_CONTENT_REGION, /* its lines of text, with the indexes of its controls */
-    TW_CONTENT_ROWS    /* an object for each row or card; a virtual list is scrolled through */
+    TW_CONTENT_ROWS,   /* an object for each row or card; a virtual list is scrolled through */
+    TW_CONTENT_TEXT /* its text or value; a code editor is asked for the lines that it does not draw
+                     */
 } tw_content;
 
 /* indexes is an array. Only TW_CONTENT_ROWS takes several, each of which is then one row. */

@@ -174,6 +174,16 @@ tw_status tw_world_run(tw_op *op, tw_world *world, const char *function, cJSON *
     return tw_world_call(op, world, "page", function, args, result);
 }
 
+tw_status tw_world_send_masked(tw_op *op, tw_world *world, const cJSON *texts)
+{
+    cJSON *masked = tw_json("%j", texts);
+    tw_status rc = masked ? tw_page_mask(op, world->page, masked) : tw_op_nomem(op);
+    if (!rc)
+        rc = tw_world_call(op, world, "core", "learnMasked", tw_json("[%j]", masked), NULL);
+    cJSON_Delete(masked);
+    return rc;
+}
+
 tw_status tw_world_confirm(tw_op *op, tw_world *world, const char *function, cJSON *args, bool *yes)
 {
     cJSON *answer = NULL;

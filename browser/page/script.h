@@ -55,6 +55,8 @@ tw_status tw_page_mask(tw_op *op, const tw_page *page, cJSON *value);
 /* Appends text, masked. Returns whether that changed it. */
 bool tw_page_mask_text(const tw_page *page, const char *text, tw_buf *out);
 bool tw_page_has_mask(const tw_page *page);
+/* Gives the page the masked form of each of these texts: see masking.js. */
+tw_status tw_world_send_masked(tw_op *op, tw_world *world, const cJSON *texts);
 
 typedef struct {
     int index;

@@ -72,7 +72,8 @@ static tw_status find_indexes(tw_op *op, tw_script *script, const cJSON *arg, tw
 static tw_status read_content(tw_op *op, tw_script *script, const cJSON *arg, tw_content what,
                               cJSON **out)
 {
-    tw_locate_query query = {.read = what == TW_CONTENT_MATCH ? TW_READ_MATCH : TW_READ_LIST,
+    bool of_list = what == TW_CONTENT_ROWS || what == TW_CONTENT_REGION;
+    tw_locate_query query = {.read = of_list ? TW_READ_LIST : TW_READ_MATCH,
                              .most = what == TW_CONTENT_ROWS ? MAX_MATCHES : 1};
     tw_page *page;
     cJSON *indexes = tw_json("[]");
@@ -97,19 +98,15 @@ static tw_status read_shown_text(tw_op *op, tw_script *script, cJSON **out)
 
 TW_SCRIPT_FUNCTION(tw_script_text)
 {
-    cJSON *match = NULL;
-    tw_status rc = args->child ? read_content(op, script, args->child, TW_CONTENT_MATCH, &match)
+    tw_status rc = args->child ? read_content(op, script, args->child, TW_CONTENT_TEXT, value)
                                : read_shown_text(op, script, value);
-    if (match)
-        *value = cJSON_DetachItemFromObjectCaseSensitive(match, "text");
-    cJSON_Delete(match);
     return rc ? rc : report(op, script, "text", args, *value);
 }
 
 /* Looks once, since no match is an answer too. */
 static tw_status find_now(tw_op *op, tw_script *script, const cJSON *arg, int most, cJSON **found)
 {
-    tw_locate_query query = {.read = TW_READ_MATCH, .most = most, .for_model = true};
+    tw_locate_query query = {.read = TW_READ_NAMED, .most = most, .for_model = true};
     cJSON *target;
     tw_status rc = copy_target(op, arg, &target);
     if (!rc)
@@ -132,14 +129,27 @@ TW_SCRIPT_FUNCTION(tw_script_exists)
                                             : tw_op_nomem(op);
 }
 
+static tw_status name_match(tw_op *op, cJSON *match)
+{
+    cJSON *locator = cJSON_DetachItemFromObjectCaseSensitive(match, "locator");
+    tw_status rc = cJSON_IsObject(locator)
+                       ? tw_json_set(op, match, "target", tw_target_for_model(locator))
+                       : TW_OK;
+    cJSON_Delete(locator);
+    return rc;
+}
+
 TW_SCRIPT_FUNCTION(tw_script_all)
 {
-    cJSON *found = NULL;
+    cJSON *found = NULL, *match;
     tw_status rc = find_now(op, script, args->child, MAX_MATCHES, &found);
     int count = tw_json_int(found, "count", 0);
     if (!rc && count > MAX_MATCHES)
         rc = tw_op_fail(op, TW_EFAILED, "%d elements match, and all() lists at most %d", count,
                         MAX_MATCHES);
+    cJSON_ArrayForEach(match, tw_json_get(found, "items"))
+        if (!rc)
+            rc = name_match(op, match);
     if (!rc)
         *value = cJSON_DetachItemFromObjectCaseSensitive(found, "items");
     cJSON_Delete(found);
@@ -178,13 +188,8 @@ static tw_status name_element(tw_op *op, tw_script *script, cJSON *condition)
     if (!index)
         return TW_OK;
     cJSON *locator = locator_of(op, script, index);
-    for (cJSON *key = locator ? locator->child : NULL, *next; key; key = next) {
-        next = key->next;
-        if (key->string[0] == '#') /* a hint for the recorder */
-            cJSON_Delete(cJSON_DetachItemViaPointer(locator, key));
-    }
     tw_status rc = locator
-                       ? tw_json_set(op, condition, "element", tw_target_as_written(locator))
+                       ? tw_json_set(op, condition, "element", tw_target_for_model(locator))
                        : tw_op_fail(op, TW_EFAILED, "element %d is gone, or has no name to go by",
                                     index->valueint);
     cJSON_Delete(locator);

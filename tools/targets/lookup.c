@@ -38,7 +38,7 @@ static void write_nearest(tw_buf *out, const cJSON *nearest)
     const cJSON *match;
     cJSON_ArrayForEach(match, nearest) {
         size_t before = out->size;
-        cJSON *written = tw_target_as_written(match);
+        cJSON *written = tw_target_for_model(match);
         tw_buf_puts(out, match == nearest->child ? "" : ", ");
         tw_json_write(out, written);
         cJSON_Delete(written);
@@ -62,6 +62,10 @@ static tw_status explain_miss(tw_op *op, const cJSON *target, const cJSON *found
         tw_buf_printf(&text, " is ambiguous: %d elements match", count);
     else if (count)
         tw_buf_printf(&text, " has %d matches, and the limit is %d", count, most);
+    const char *part = tw_json_string(cJSON_GetArrayItem(nearest, 0), "#part", NULL);
+    if (part)
+        tw_buf_printf(&text, "; `row` is a whole cell or line, so for a part write row: /%.80s/",
+                      part);
     if (cJSON_GetArraySize(nearest))
         tw_buf_puts(&text, count ? ", such as " : "; nearest: ");
     write_nearest(&text, nearest);
@@ -71,6 +75,14 @@ static tw_status explain_miss(tw_op *op, const cJSON *target, const cJSON *found
     tw_buf_clear(&written);
     tw_buf_clear(&text);
     return rc;
+}
+
+/* A form may keep its button disabled while it checks what was just entered. */
+static bool is_unready(const tw_locate_query *query, const cJSON *found)
+{
+    return query->purpose && *query->purpose != TW_PURPOSE_POINT &&
+           tw_json_int(found, "count", 0) == 1 &&
+           cJSON_IsFalse(tw_json_at(found, "items.0.enabled"));
 }
 
 tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
@@ -84,7 +96,8 @@ tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
     query.for_model = true;
     while (!(rc = tw_target_find(op, session, target, query, &found))) {
         int count = tw_json_int(found, "count", 0);
-        if (count && count <= query.most) {
+        bool waits = !query.explain && tw_now_ms() < deadline && is_unready(&query, found);
+        if (count && count <= query.most && !waits) {
             *matches = cJSON_DetachItemFromObjectCaseSensitive(found, "items");
             break;
         }
@@ -92,7 +105,7 @@ tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
             rc = explain_miss(op, target, found, query.most);
             break;
         }
-        query.explain = count || tw_now_ms() >= deadline;
+        query.explain = !waits && (count || tw_now_ms() >= deadline);
         if (!query.explain && (rc = tw_page_await_change(op, session->page, RETRY_MS)) &&
             rc != TW_EFAILED)
             break;

@@ -1,4 +1,5 @@
 /* A target as a mapping: its keys, and its short form. */
+#include "base/text/str.h"
 #include "tools/targets/shape.h"
 
 const tw_shape tw_shape_words = {
@@ -99,4 +100,73 @@ cJSON *tw_target_as_written(const cJSON *target)
     cJSON_DeleteItemFromObjectCaseSensitive(written, "role");
     cJSON_DeleteItemFromObjectCaseSensitive(written, "name");
     return written;
+}
+
+cJSON *tw_target_for_model(const cJSON *target)
+{
+    cJSON *written = tw_target_as_written(target);
+    for (cJSON *key = written ? written->child : NULL, *next; key; key = next) {
+        next = key->next;
+        if (key->string[0] == '#')
+            cJSON_Delete(cJSON_DetachItemViaPointer(written, key));
+    }
+    return written;
+}
+
+/* The roles that `within` takes as words: see landmarkOf() in place.js. */
+static bool is_landmark(const char *role)
+{
+    static const char *const roles[] = {"dialog", "alertdialog", "navigation", "main",
+                                        "form",   "search",      "menu",       "toolbar"};
+    for (size_t i = 0; i < TW_COUNT(roles); i++)
+        if (tw_str_equal(role, roles[i]))
+            return true;
+    return false;
+}
+
+static tw_status add_section_words(tw_op *op, const cJSON *section, cJSON *words)
+{
+    const cJSON *member;
+    if (!cJSON_IsObject(section) || !section->child ||
+        TW_COUNT_KEYS(section, "contains", "matches"))
+        return tw_json_push(op, words, tw_json("%j", section));
+    cJSON_ArrayForEach(member, section) {
+        bool is_role = tw_str_equal(member->string, "role");
+        bool has_name = TW_COUNT_KEYS(section, "name", "label") > 0;
+        bool usable = is_role ? is_landmark(cJSON_GetStringValue(member))
+                              : tw_role_has_short_form(member->string) ||
+                                    tw_str_equal(member->string, "name") ||
+                                    tw_str_equal(member->string, "label");
+        if (!usable && is_role && has_name)
+            continue;
+        if (!usable)
+            return tw_op_fail(
+                op, TW_EFAILED,
+                "`within` takes the heading or label of a section, as in within: \"Billing\", "
+                "or one of \"dialog\", \"form\", \"navigation\", \"main\", \"header\" and "
+                "\"footer\"");
+        tw_status rc = tw_json_push(op, words, tw_json("%j", member));
+        if (rc)
+            return rc;
+    }
+    return TW_OK;
+}
+
+tw_status tw_target_mend_within(tw_op *op, cJSON *target)
+{
+    const cJSON *within = tw_json_get(target, "within"), *section;
+    if (!cJSON_IsObject(within) && !cJSON_IsArray(within))
+        return TW_OK;
+    cJSON *words = tw_json("[]");
+    tw_status rc = !words                   ? tw_op_nomem(op)
+                   : cJSON_IsObject(within) ? add_section_words(op, within, words)
+                                            : TW_OK;
+    cJSON_ArrayForEach(section, within)
+        if (!rc && cJSON_IsArray(within))
+            rc = add_section_words(op, section, words);
+    if (!rc)
+        rc = tw_json_set(op, target, "within",
+                         tw_json("%j", cJSON_GetArraySize(words) == 1 ? words->child : words));
+    cJSON_Delete(words);
+    return rc;
 }

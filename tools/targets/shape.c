@@ -72,8 +72,13 @@ static tw_status refuse_key(tw_op *op, const tw_shape *shape, const char *key)
     tw_buf keys = {0};
     for (const tw_field *field = shape->fields; field->key; field++)
         tw_buf_printf(&keys, "%s%s", keys.size ? ", " : "", field->key);
-    tw_op_set_message(op, "a %s has no key \"%.60s\"; the keys are %s", shape->name, key,
-                      tw_buf_text(&keys));
+    if (shape == &tw_shape_words)
+        tw_op_set_message(
+            op, "words are text, {contains: ...} or {matches: ...}, and have no key \"%.60s\"",
+            key);
+    else
+        tw_op_set_message(op, "a %s has no key \"%.60s\"; the keys are %s", shape->name, key,
+                          tw_buf_text(&keys));
     tw_buf_clear(&keys);
     return TW_EFAILED;
 }
@@ -86,13 +91,14 @@ tw_status tw_shape_mend(tw_op *op, const tw_shape *shape, cJSON *value)
     if (!cJSON_IsObject(value) || !value->child)
         return tw_op_fail(op, TW_EFAILED, "expected a %s: text, or keys such as {%s: ...}",
                           shape->name, shape->fields->key);
+    tw_status rc = shape == &tw_shape_target ? tw_target_mend_within(op, value) : TW_OK;
     cJSON_ArrayForEach(member, value) {
         const tw_field *field = tw_field_find(shape->fields, member->string);
-        tw_status rc =
-            field ? mend_field(op, field, member) : refuse_key(op, shape, member->string);
-        if (rc)
-            return rc;
+        if (!rc)
+            rc = field ? mend_field(op, field, member) : refuse_key(op, shape, member->string);
     }
+    if (rc)
+        return rc;
     const char *fault = shape->fault ? shape->fault(value) : NULL;
     return fault ? tw_op_fail(op, TW_EFAILED, "%s", fault) : TW_OK;
 }

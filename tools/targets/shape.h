@@ -64,3 +64,9 @@ bool tw_role_has_short_form(const char *role);
  * out. */
 cJSON *tw_target_in_full(const cJSON *target);
 cJSON *tw_target_as_written(const cJSON *target);
+
+/* The same, without the hints for the recorder, so that a model can give it back as it is. */
+cJSON *tw_target_for_model(const cJSON *target);
+
+/* Turns a `within` that is written as a target, such as {role: dialog}, into words. */
+tw_status tw_target_mend_within(tw_op *op, cJSON *target);

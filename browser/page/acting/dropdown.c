@@ -3,7 +3,7 @@
 
 #include "browser/page/internal.h"
 
-enum { MAX_LISTED = 300, MAX_SUGGESTED = 25, MAX_OPTION_TEXT = 100 };
+enum { MAX_LISTED = 300, MAX_SUGGESTED = 25, MAX_OPTION_TEXT = 100, MAX_MASKING_ROUNDS = 200 };
 
 static void write_options(const tw_page *page, const cJSON *options, int limit,
                           const char *separator, tw_buf *out)
@@ -43,11 +43,38 @@ static tw_status press_and_settle(tw_op *op, tw_page *page, int index, tw_buf *n
     return rc ? rc : tw_watch_settle(op, &watch, note);
 }
 
+/* Runs a page function that looks for an option. It sees the options masked, and asks for each new
+ * screenful of them: see masking.js. */
+static tw_status match_option(tw_op *op, tw_world *world, int index, const char *function,
+                              const char *text, cJSON **answer)
+{
+    tw_buf masked = {0};
+    bool masks = text && tw_page_has_mask(world->page);
+    if (masks)
+        tw_page_mask_text(world->page, text, &masked);
+    tw_status rc = tw_buf_check(op, &masked);
+    *answer = NULL;
+    for (int round = 1; !rc; round++) {
+        cJSON *wish =
+            !text ? tw_json("null")
+                  : tw_json("{text:%s, masked:%s, mayAsk:%b}", text,
+                            masks ? tw_buf_text(&masked) : NULL, round < MAX_MASKING_ROUNDS);
+        rc = tw_element_run(op, world, index, function,
+                            tw_json("[%d, %o, %b]", index, wish, round > 1), answer);
+        if (rc || !tw_json_get(*answer, "unmasked"))
+            break;
+        rc = tw_world_send_masked(op, world, tw_json_get(*answer, "unmasked"));
+        cJSON_Delete(*answer);
+        *answer = NULL;
+    }
+    tw_buf_clear(&masked);
+    return rc;
+}
+
 static tw_status search(tw_op *op, tw_world *world, int index, const char *text, cJSON **found)
 {
     cJSON_Delete(*found);
-    return tw_element_run(op, world, index, "searchDropdown", tw_json("[%d, %s]", index, text),
-                          found);
+    return match_option(op, world, index, "searchDropdown", text, found);
 }
 
 /* Opens a page's own dropdown, by a press or else by the arrow key, and looks through it. */
@@ -102,8 +129,7 @@ static tw_status choose_native(tw_op *op, tw_world *world, int index, const cJSO
     cJSON *chosen = NULL;
     tw_page *page = world->page;
     tw_watch watch = tw_watch_world(world);
-    tw_status rc =
-        tw_element_run(op, world, index, "chooseNative", tw_json("[%d, %s]", index, text), &chosen);
+    tw_status rc = match_option(op, world, index, "chooseNative", text, &chosen);
     if (!rc && tw_json_bool(chosen, "missing", false))
         rc = no_such_option(op, page, index, tw_json_get(dropdown, "options"));
     else if (!rc || page->last_end != TW_END_NONE) /* its handler may have navigated or asked */

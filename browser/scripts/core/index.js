@@ -4,4 +4,6 @@ export { adoptFrames, adoptRoot, frameLayout, frameName, listUnexamined, takeUne
 
 export { connectHook } from "./link.js";
 
+export { learnMasked } from "./masking.js";
+
 export { serveCall } from "./registry.js";

@@ -255,13 +255,20 @@ export function fallbackOf(canvas) {
 }
 
 /**
- * The words in the nearest group that a shape of a drawing is in, if it is a small one.
+ * The nearest group with words that a shape of a drawing is in, if it is a small one.
  * @param {Element} shape
  */
-export function wordsNear(shape) {
+export function groupAround(shape) {
   let group = shape instanceof SVGElement ? closestMatch(shape, "g") : null;
   for (let level = 0; group && level < 2 && !group.querySelector("text"); level++) group = group.parentElement;
-  return group instanceof SVGGElement && group.querySelectorAll("text").length <= 3 ? shownTextIn(group) : "";
+  const texts = group?.querySelectorAll("text").length;
+  return group instanceof SVGGElement && texts && texts <= 3 ? group : null;
+}
+
+/** @param {Element} shape */
+export function wordsNear(shape) {
+  const group = groupAround(shape);
+  return group ? shownTextIn(group) : "";
 }
 
 /**

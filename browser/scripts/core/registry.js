@@ -1,8 +1,8 @@
 // The indexes that elements go by, and the one door through which the engine calls our scripts.
 
 import { attributeOf, tagOf } from "./dom.js";
-import { findRow, readName, roleOf, rowTexts, textIn } from "./meaning.js";
-import { forgetLooks } from "./visibility.js";
+import { findRow, labelOf, readName, roleOf, rowTexts, textIn } from "./meaning.js";
+import { forgetLooks, lookOf } from "./visibility.js";
 
 /**
  * What an element meant when it was last shown to the model.
@@ -10,6 +10,7 @@ import { forgetLooks } from "./visibility.js";
  * @property {string} tag
  * @property {string} role
  * @property {string} name
+ * @property {string} [label] Of a container, which stays what it is when its content changes.
  * @property {string[]} row
  * @property {string} marks What the page itself calls it.
  * @property {number} time
@@ -28,6 +29,11 @@ function isCard(element) {
   return texts.length > 1 && texts.join("").length >= 20;
 }
 
+/** @type {(element: Element) => boolean} */
+const isContainer = (element) =>
+  /^(list|table|grid|treegrid|tree|tabpanel|main|region|feed|log)$/.test(roleOf(element)) ||
+  (roleOf(element) === "generic" && !!lookOf(element)?.scrolls);
+
 /**
  * @param {Element} element
  * @returns {Meaning}
@@ -37,6 +43,7 @@ export function meaningOf(element) {
     tag: tagOf(element),
     role: roleOf(element),
     name: readName(element, textIn),
+    label: isContainer(element) ? labelOf(element) : undefined,
     row: isCard(element) ? [] : (findRow(element)?.texts ?? []),
     marks: ["id", "name", "href", "data-testid", "data-id", "data-key"]
       .map((name) => attributeOf(element, name))

@@ -1,11 +1,14 @@
 // What a model's script reads from elements: see docs/reference/scripts.md.
 
 import { attributeOf, boxOf, flatChildren, flatClosest, flatElements, squeeze, tagOf } from "../core/dom.js";
-import { isPartial, partialLists, sweep } from "../core/lists.js";
-import { holdsSecret, nameOf, roleOf } from "../core/meaning.js";
+import { canvasOf, isPartial, partialLists, sweep } from "../core/lists.js";
+import { fallbackOf, holdsSecret, isEditor, nameOf, roleOf } from "../core/meaning.js";
 import { elementAt, register } from "../core/registry.js";
-import { isShown, isTextShown, lookOf } from "../core/visibility.js";
-import { isOnShow, OPERABLE_ROLES } from "./match.js";
+import { forgetLooks, isShown, isTextShown, lookOf } from "../core/visibility.js";
+import { nextFrame } from "../page/act/settle.js";
+import { nameInDiagram, nodesCache } from "./diagram.js";
+import { codeFieldAt, linesOf, wholeCodeOf } from "./lines.js";
+import { isCanvasTable, isOnShow, OPERABLE_ROLES } from "./match.js";
 import { piecesIn, rowAround, rowPiecesCache } from "./place.js";
 import { expectedStateOf, fieldValueOf, gridOf, isTabular, wholeTextOf } from "./values.js";
 
@@ -19,6 +22,7 @@ const MOST_ROWS = 50_000;
 function elementFor(index) {
   const element = index ? elementAt(index) : document.body;
   if (!element?.isConnected) throw new Error(`element ${index} is gone from the page`);
+  nodesCache.clear();
   rowPiecesCache.clear();
   return element;
 }
@@ -37,7 +41,7 @@ export function describeMatch(element) {
   return {
     index: register(element),
     role: roleOf(element),
-    name: nameOf(element),
+    name: nameOf(element) || nameInDiagram(element),
     text: value === null ? "<secret>hidden</secret>" : isToggle ? nameOf(element) : (value ?? text),
     enabled,
     checked,
@@ -48,6 +52,18 @@ export function describeMatch(element) {
 
 /** @param {number[]} indexes */
 export const readMatch = ([index]) => describeMatch(elementFor(index));
+
+/** @param {number[]} indexes */
+export function readText([index]) {
+  const element = elementFor(index);
+  const { text } = describeMatch(element);
+  const code = codeFieldAt(element);
+  if (holdsSecret(element) || (code && holdsSecret(code))) return text;
+  if (code) return wholeCodeOf(code);
+  const canvas = text ? null : (element.closest("canvas") ?? (isPartial(element) ? canvasOf(element) : null));
+  if (canvas) return fallbackOf(canvas).join("\n");
+  return ((isEditor(element) || fieldValueOf(element) === undefined) && linesOf(element)) || text;
+}
 
 /** @param {number[]} indexes */
 export function readRegion([index]) {
@@ -123,15 +139,16 @@ function cardsIn(root) {
  */
 function rowsIn(root) {
   rowPiecesCache.clear();
-  const tables = isTabular(root) ? [root] : flatElements(root).filter((e) => isTabular(e) && isShown(e));
+  const tables = isTabular(root)
+    ? [root]
+    : flatElements(root).filter((e) => isTabular(e) && (isShown(e) || isCanvasTable(e)));
   const inner = tables.filter((table) => !tables.some((other) => other !== table && table.contains(other)));
   const grids = inner.map(gridOf).sort((a, b) => b.size - a.size);
   if (grids[1]?.size)
     throw new Error(`${grids.length} tables are there; name one, as in {table: "Title"} or {role: "table", nth: 1}`);
-  // A table may repeat its titles at its foot.
-  for (const [element, row] of grids[0] ?? [])
-    if (element.closest("tfoot") && Object.entries(row).filter(([title, text]) => title === text).length > 1)
-      grids[0].delete(element);
+  // A footer repeats the titles or sums the rows up, and a script would count either as a row.
+  for (const element of grids[0]?.keys() ?? [])
+    if (element.parentElement?.localName === "tfoot") grids[0].delete(element);
   return grids[0] ?? new Map(cardsIn(root).map((card) => [card, cardOf(card)]));
 }
 
@@ -148,6 +165,22 @@ function listAt(element) {
   return holder?.parentElement ?? element;
 }
 
+/**
+ * A grid on a canvas is scrolled by an empty layer over it, and writes its table a moment after it has drawn.
+ * @param {Element} element
+ * @returns {Promise<{root: Element, scroller?: Element | null}>}
+ */
+async function partsOfList(element) {
+  const own = element.closest("canvas");
+  const scroller = own
+    ? partialLists().find((list) => canvasOf(list) === own)
+    : (flatClosest(element, isPartial) ?? partialLists(element)[0]);
+  const canvas = own ?? (scroller && canvasOf(scroller));
+  for (const deadline = Date.now() + 1000; canvas && !canvas.firstElementChild && Date.now() < deadline; forgetLooks())
+    await nextFrame();
+  return { root: own ?? (canvas && element === scroller ? canvas : element), scroller };
+}
+
 /** @type {Map<number, Row>} The rows of the list that is being swept, by their place in it. */
 let swept = new Map();
 
@@ -162,8 +195,7 @@ export async function readRows(indexes, first) {
     if (elements.some(isTabular)) throw new Error(`${elements.length} tables match; add \`within\` or \`nth\``);
     return elements.map(cardOf);
   }
-  const root = listAt(elements[0]);
-  const scroller = flatClosest(root, isPartial) ?? partialLists(root)[0];
+  const { root, scroller } = await partsOfList(listAt(elements[0]));
   if (!scroller) return [...rowsIn(root).values()];
   if (first) swept = new Map();
   const ended = await sweep(scroller, Date.now() + SWEEP_MS, () => {

@@ -5,9 +5,11 @@ import { closestMatch, attributeOf, flatClosest, flatContains, matchesSelector, 
 import { holdsSecret, labelElementsOf, labelOf, nameOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { elementAt } from "../core/registry.js";
 import { lookOf } from "../core/visibility.js";
+import { isSortableList, isWire } from "../page/observe/controls.js";
 import { recordingHintsFor } from "./context.js";
+import { nameInDiagram } from "./diagram.js";
 import { isGenerated, withoutAge } from "./lasting.js";
-import { seenAs } from "./masking.js";
+import { seenAs } from "../core/masking.js";
 import { readStyleFacts } from "../page/observe/nearby.js";
 import {
   bareWords,
@@ -95,6 +97,26 @@ function withoutCount(element, name) {
 }
 
 /**
+ * The place for cards in a column of a board. Its cards come and go, and its id is a record's
+ * number, so it goes by the class that says most, and by its column.
+ * @param {Element} element
+ * @returns {FlowTarget | null}
+ */
+function kindOfTray(element) {
+  const holdsCards = element.firstElementChild
+    ? !!element.firstElementChild.matches("[draggable=true]") || isSortableList(element)
+    : !element.textContent.trim() && /\d$/.test(element.id);
+  const column = holdsCards && rowAround(element);
+  if (!column || !column.sure) return null;
+  const others = neighboursOf(column.row, 1);
+  const [css] = [...element.classList]
+    .filter((name) => !isGenerated(name))
+    .map((name) => `${CSS.escape(tagOf(element))}.${CSS.escape(name)}`)
+    .filter((own) => column.row.querySelectorAll(own).length === 1 && others.some((other) => other.querySelector(own)));
+  return css ? { css } : null;
+}
+
+/**
  * What an element is, without where it stands.
  * @param {Element} element
  * @returns {FlowTarget | null}
@@ -109,6 +131,9 @@ function kindOfElement(element) {
     if (OPERABLE_ROLES.test(role) && !stableSelectorOf(element)) return { role };
   }
   if (labelOf(element)) return { label: bareWords(labelOf(element)) };
+  if (!nameOf(element) && nameInDiagram(element)) return { name: nameInDiagram(element) };
+  const tray = kindOfTray(element);
+  if (tray) return tray;
   if (!lookOf(element)?.scrolls) {
     const text = shownTextIn(element);
     const key = piecesIn(element).length > 1 ? keysOfRow(element)[0] : text;
@@ -173,9 +198,10 @@ function rowNamesFor(element, row) {
  */
 export function rowToName(element, kind) {
   const { row, sure } = rowAround(element) ?? {};
-  if (!row || !sure || (roleOf(row) === "listitem" && isMenuEntry(element, row))) return undefined;
+  if (!row || !sure || isWire(element) || (roleOf(row) === "listitem" && isMenuEntry(element, row))) return undefined;
   const listed =
     ITEM_ROLES.test(roleOf(row)) ||
+    (row instanceof SVGElement && element instanceof SVGGeometryElement) ||
     (attributeOf(row, "class") && neighboursOf(row, 1).some((other) => sameMake(row, other)));
   const [name] = listed ? rowNamesFor(element, row) : [];
   const own = wordsTest(kind.name ?? kind.text ?? kind.label ?? "");
@@ -351,10 +377,15 @@ export function exportHintsFor(element, { name, row: keys, column }) {
   // Other tools rank these two attributes differently, or take no name from them.
   const unlabelled = name !== undefined && !labelOf(element) && !textIn(element);
   const source = unlabelled && ["placeholder", "name"].find((by) => attributeOf(element, by) === nameOf(element));
+  // Nor do they know a port by its side.
+  const shapes =
+    row && name !== undefined && !nameOf(element) ? [...row.querySelectorAll(CSS.escape(tagOf(element)))] : [];
+  const portSelector =
+    nameInDiagram(element) && shapes.length ? `${tagOf(element)} >> nth=${shapes.indexOf(element)}` : undefined;
   return {
     ...recordingHintsFor(element),
     "#tag": tagOf(element),
-    "#selector": source ? `[${source}=${JSON.stringify(nameOf(element))}]` : undefined,
+    "#selector": source ? `[${source}=${JSON.stringify(nameOf(element))}]` : portSelector,
     "#row": row && tagOf(row),
     "#row_key_alone": holder && holder !== row && squeeze(holder.textContent) === key,
     "#row_key_at": row && holder && typeof column === "number" ? pathBetween(row, holder) : undefined,

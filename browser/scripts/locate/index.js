@@ -6,6 +6,4 @@ export { labelledValues } from "./labelled.js";
 
 export { frameHasName, locateTarget } from "./values.js";
 
-export { learnMasked } from "./masking.js";
-
-export { readMatch, readRegion, readRows } from "./content.js";
+export { readMatch, readRegion, readRows, readText } from "./content.js";

@@ -16,7 +16,7 @@ const LONGEST_VALUE = 200;
 const NUMBER = "[-\u2212]?\\d(?:[\\d.,]*\\d)?";
 
 /** @type {(text: string) => string} */
-const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+export const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 
 /** @type {(text: string) => boolean} */
 const isLabel = (text) => text.length <= 60 && /\p{L}{2}/u.test(text) && !/\d/.test(text) && !tellsAge(text);

@@ -11,11 +11,13 @@ import {
   TAG_ROLES,
   textIn,
 } from "../core/meaning.js";
+import { listenedEvents } from "../core/link.js";
 import { isShown, lookOf } from "../core/visibility.js";
-import { isStandIn } from "../page/observe/controls.js";
+import { isStandIn, isWire, PRESS_EVENTS } from "../page/observe/controls.js";
 import { hoverHostOf } from "../page/observe/hints.js";
 import { readStyleFacts } from "../page/observe/nearby.js";
-import { isMasking, seenAs } from "./masking.js";
+import { isMasking, seenAs } from "../core/masking.js";
+import { nameInDiagram, nodesCache, SHAPE_SELECTOR } from "./diagram.js";
 import {
   columnOfPiece,
   CONTAINER_ROLES,
@@ -131,6 +133,7 @@ export function freshPool(withShadows) {
   controlsWithLabels = null;
   rowPiecesCache.clear();
   sectionsCache.clear();
+  nodesCache.clear();
   /** @type {Pool} */
   const pool = [];
   /** @type {(root: Document | ShadowRoot) => void} */
@@ -230,6 +233,12 @@ export function withHoverControls(look) {
   }
 }
 
+/** @param {Element} element */
+export function isCanvasTable(element) {
+  const canvas = /^(table|grid|treegrid)$/.test(roleOf(element)) && element.closest("canvas");
+  return !!canvas && isShown(canvas);
+}
+
 /**
  * Whether a person can see an element, or the label that is drawn in place of it.
  * @param {Element} element
@@ -237,7 +246,8 @@ export function withHoverControls(look) {
  */
 export function isOnShow(element, purpose) {
   if (isShown(element) || (purpose === "upload" && isFileChooser(element))) return true;
-  if (isStandIn(element) || (countsHoverControls && hoverHostOf(element))) return true;
+  if (isStandIn(element) || isWire(element) || (purpose !== "press" && isCanvasTable(element))) return true;
+  if (countsHoverControls && hoverHostOf(element)) return true;
   if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return false;
   return element.checkVisibility({ visibilityProperty: true }) || labelElementsOf(element).some(isShown);
 }
@@ -308,7 +318,10 @@ function elementsCalled(words, purpose, pool) {
     const lists = selectFrom(pool, "table, ul, ol, section, form, [role], [aria-label]").filter(
       (e) => !OPERABLE_ROLES.test(roleOf(e)) && namesOf(e).some(test) && isShown(e),
     );
-    return lists.length ? lists : elementsShowing(words, pool);
+    if (lists.length) return lists;
+    const titles = elementsShowing(words, pool);
+    const headings = titles.filter((title) => title.closest(HEADING_SELECTOR));
+    return headings.length ? headings : titles;
   }
   const mayFit = nameSieve(words);
   const controls = selectFrom(pool, CONTROL_SELECTOR).filter(
@@ -320,6 +333,7 @@ function elementsCalled(words, purpose, pool) {
   if (purpose === "upload" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
   if (controls.length) return controls;
   const texts = elementsShowing(words, pool);
+  if (!texts.length) return selectFrom(pool, "path, line, polyline").filter((e) => isWire(e) && test(nameInDiagram(e)));
   return purpose === "press" || purpose === "upload" ? texts.filter(looksClickable) : texts;
 }
 
@@ -378,7 +392,8 @@ export function elementsOfKind({ role, name, called, label, text, css }, purpose
     const test = wordsTest(name);
     if (!role && !css)
       found = found.filter(
-        (e) => roleOf(e) !== "generic" || matchesSelector(e, "[aria-label], [aria-labelledby], [title]"),
+        (e) =>
+          roleOf(e) !== "generic" || matchesSelector(e, `[aria-label], [aria-labelledby], [title], ${SHAPE_SELECTOR}`),
       );
     found = found.filter((element) => namesOf(element).some(test));
   }
@@ -394,7 +409,7 @@ export function elementsOfKind({ role, name, called, label, text, css }, purpose
 export function namesOf(element) {
   const plain = isPlainControl(element) && squeeze(element.textContent);
   if (plain) return [plain];
-  if (!CONTAINER_ROLES.test(roleOf(element))) return [nameOf(element)];
+  if (!CONTAINER_ROLES.test(roleOf(element))) return [nameOf(element) || nameInDiagram(element)];
   const heading = /dialog/.test(roleOf(element)) ? element.querySelector(HEADING_SELECTOR) : null;
   const above = sectionsAround(element).find((section) => section.kind === "heading");
   return [titleOfContainer(element) || (heading ? textIn(heading) : (above?.name ?? ""))];
@@ -422,6 +437,21 @@ export function elementsInPlace(elements, { row, column, within, under, value },
   for (const test of [within ?? []].flat().map(wordsTest))
     found = found.filter((element) => sectionsAround(element).some((section) => test(section.name)));
   return found.filter((element) => isOnShow(element, purpose));
+}
+
+/** @type {(element: Element) => boolean} */
+const isInert = (element) =>
+  !looksClickable(element) &&
+  !PRESS_EVENTS.test(listenedEvents(element)) &&
+  !flatClosest(element, (e) => OPERABLE_ROLES.test(roleOf(e)) || roleOf(e) === "row" || tagOf(e) === "label");
+
+/**
+ * Of several matches, the one control, if all the others are text that does nothing.
+ * @param {Element[]} matches
+ */
+export function withoutInert(matches) {
+  const live = matches.length > 1 ? matches.filter((element) => !isInert(element)) : [];
+  return live.length === 1 && flatClosest(live[0], (e) => OPERABLE_ROLES.test(roleOf(e))) ? live : matches;
 }
 
 /**

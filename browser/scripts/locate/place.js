@@ -10,7 +10,7 @@ import {
   squeeze,
   tagOf,
 } from "../core/dom.js";
-import { holdsSecret, labelOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
+import { groupAround, holdsSecret, labelOf, roleOf, shownTextIn, textIn } from "../core/meaning.js";
 import { lookOf } from "../core/visibility.js";
 import { LONGEST_TARGET_NAME } from "./identify.js";
 import { tellsAge } from "./lasting.js";
@@ -111,6 +111,8 @@ function isCardAmongOthers(element) {
  */
 export function rowAround(element) {
   if (ITEM_ROLES.test(roleOf(element))) return { row: element, sure: true };
+  const node = element instanceof SVGGeometryElement && groupAround(element);
+  if (node && piecesIn(node).length) return { row: node, sure: true };
   /** @type {(row: Element) => RowPiece[]} */
   const others = (row) => piecesIn(row).filter((piece) => !flatContains(element, piece.holder));
   const tableRow = flatClosest(element, (e) => roleOf(e) === "row");

@@ -13,10 +13,20 @@ import { holdsSecret, isDisabled, isEditor, isInputButton, labelElementsOf, name
 import { withoutBlocked } from "../core/layers.js";
 import { register } from "../core/registry.js";
 import { isShown, isTextShown, lookOf } from "../core/visibility.js";
+import { readStyleFacts } from "../page/observe/nearby.js";
 import { describeMatch } from "./content.js";
 import { closestTo, exportHintsFor, rowToName, targetFor } from "./identify.js";
-import { searchMasked } from "./masking.js";
-import { freshPool, isTitleRow, matchesOfTarget, OPERABLE_ROLES, selectFrom, wordsTest } from "./match.js";
+import { escaped } from "./labelled.js";
+import { searchMasked } from "../core/masking.js";
+import {
+  freshPool,
+  isTitleRow,
+  matchesOfTarget,
+  OPERABLE_ROLES,
+  selectFrom,
+  withoutInert,
+  wordsTest,
+} from "./match.js";
 import { keysOfRow, piecesIn, rowAround } from "./place.js";
 
 /** @import { FlowTarget, Pool, Words } from "./match.js" */
@@ -24,13 +34,15 @@ import { keysOfRow, piecesIn, rowAround } from "./place.js";
 /**
  * All the text that an element shows, on one line.
  * @param {Element} element
+ * @param {string} [except] A selector for parts to leave out.
  */
-export function wholeTextOf(element) {
+export function wholeTextOf(element, except) {
   /** @type {(node: Node) => string} */
   const read = (node) => {
     if (node instanceof Text) return isTextShown(node) ? node.data : " ";
     const look = node instanceof Element && !/^(select|textarea)$/.test(tagOf(node)) && lookOf(node);
     if (!look || holdsSecret(look.element)) return "";
+    if (except && matchesSelector(look.element, except)) return " ";
     const text = flatChildren(look.element).map(read).join("");
     return /^(inline|contents)$/.test(look.display) && tagOf(look.element) !== "br" ? text : ` ${text} `;
   };
@@ -63,6 +75,17 @@ function attributeValueOf(element, name) {
 export const isTabular = (element) => /^(table|grid|treegrid)$/.test(roleOf(element));
 
 /**
+ * A selector for what only the row under the pointer shows, since other rows hide the same.
+ * @param {Element} table
+ */
+function hoverPartsOf(table) {
+  const selectors = readStyleFacts().reveals.map(({ revealed }) => revealed);
+  /** @type {(part: Element) => boolean} */
+  const isHidden = (part) => /\S/.test(part.textContent) && !wholeTextOf(part);
+  return selectors.filter((css) => [...table.querySelectorAll(css)].slice(0, 4).some(isHidden)).join();
+}
+
+/**
  * A table's rows, with a cell that spans several repeated in each, and the titles of its columns.
  * @param {Element} table
  */
@@ -72,15 +95,21 @@ export function gridOf(table) {
     flatChildren(element).flatMap((node) =>
       !(node instanceof Element) ? [] : test(node) ? [node] : nearestBelow(node, test),
     );
-  const rows = nearestBelow(table, (e) => roleOf(e) === "row").filter(isShown);
+  // What a canvas holds for screen readers is never drawn.
+  const painted = !!table.closest("canvas");
+  const rows = nearestBelow(table, (e) => roleOf(e) === "row").filter((row) => painted || isShown(row));
+  const hoverParts = hoverPartsOf(table);
   /** @type {string[][]} */
   const cells = rows.map(() => []);
   rows.forEach((row, y) => {
     let x = 0;
-    for (const cell of nearestBelow(row, (e) => /(cell|header)$/.test(roleOf(e))).filter(lookOf)) {
+    for (const cell of nearestBelow(row, (e) => /(cell|header)$/.test(roleOf(e)))) {
+      if (!painted && !lookOf(cell)) continue;
       while (cells[y][x] !== undefined) x++;
       const field = cell.querySelector("input:not([type=checkbox], [type=radio], [type=hidden]), select, textarea");
-      const text = wholeTextOf(cell) || (field && fieldValueOf(field)) || "";
+      const text = painted
+        ? squeeze(cell.textContent)
+        : wholeTextOf(cell, hoverParts) || (field && fieldValueOf(field)) || "";
       const { colSpan = 1, rowSpan = 1 } = cell instanceof HTMLTableCellElement ? cell : {};
       for (const line of cells.slice(y, rowSpan ? y + rowSpan : undefined))
         for (let i = 0; i < colSpan; i++) line[x + i] = text;
@@ -192,6 +221,9 @@ function requireKnownRole(role, pool) {
   throw new Error(`"${role}" is not an ARIA role, such as button or listitem`);
 }
 
+/** Finding a target for an element takes a search or several. */
+const MOST_NAMED = 20;
+
 /**
  * Answers tw_locate() for this frame.
  * @param {FlowTarget} target
@@ -203,12 +235,18 @@ export function locateTarget(
   { purpose, read, attribute, attributes = [], most, explain, forModel, masked, mayAsk },
 ) {
   const pool = freshPool(true);
+  const part = typeof target.row === "string" ? target.row : "";
+  let isPartOfRow = false;
   const [[all, nearest], unmasked] = searchMasked(masked, () => {
     let matches = matchesOfTarget(target, read === "list" ? read : purpose, pool);
     // A model goes by the observation, which may know of a listener and hides what a dialog blocks.
     if (forModel && !matches.length && purpose === "press") matches = matchesOfTarget(target, "point", pool);
     if (forModel) matches = withoutBlocked(matches);
-    return [matches, !explain ? [] : matches.length ? matches.slice(0, 5) : closestTo(target, purpose, pool)];
+    if (forModel && !/^(read|point)$/.test(purpose) && target.nth === undefined) matches = withoutInert(matches);
+    if (!explain || matches.length) return [matches, explain ? matches.slice(0, 5) : []];
+    const inPart = forModel && part ? matchesOfTarget({ ...target, row: { contains: part } }, purpose, pool) : [];
+    isPartOfRow = inPart.length > 0;
+    return [matches, isPartOfRow ? inPart.slice(0, 5) : closestTo(target, purpose, pool)];
   });
   if (unmasked.length && mayAsk) return { unmasked };
   if (!all.length && window === window.top) requireKnownRole(target.role, pool);
@@ -219,14 +257,18 @@ export function locateTarget(
   const grids = new Map();
   if (read === "item")
     for (const name of wanted.map((element) => nameOf(element))) names.set(name, (names.get(name) ?? 0) + 1);
-  /** @type {(element: Element) => unknown} */
-  const answer = (element) => {
+  /** @type {(element: Element, i: number) => unknown} */
+  const answer = (element, i) => {
     if (read === "value") return capturedValueOf(element, attribute);
     if (read === "state") return expectedStateOf(element, attributes);
     if (read === "item") return loopItemOf(element, names, grids);
     const drawn =
       isShown(element) || purpose !== "press" ? element : (labelElementsOf(element).find(isShown) ?? element);
     if (read === "match" || read === "list") return describeMatch(drawn);
+    if (read === "named") {
+      const locator = i < MOST_NAMED ? targetFor(drawn, "point", pool) : null;
+      return { ...describeMatch(drawn), locator: masked && locator?.css ? null : locator };
+    }
     const own = purpose === "read" ? null : targetFor(drawn, purpose, pool);
     return {
       index: register(drawn),
@@ -237,7 +279,10 @@ export function locateTarget(
   return {
     count: found.length,
     items: wanted.map(answer),
-    nearest: nearest.map((element) => targetFor(element, purpose, pool)).filter(Boolean),
+    nearest: nearest
+      .map((element) => targetFor(element, purpose, pool))
+      .filter(Boolean)
+      .map((near) => ({ ...near, "#part": isPartOfRow ? escaped(part).replaceAll("/", "\\/") : undefined })),
   };
 }
 

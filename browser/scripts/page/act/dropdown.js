@@ -12,6 +12,7 @@ import {
   referencedBy,
   squeeze,
 } from "../../core/dom.js";
+import { searchMasked, seenAs } from "../../core/masking.js";
 import { isDisabled, nameOf, readableTextIn, roleOf, rowTexts } from "../../core/meaning.js";
 import { elementAt, register } from "../../core/registry.js";
 import { forgetLooks, isShown, lookOf, overlaps } from "../../core/visibility.js";
@@ -76,6 +77,22 @@ function choicesOf(options) {
 }
 
 /**
+ * Whether an option starts with these words. It may go on with a description, on a second line or
+ * after a comma, a dash or a bracket, and only words of that may be left off.
+ * @param {Element} option
+ * @param {string} wanted In lower case.
+ */
+function startsWithWords(option, wanted) {
+  const [line, whole] = [rowTexts(option)[0] ?? "", choiceOf(option).text].map((text) => seenAs(text)?.toLowerCase());
+  return [line, whole].some((text) => {
+    if (!text?.startsWith(wanted)) return false;
+    const head = (line || text).split(/, | [-(\u2013\u2014]/)[0];
+    const cutsWord = /[\p{L}\p{N}]$/u.test(wanted) && /^[\p{L}\p{N}]/u.test(text.slice(wanted.length));
+    return wanted.length >= head.length && !cutsWord;
+  });
+}
+
+/**
  * The option with a text or a value. Letter case counts only to break a tie, and part of a text only
  * where `loosely` allows it and no other option has that part.
  * @template {Element} Option
@@ -85,7 +102,14 @@ function choicesOf(options) {
  */
 function matchOption(options, text, loosely) {
   const wanted = squeeze(text);
-  const choices = choicesOf(options);
+  // A text that has not been masked yet matches nothing, and the search is run again.
+  /** @type {(choice: Choice) => Choice} */
+  const masked = (choice) => ({
+    ...choice,
+    text: seenAs(choice.text) ?? "\n",
+    value: choice.value && (seenAs(choice.value) ?? "\n"),
+  });
+  const choices = choicesOf(options).map(masked);
   /** @type {((choice: Choice) => boolean)[]} */
   const tests = [
     (choice) => choice.text === wanted,
@@ -97,15 +121,27 @@ function matchOption(options, text, loosely) {
     if (found.length) return found.find((option) => !choiceOf(option).disabled) ?? found[0];
   }
   // Groups may repeat one option, such as a common country.
-  const alike = options.filter((option) => choiceOf(option).text.toLowerCase() === wanted.toLowerCase());
+  const alike = options.filter((option) => masked(choiceOf(option)).text.toLowerCase() === wanted.toLowerCase());
   if (new Set(alike.map((option) => choiceOf(option).value)).size === 1) return alike[0];
-  // An option may go on with a description: on a second line, or after a comma, a dash or a bracket.
-  /** @type {(whole: string) => boolean} */
-  const leads = (whole) =>
-    whole.toLowerCase().startsWith(wanted.toLowerCase()) &&
-    /^($|, | [-(\u2013\u2014])/.test(whole.slice(wanted.length));
-  const partial = options.filter((option) => loosely && [rowTexts(option)[0] ?? "", choiceOf(option).text].some(leads));
+  const partial = options.filter((option) => loosely && startsWithWords(option, wanted.toLowerCase()));
   return partial.length === 1 ? partial[0] : null;
+}
+
+/**
+ * What to choose. While secrets are loaded it also comes masked, as the options are then seen.
+ * @typedef {{text: string, masked?: string | null, mayAsk: boolean}} Wish
+ */
+
+/**
+ * @template T
+ * @param {Wish} wish
+ * @param {(text: string) => T | null} match
+ * @returns {{found?: T | null, unmasked?: string[]}} `unmasked` asks for another call: see masking.js.
+ */
+function matchWish({ text, masked, mayAsk }, match) {
+  const isMasked = typeof masked === "string";
+  const [found, unmasked] = searchMasked(isMasked, () => match(text) ?? (isMasked ? match(masked) : null));
+  return unmasked.length && mayAsk ? { unmasked } : { found };
 }
 
 /**
@@ -189,27 +225,29 @@ export function inspectDropdown(index) {
 /**
  * Chooses in a native select. One that takes several is added to, and also takes a list.
  * @param {number} index
- * @param {string} text
+ * @param {Wish} wish
  */
-export function chooseNative(index, text) {
+export function chooseNative(index, wish) {
   const select = /** @type {HTMLSelectElement} */ (nativeSelectOf(resolveIndex(index)));
   if (isDisabled(select)) throw new Error("is disabled");
   const options = [...select.options].filter((option) => !option.hidden);
-  const whole = matchOption(options, text, false);
-  const chosen =
-    whole || !select.multiple ? [whole] : text.split(/[,|;]/).map((part) => matchOption(options, part, false));
-  for (const option of chosen) {
-    if (!option) return { missing: true };
+  const { found: chosen, unmasked } = matchWish(wish, (text) => {
+    const whole = matchOption(options, text, false);
+    const each =
+      whole || !select.multiple ? [whole] : text.split(/[,|;]/).map((part) => matchOption(options, part, false));
+    return each.every((option) => option !== null) ? each : null;
+  });
+  if (!chosen) return { missing: true, unmasked };
+  for (const option of chosen)
     if (choiceOf(option).disabled) throw new Error(`has the option "${choiceOf(option).text}", but it is disabled`);
-  }
   select.focus();
   const before = select.value;
   // A menu of commands goes back to its caption once it has run one. A form's field is no menu.
   const isField = select.multiple || select.required || !!(select.name && select.form);
   const isMenu = !isField && select.selectedIndex === 0 && (!before || select.options[0].disabled);
-  for (const option of chosen) if (option) option.selected = true;
+  for (const option of chosen) option.selected = true;
   announceChange(select);
-  if (!isMenu && select.isConnected && chosen.some((option) => option?.isConnected && !option.selected))
+  if (!isMenu && select.isConnected && chosen.some((option) => option.isConnected && !option.selected))
     throw new Error("did not keep that option: the page changed it back");
   return {
     heard: noteSetValue(select, before),
@@ -221,28 +259,33 @@ export function chooseNative(index, text) {
   };
 }
 
+/** @type {{seen: Map<string, Choice>, deadline: number, step: number}} How far searchDropdown() has come. */
+let progress = { seen: new Map(), deadline: 0, step: 0 };
+
 /**
  * Looks through an open dropdown, scrolling a list that draws only the options in view.
  * @param {number} index
- * @param {string | null} text Null to list them all.
+ * @param {Wish | null} wish Null to list them all.
+ * @param {boolean} resumes It goes on from where it asked for texts to be masked.
  */
-export async function searchDropdown(index, text) {
+export async function searchDropdown(index, wish, resumes) {
   const control = elementAt(index) ?? document.documentElement;
-  /** @type {Map<string, Choice>} */
-  const seen = new Map();
-  const deadline = Date.now() + 3500;
-  for (let step = 0; ; step++) {
+  if (!resumes) progress = { seen: new Map(), deadline: Date.now() + 3500, step: 0 };
+  const { seen, deadline } = progress;
+  for (; ; progress.step++) {
     const options = optionsOf(control, true).filter(
       (option) => lookOf(option) && !(option instanceof HTMLOptionElement),
     );
     for (const choice of options.map(choiceOf)) seen.set(choice.text, choice);
-    sought = text === null ? null : matchOption(options, text, true);
+    const { found = null, unmasked } = wish ? matchWish(wish, (text) => matchOption(options, text, true)) : {};
+    if (unmasked) return { unmasked };
+    sought = found;
     const scroller = flatClosest(options[0] ?? null, (at) => lookOf(at)?.scrolls);
     const drawn = options.reduce((height, option) => height + boxOf(option).height, 0);
     if (sought || !scroller || drawn > 0.7 * scroller.scrollHeight || Date.now() > deadline) break;
     const { scrollTop } = scroller;
     scroller.scrollTo({
-      top: step === 0 && scrollTop > 0 ? 0 : scrollTop + scroller.clientHeight,
+      top: progress.step === 0 && scrollTop > 0 ? 0 : scrollTop + scroller.clientHeight,
       behavior: "instant",
     });
     if (scroller.scrollTop === scrollTop) break;

@@ -13,7 +13,7 @@ import {
   shadowOf,
 } from "../../core/dom.js";
 import { listenedEvents } from "../../core/link.js";
-import { isDisabled, labelElementsOf, nameOf, roleOf } from "../../core/meaning.js";
+import { groupAround, isDisabled, labelElementsOf, nameOf, roleOf } from "../../core/meaning.js";
 import { indexOf } from "../../core/registry.js";
 import {
   FAINTEST_OPACITY,
@@ -73,6 +73,12 @@ function isServedBy(element, hit) {
   return !painted && look.position === "absolute" && PRESS_EVENTS.test(listenedEvents(hit));
 }
 
+/** @type {(element: Element, hit: Element) => boolean} A drawing's words let the pointer through to their shape. */
+const isCaptionOn = (element, hit) =>
+  element instanceof SVGTextContentElement &&
+  lookOf(element)?.style.pointerEvents === "none" &&
+  !!groupAround(hit)?.contains(element);
+
 /**
  * Whether a press on `hit` works an element.
  * @param {Element} element
@@ -84,7 +90,7 @@ export function takesHit(element, hit) {
   const control = flatClosest(hit, (at) => CONTROL_ROLES.test(roleOf(at)));
   // Text that is slotted into an element counts as a hit on the shadow host.
   if (shadowOf(hit) && flatContains(hit, element) && element.querySelector("slot")) return true;
-  if (isServedBy(element, hit)) return true;
+  if (isServedBy(element, hit) || isCaptionOn(element, hit)) return true;
   if (control && !flatContains(control, element)) return false;
   if (labelElementsOf(element).some((label) => flatContains(label, hit))) return true;
   if (toggleBehind(hit) === element)
@@ -237,6 +243,16 @@ function isInTransit(element) {
   );
 }
 
+/**
+ * A virtual list turns the pointer off while it scrolls, and for a moment afterwards.
+ * @param {Element} element
+ */
+async function endOfScrolling(element) {
+  const list = flatClosest(element, scrollsDown);
+  const isOff = () => [element, flatParent(element)].every((at) => at && lookOf(at)?.style.pointerEvents === "none");
+  for (const deadline = Date.now() + 700; list && isOff() && Date.now() < deadline; forgetLooks()) await nextFrame();
+}
+
 /** The ways to scroll an element clear, one for each further attempt. */
 const ALIGNMENTS = /** @type {const} */ (["center", "end", "start"]);
 
@@ -276,6 +292,7 @@ export async function aimAt(index, { attempt, guard, disabledOk, steady, covered
   }
   if (attempt > 0 || steady || isInTransit(surface)) {
     await stillness(surface);
+    if (attempt === 1) await endOfScrolling(surface);
     element = resolveIndex(index);
   }
   const host = attempt < ALIGNMENTS.length && !isShown(surfaceOf(element)) && hoverHostOf(element);

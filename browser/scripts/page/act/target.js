@@ -145,9 +145,9 @@ export function resolveIndex(index) {
   const element = elementAt(index);
   if (element?.isConnected) {
     if (stillMeans(meaning, element)) return element;
-    const row = isSameRow(meaning.row, element, (Date.now() - meaning.time) / 1000)
-      ? ""
-      : ` in the row "${rowOf(element)}"`;
+    const inSameRow = isSameRow(meaning.row, element, (Date.now() - meaning.time) / 1000);
+    if (inSameRow && meaning.label === labelOf(element) && meaning.role === roleOf(element)) return element;
+    const row = inSameRow ? "" : ` in the row "${rowOf(element)}"`;
     throw new Error(`has changed since it was observed: it is now ${briefly(element)}${row}`);
   }
   const alike = flatElements().filter(
