@@ -56,6 +56,17 @@ def test_the_tray_of_a_board_goes_by_its_column_and_not_by_its_number_or_cards(p
     assert "board_" not in json.dumps(targets) and "Kettle" not in json.dumps(targets)
 
 
+def test_the_handles_of_a_range_do_not_go_by_their_values(play):
+    handle = '<div class="thumb"><div>{0}</div><input type="range" aria-label="Size" max="500" value="{0}"></div>'
+    page = f"<div>{handle.format(0)}{handle.format(500)}</div>"
+    [targets] = play(
+        page,
+        """const handles = await all({role: 'slider'}); show(handles.map((handle) => handle.target))
+        await expect({element: handles[1].index, value: 500})""",
+    )
+    assert targets == [{"role": "slider", "name": "Size", "nth": nth, "of": 2} for nth in (1, 2)]
+
+
 def test_text_keeps_the_lines_of_code_and_asks_an_editor_for_those_it_does_not_draw(play, site):
     page = """<pre>if (a) {\n  <b>go</b>()\n\n}</pre><p>Plain\n  prose</p>
         <div contenteditable aria-label="Note"><p>One</p><p>Two</p></div>

@@ -165,6 +165,11 @@ const isMenuEntry = (element, item) =>
   flatClosest(element, (at) => roleOf(at) === "listitem") !== item &&
   piecesIn(item).every((piece) => piece.operable);
 
+/** @type {(element: Element, text: string) => boolean} The number beside a slider's handle moves with it. */
+const isReading = (element, text) =>
+  roleOf(element) === "slider" &&
+  (text === attributeOf(element, "aria-valuetext") || /^[^\p{L}\d]*\d[^\p{L}]*\p{L}{0,3}$/u.test(text));
+
 /**
  * What `row` may say of an element's row, best first. Where no one text is sure to stay with that
  * row, two come before one.
@@ -173,7 +178,7 @@ const isMenuEntry = (element, item) =>
  * @returns {(string | string[])[]}
  */
 function rowNamesFor(element, row) {
-  const keys = weighedKeysOfRow(row, roleOf(row) === "row");
+  const keys = weighedKeysOfRow(row, roleOf(row) === "row").filter(({ text }) => !isReading(element, text));
   const singles = surestFirst(keys).slice(0, 4);
   const [lead, ...rest] = keys.filter(
     (key, i) => !flatContains(element, key.holder) && !(i && key.operable && key.doubt >= 2 * DOUBTFUL),
@@ -302,7 +307,8 @@ function describeAmongLikes(element, kind, purpose, pool) {
     return found.length === 1 && isIt(found[0]);
   };
 
-  const row = rowToName(element, kind);
+  // A card has its own words, and may be in another column tomorrow.
+  const row = kind.css && kind.text ? undefined : rowToName(element, kind);
   // Until a dialog has opened, the button that opens it may be the only one of that name.
   const dialog = flatClosest(element, (e) => e !== element && /dialog/.test(roleOf(e)));
   const plain = dialog ? { row, within: roleOf(dialog), "#section": "landmark" } : { row };
