@@ -87,6 +87,13 @@ def test_rows_leaves_out_the_footer_and_what_only_the_pointer_shows(play):
     assert rows == [{"Part": "Bolt", "Count": "2"}, {"Part": "Nut", "Count": "2"}]
 
 
+def test_the_item_that_has_the_focus_keeps_its_name_among_its_pieces(play):
+    item = '<li><span class="name" {}>{}</span> <span class="size">4 kB</span>'
+    page = "<ul>" + item.format('role="button"', "archive") + item.format("", "notes.txt") + "</ul>"
+    [rows] = play(page, "show(await rows())")
+    assert [row["1"] for row in rows] == ["archive", "notes.txt"]
+
+
 def test_a_grid_on_a_canvas_is_read_from_its_table_and_scrolled_to_its_end(play):
     page = """<ul><li>A long first entry<li>A long second entry</ul><h2>Stock</h2>
         <div style="position:relative"><canvas width="300" height="200"></canvas>

@@ -32,6 +32,17 @@ const MOST_ROW_PIECES = 60;
 export const rowPiecesCache = new Map();
 
 /**
+ * Whether an element is a button only while its item has the focus: in the next item it is plain text.
+ * @param {Element} element
+ */
+function isFocusMark(element) {
+  if (attributeOf(element, "role") !== "button" || !element.classList.length) return false;
+  const item = element.closest("li, tr, [role=row]");
+  const like = `${CSS.escape(tagOf(element))}.${CSS.escape(element.classList[0])}`;
+  return !!item && neighboursOf(item, 1).some((other) => other.querySelector(like)?.hasAttribute("role") === false);
+}
+
+/**
  * The runs of text in an element: a cell's, a line's, a link's. Buttons and fields have none.
  * @param {Element} element
  * @returns {RowPiece[]}
@@ -42,7 +53,7 @@ export function piecesIn(element) {
   /** @type {RowPiece[]} */
   const pieces = [];
   rowPiecesCache.set(element, pieces);
-  const role = roleOf(element);
+  const role = isFocusMark(element) ? "generic" : roleOf(element);
   if (/^(button|textbox|combobox|listbox)$/.test(role) || !lookOf(element) || holdsSecret(element)) return pieces;
   const children = flatChildren(element);
   const hasOwnText = children.some((node) => node instanceof Text && node.data.trim());
