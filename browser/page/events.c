@@ -88,6 +88,10 @@ static void on_network_event(tw_page_events *events, tw_tab *tab, const char *na
                 tw_url_same_site(tw_json_string(params, "documentURL", ""),
                                  tw_json_string(tw_json_get(params, "request"), "url", ""));
     } else if (strcmp(name, "loadingFinished") == 0 || strcmp(name, "loadingFailed") == 0) {
+        const tw_load *load = find_load(events, id);
+        events->arrivals.any_ms = tw_now_ms();
+        if (load && load->is_own_script)
+            events->arrivals.script_ms = events->arrivals.any_ms;
         end_load(events, id);
     }
 }
@@ -197,6 +201,15 @@ static bool has_own_scripts(void *user)
         if (load->tab == wait->tab && load->is_own_script && load->expires_ms > tw_now_ms())
             return false;
     return true;
+}
+
+tw_arrivals tw_page_events_arrivals(tw_page *page, const tw_tab *tab)
+{
+    tw_context_lock(page->context);
+    tw_arrivals arrivals = page->events.arrivals;
+    arrivals.awaits_script = !has_own_scripts(&(script_wait){&page->events, tab});
+    tw_context_unlock(page->context);
+    return arrivals;
 }
 
 tw_status tw_page_await_scripts(tw_op *op, tw_page *page)

@@ -43,10 +43,17 @@ typedef struct {
     bool is_own_script; /* of the document's site, which may not work without it */
 } tw_load;
 
+/* When the last request ended, and the last of a site's own scripts. */
+typedef struct {
+    int64_t any_ms, script_ms;
+    bool awaits_script; /* one is still on its way */
+} tw_arrivals;
+
 /* Written by the browser's I/O thread: read it under tw_context_lock(). */
 typedef struct {
     tw_load loads[TW_MAX_LOADS];
     uint64_t loads_begun;
+    tw_arrivals arrivals;
     uint64_t moves; /* to another document or within one, in any frame */
     uint64_t downloads;
     uint64_t choosers;
@@ -87,6 +94,7 @@ struct tw_page {
 /* ---- events.c ---- */
 
 tw_status tw_page_events_start(tw_op *op, tw_page *page);
+tw_arrivals tw_page_events_arrivals(tw_page *page, const tw_tab *tab);
 /* Whether something that began to load after `serial` is still loading. Takes the lock. */
 bool tw_page_events_loading(tw_page *page, const tw_tab *tab, uint64_t serial);
 /* Waits for the site's own scripts, and gives up on those that do not come. */

@@ -7,6 +7,7 @@
 enum {
     POPUP_MS = 3000,
     PARSING_MS = 15000,
+    BUILDING_MS = 20000,
     LOAD_GRACE_MS = 2000, /* as in settle.js */
     LOAD_POLL_MS = 100,   /* an entry that expires is announced by no event */
     MAX_WATCHED_FRAMES = 8,
@@ -107,24 +108,50 @@ static tw_status await_parsing(tw_op *op, tw_page *page, tw_tab *tab)
     return wait.end == TW_END_TIMEOUT ? TW_OK : tw_page_explain(op, page, rc, wait.end);
 }
 
+static int64_t later(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms > b_ms ? a_ms : b_ms;
+}
+
+/* A page that is still getting its parts is not stuck, so a wait counts from the last of them. */
+static int64_t deadline_after(int64_t start_ms, int64_t progress_ms, int limit_ms)
+{
+    int64_t deadline_ms = later(start_ms, progress_ms) + limit_ms;
+    return deadline_ms < start_ms + BUILDING_MS ? deadline_ms : start_ms + BUILDING_MS;
+}
+
+static tw_status ask_to_load(tw_op *op, tw_world *world, int64_t since_ms, int64_t deadline_ms,
+                             int limit_ms, cJSON **outcome)
+{
+    cJSON *args = tw_json("[%l, %l]", deadline_ms - tw_now_ms(), tw_now_ms() - since_ms);
+    /* A large page may be deaf for a while as it is first laid out. */
+    return tw_world_await(op, tw_world_send(world, "page", "settleLoad", args),
+                          world->parent ? 2 * limit_ms : 2 * limit_ms + TW_ANSWER_MS, outcome);
+}
+
 tw_status tw_world_settle_load(tw_op *op, tw_world *world, int limit_ms, bool *busy)
 {
     tw_status rc = TW_OK;
-    int64_t start = tw_now_ms();
+    int64_t start = tw_now_ms(), progress = start;
     for (bool again = !world->settled; again && !rc;) {
         cJSON *outcome = NULL;
-        int spent = (int)(tw_now_ms() - start);
-        cJSON *args = tw_json("[%d, %d]", limit_ms - spent, spent);
-        /* A large page may be deaf for a while as it is first laid out. */
-        rc = tw_world_await(op, tw_world_send(world, "page", "settleLoad", args),
-                            world->parent ? 2 * limit_ms : 2 * limit_ms + TW_ANSWER_MS, &outcome);
-        int patience = tw_json_bool(outcome, "blank", false) ? limit_ms : LOAD_GRACE_MS;
-        again = false;
-        if (!rc && !world->parent)
-            rc = await_loads(op, world, 0, start + patience, &again);
-        if (busy)
-            *busy = tw_json_get(outcome, "busy") != NULL;
+        rc = ask_to_load(op, world, progress, deadline_after(start, progress, limit_ms), limit_ms,
+                         &outcome);
+        bool blank = tw_json_bool(outcome, "blank", false);
+        bool unfinished = tw_json_get(outcome, "busy") != NULL;
         cJSON_Delete(outcome);
+        again = false;
+        if (!rc && !world->parent) {
+            tw_arrivals seen = tw_page_events_arrivals(world->page, world->tab);
+            int64_t arrived = blank ? seen.any_ms : seen.script_ms;
+            again = arrived > progress && tw_now_ms() < deadline_after(start, arrived, limit_ms);
+            progress = later(progress, arrived);
+            int patience = blank || seen.awaits_script ? limit_ms : LOAD_GRACE_MS;
+            rc = await_loads(op, world, 0, deadline_after(start, progress, patience), &again);
+            unfinished |= seen.awaits_script;
+        }
+        if (busy)
+            *busy = unfinished;
     }
     if (!rc || world->silent)
         world->settled = true;
@@ -189,7 +216,7 @@ static tw_status settle_frames(tw_op *op, const tw_watch *watch, tw_world *top, 
 static tw_status settle_action(tw_op *op, const tw_watch *watch, tw_world *top, bool *busy)
 {
     tw_page *page = watch->page;
-    int64_t deadline_ms = tw_now_ms() + TW_SETTLE_MS;
+    int64_t start = tw_now_ms(), deadline_ms = start + TW_SETTLE_MS;
     findings found = {0};
     tw_status rc = TW_OK;
     bool draws = !watch->skips_frame;
@@ -199,6 +226,13 @@ static tw_status settle_action(tw_op *op, const tw_watch *watch, tw_world *top, 
             rc = settle_frames(op, watch, top, deadline_ms, draws, &found, &again);
         if (!rc)
             rc = await_loads(op, top, watch->loads_begun, deadline_ms, &again);
+        int64_t before_ms = deadline_ms;
+        deadline_ms =
+            deadline_after(start, tw_page_events_arrivals(page, top->tab).script_ms, TW_SETTLE_MS);
+        if (deadline_ms > before_ms) {
+            again = true;
+            found.busy = false;
+        }
         found.busy |= again && tw_now_ms() >= deadline_ms;
     }
     if (!rc && found.download)

@@ -17,6 +17,24 @@ import { replaceFilePickers, reportCopiesAndPrints, reportRequests } from "./rep
  * @typedef {Cause & {id: number, kind: string, delay: number, expires: number}} Job
  */
 
+/**
+ * The answers that a port, a worker or a connection owes.
+ * @typedef {object} Inbox
+ * @property {Record<number, Job>} jobs
+ * @property {number} first
+ * @property {number} next
+ */
+
+/**
+ * The last question that was sent on a socket. A server may answer it late, and in several messages.
+ * @typedef {object} Exchange
+ * @property {Job} job
+ * @property {number} asked When.
+ * @property {number} heard When the last part of the answer came, or 0.
+ * @property {number} longestGap Between the question and the parts so far.
+ * @property {number} fed When a message last came that answered nothing.
+ */
+
 /** @typedef {(original: Function, self: any, args: any[]) => unknown} Trap */
 
 /**
@@ -26,7 +44,7 @@ import { replaceFilePickers, reportCopiesAndPrints, reportRequests } from "./rep
 export function installHook(channel, listenersOf) {
   const { apply, construct, ownKeys, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { Proxy, CustomEvent, MutationObserver, WeakMap, performance, requestAnimationFrame } = window;
-  const { queueMicrotask, WebSocket } = window;
+  const { queueMicrotask } = window;
   const { now } = Date;
   const { parse, stringify } = JSON;
   const binding = /** @type {any} */ (window)[`_${channel}`];
@@ -62,8 +80,13 @@ export function installHook(channel, listenersOf) {
 
   /** How long to expect an answer from a worker or a socket, which may never send one. */
   const REPLY_MS = 500;
+  /** The same from a socket whose server answered the last time. */
+  const USUAL_REPLY_MS = 2000;
   const FOLLOW_UP_MS = 200;
-  const BURST_MS = 3000;
+  /** For how long after a question a socket's messages are its answer. */
+  const BURST_MS = 4000;
+  /** A socket that goes on talking without a pause as long as this is a feed. */
+  const FEED_PAUSE_MS = 1500;
   const LONGEST_TIMER_MS = 5000;
   const SMOOTH_FRAMES = 20;
   const SMALL_TREE = 40;
@@ -219,7 +242,7 @@ export function installHook(channel, listenersOf) {
     return result;
   };
 
-  /** @type {WeakMap<object, {jobs: Record<number, Job>, first: number, next: number}>} */
+  /** @type {WeakMap<object, Inbox>} */
   const inboxes = new WeakMap();
   /** @type {WeakMap<object, MessagePort>} */
   const peers = new WeakMap();
@@ -229,6 +252,45 @@ export function installHook(channel, listenersOf) {
     const result = apply(original, self, args);
     expectReply(recall(peers, self) ?? self);
     return result;
+  }
+
+  /** @type {WeakMap<object, Exchange>} */
+  const exchanges = new WeakMap();
+  /** @type {Exchange | undefined} */
+  let lastExchange;
+
+  /**
+   * @param {WebSocket} socket
+   * @param {boolean} asks False for the greeting that a server may send by itself.
+   */
+  function expectAnswer(socket, asks) {
+    const before = recall(exchanges, socket);
+    if (!before) listen(socket, "message", causeOfMessage);
+    const job = begin("message");
+    job.expires = now() + (asks && before?.heard ? USUAL_REPLY_MS : REPLY_MS);
+    // A heartbeat in the middle of an answer does not take it over.
+    if (before && jobs[before.job.id] && before.job.origin > job.origin) return end(job);
+    if (before && jobs[before.job.id] && before.job.expires > job.expires) job.expires = before.job.expires;
+    end(before?.job);
+    remember(exchanges, socket, (lastExchange = { job, asked: now(), heard: 0, longestGap: 0, fed: before?.fed ?? 0 }));
+  }
+
+  /**
+   * Expects more of an answer, for longer if the server has been slow so far.
+   * @param {Exchange} exchange
+   * @returns {Cause}
+   */
+  function hearAnswer(exchange) {
+    const { job, asked, heard } = exchange;
+    const isLate = now() - asked > BURST_MS;
+    const isFeed = now() - exchange.fed < FEED_PAUSE_MS;
+    if (isLate || isFeed) exchange.fed = now();
+    if (isLate || (isFeed && heard)) return AMBIENT;
+    exchange.heard = now();
+    const gap = exchange.heard - (heard || asked);
+    if (gap > exchange.longestGap) exchange.longestGap = gap < REPLY_MS ? gap : REPLY_MS;
+    job.expires = exchange.heard + FOLLOW_UP_MS + (isFeed ? 0 : exchange.longestGap);
+    return (jobs[job.id] = job);
   }
 
   /** @param {object} receiver */
@@ -257,7 +319,8 @@ export function installHook(channel, listenersOf) {
       listen(connection, "error", () => end(job), { once: true });
       const opened = () => {
         end(job);
-        expectReply(connection);
+        if (name === "WebSocket") expectAnswer(/** @type {WebSocket} */ (connection), false);
+        else expectReply(connection);
       };
       listen(connection, "open", opened, { once: true });
       return connection;
@@ -291,6 +354,27 @@ export function installHook(channel, listenersOf) {
   }
 
   /**
+   * A script that the page adds. It runs some time after it has arrived, if it is large.
+   * @type {Trap}
+   */
+  function trackScript(original, script, args) {
+    const isFresh = !script.src && !script.text;
+    apply(original, script, args);
+    if (!isFresh) return;
+    const job = begin("request");
+    remember(causes, script, job);
+    listen(script, "load", () => end(job), { once: true });
+    listen(script, "error", () => end(job), { once: true });
+    apply(queueMicrotask, window, [
+      () => {
+        const runs =
+          !script.noModule && (!script.type || script.type === "module" || script.type === "text/javascript");
+        if (!runs || !script.isConnected) end(job);
+      },
+    ]);
+  }
+
+  /**
    * A message answers the oldest one that was sent its way; one that nobody asked for is ambient.
    * @param {Event} event
    * @returns {Cause}
@@ -298,17 +382,13 @@ export function installHook(channel, listenersOf) {
   function causeOfMessage(event) {
     const inbox = recall(inboxes, targetOf(event));
     if (recall(causes, event)) return recall(causes, event);
-    const job = inbox && takeOldest(inbox);
-    remember(causes, event, job ?? AMBIENT);
-    // A server may answer in several messages.
-    if (job && inbox.first === inbox.next && targetOf(event) instanceof WebSocket && now() - job.origin < BURST_MS) {
-      const next = (inbox.jobs[inbox.next++] = { ...job, id: ++lastJob, expires: now() + FOLLOW_UP_MS });
-      jobs[next.id] = next;
-    }
-    return job ?? AMBIENT;
+    const exchange = recall(exchanges, targetOf(event));
+    const cause = exchange ? hearAnswer(exchange) : ((inbox && takeOldest(inbox)) ?? AMBIENT);
+    remember(causes, event, cause);
+    return cause;
   }
 
-  /** @param {{jobs: Record<number, Job>, first: number, next: number}} inbox */
+  /** @param {Inbox} inbox */
   function takeOldest(inbox) {
     if (inbox.first === inbox.next) return undefined;
     const job = inbox.jobs[inbox.first];
@@ -378,6 +458,7 @@ export function installHook(channel, listenersOf) {
     );
     wrap(window.Clipboard?.prototype, ["writeText", "write"], trackPromise("task"));
     wrap(HTMLImageElement.prototype, ["src"], trackPreload, "set");
+    wrap(HTMLScriptElement.prototype, ["src"], trackScript, "set");
     trackConnections("WebSocket");
     trackConnections("EventSource");
     wrap(XMLHttpRequest.prototype, ["send"], trackEvents("request", ["loadend"]));
@@ -390,7 +471,10 @@ export function installHook(channel, listenersOf) {
     wrap(IDBDatabase.prototype, ["transaction"], trackEvents("storage", ["complete", "abort"], true));
     wrap(MessagePort.prototype, ["postMessage"], trackMessage);
     wrap(Worker.prototype, ["postMessage"], trackMessage);
-    wrap(WebSocket.prototype, ["send"], trackMessage);
+    wrap(WebSocket.prototype, ["send"], (original, self, args) => {
+      apply(original, self, args);
+      expectAnswer(self, true);
+    });
     wrap(MessageChannel.prototype, ["port1", "port2"], (original, self, args) => {
       const port = apply(original, self, args);
       remember(peers, firstPortOf(self), secondPortOf(self));
@@ -423,9 +507,10 @@ export function installHook(channel, listenersOf) {
 
   /**
    * The kind of some pending work that descends from what happened since a time, or "".
-   * @param {{since: number, longestDelay: number, rounds: number, intervals: boolean}} rule
+   * @param {{since: number, longestDelay: number, rounds: number, intervals: boolean, patient?: boolean}} rule
+   *   With `patient`, a socket may take as long over its answer as one can last.
    */
-  function pendingWork({ since, longestDelay, rounds, intervals }) {
+  function pendingWork({ since, longestDelay, rounds, intervals, patient }) {
     const time = now();
     if (since !== watchedSince) {
       watchedSince = since;
@@ -440,11 +525,14 @@ export function installHook(channel, listenersOf) {
     for (const id in jobs) {
       const job = jobs[id];
       if (job.expires < time) end(job);
-      else if (job.origin < since || job.delay > longestDelay || job.rounds > rounds) continue;
+      else if (job.origin < since || job.delay > longestDelay) continue;
+      else if (job.rounds > rounds && job.kind !== "request" && job.kind !== "message") continue;
       else if (job.kind === "interval" && (!intervals || (job.loop && blinks[job.loop]))) continue;
       else if (job.rounds < IDLE_ROUNDS || time - lastChange < IDLE_MS) return job.kind;
     }
-    return "";
+    return patient && lastExchange && lastExchange.job.origin >= since && time - lastExchange.asked < BURST_MS
+      ? "message"
+      : "";
   }
 
   /**

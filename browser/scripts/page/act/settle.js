@@ -1,7 +1,7 @@
 // Waits for the work that an action caused. The hook knows what is pending and where it came from.
 
 import { parseColor } from "../../core/contrast.js";
-import { boxOf, deepElementFromPoint, flatClosest } from "../../core/dom.js";
+import { boxOf, deepElementFromPoint, flatClosest, flatContains } from "../../core/dom.js";
 import { noteEffect } from "../../core/facts.js";
 import { askHook, listenedEvents } from "../../core/link.js";
 import { forgetLooks } from "../../core/visibility.js";
@@ -16,6 +16,7 @@ const STALL_MS = 300;
 const LONGEST_DEBOUNCE_MS = 3000;
 /** How long a page that shows content may go on loading before it is observed. */
 const LOAD_GRACE_MS = 2000;
+const LONGEST_SPLASH_TEXT = 60;
 const PAINT_PROPERTY = /color$|shadow$|^(fill|stroke|outline|text-decoration|background|border-.*radius)/;
 
 /** A link with `download` shows no sign to the engine until the server answers. */
@@ -78,23 +79,30 @@ function isDecoration(animation) {
   return width * height < (innerWidth * innerHeight) / 4 && !/(transition|animation)end/.test(listenedEvents(target));
 }
 
-/** Whether a layer with no words and no controls hides the whole page. */
+/** Whether a layer with no controls, and a few words at most, hides nearly the whole page. */
 function showsSplash() {
   const layer = flatClosest(deepElementFromPoint(innerWidth / 2, innerHeight / 2), (at) => {
     const { width, height } = boxOf(at);
-    return width > 0.95 * innerWidth && height > 0.95 * innerHeight;
+    return width > 0.95 * innerWidth && height > 0.85 * innerHeight;
   });
-  if (!(layer instanceof HTMLElement) || /\S/.test(layer.innerText.slice(0, 200))) return false;
+  if (!(layer instanceof HTMLElement)) return false;
   const { position, backgroundColor } = getComputedStyle(layer);
   const isSolid = /fixed|absolute/.test(position) && parseColor(backgroundColor)[3] > 0.7;
-  return isSolid && !layer.querySelector("input, button, a, canvas, iframe, video, embed");
+  if (!isSolid || layer.querySelector("input, button, a, canvas, iframe, video, embed")) return false;
+  const words = layer.innerText.trim();
+  if (!words || words.length > LONGEST_SPLASH_TEXT) return !words;
+  // With nothing under it, the layer is the page.
+  return document
+    .elementsFromPoint(innerWidth / 2, innerHeight / 2)
+    .some((other) => !flatContains(other, layer) && !flatContains(layer, other));
 }
 
 /** Whether the page shows nothing yet, or says that it is loading. */
 function awaitsContent() {
   const { body } = document;
-  if (!body || document.getElementsByTagName("*")[SMALL_PAGE]) return false;
+  if (!body) return false;
   if (showsSplash()) return true;
+  if (document.getElementsByTagName("*")[SMALL_PAGE]) return false;
   const text = body.innerText;
   if (
     /^\s*(loading|please wait)\b.{0,30}$/im.test(text) ||
@@ -147,7 +155,7 @@ class Activity {
     for (const animation of begun) if ((this.rounds.get(targetOf(animation)) ?? 0) <= 3) this.animations.add(animation);
   }
 
-  /** @param {{longestDelay: number, rounds: number, intervals: boolean}} rule */
+  /** @param {{longestDelay: number, rounds: number, intervals: boolean, patient?: boolean}} rule */
   pending(rule) {
     const work = askHook(JSON.stringify({ since: this.since, ...rule }));
     this.adoptAnimations();
@@ -242,23 +250,28 @@ export async function settleAction(since, limit, draws) {
   return { ...outcome, download: lastDownloadRequest >= since };
 }
 
+/** When the new document was last seen to await its content. */
+let lastBlank = 0;
+
 /**
  * The same for a new document, in which nothing tells start-up from what will go on for ever. Loops
  * are left out, and patience is short once there is something to read.
  * @param {number} limit
- * @param {number} spent How long the document has been waited for already.
+ * @param {number} spent How long ago the document, or the last of its scripts, arrived.
  */
 export async function settleLoad(limit, spent) {
   const start = Date.now();
   if (!runsScripts()) return {};
   const activity = new Activity(1);
   const pending = () => {
-    const late = spent + Date.now() - start > LOAD_GRACE_MS;
+    const late = Date.now() - Math.max(start - spent, lastBlank) > LOAD_GRACE_MS;
     const loading = document.readyState === "complete" ? "" : "load";
     const usual = activity.pending({ longestDelay: LONGEST_AWAITED_TIMER_MS, rounds: 4, intervals: false }) || loading;
-    if (usual && !late) return usual;
-    const any = usual || activity.pending({ longestDelay: 3000, rounds: 1e9, intervals: true });
-    return any && awaitsContent() ? any : "";
+    if (usual && !late && !lastBlank) return usual;
+    const any = usual || activity.pending({ longestDelay: 3000, rounds: 1e9, intervals: true, patient: true });
+    if (!any || !awaitsContent()) return late ? "" : usual;
+    lastBlank = Date.now();
+    return any;
   };
   return { ...(await quiet(activity, pending, start + limit, false)), blank: awaitsContent() };
 }
