@@ -131,6 +131,18 @@ static void restart(page_survey *survey)
     survey->captcha = survey->is_drawn = false;
 }
 
+/* A label with no index keeps the others' tags off a picture. */
+static void label_pictures(tw_page *page, const cJSON *pictures)
+{
+    const cJSON *area;
+    cJSON_ArrayForEach(area, pictures) {
+        double left = tw_json_number(area, "left", 0), top = tw_json_number(area, "top", 0);
+        tw_label label = {.box = {left, top, tw_json_number(area, "right", 0) - left,
+                                  tw_json_number(area, "bottom", 0) - top}};
+        tw_buf_add(&page->labels, &label, sizeof label);
+    }
+}
+
 /* Leaves survey->top NULL for a PDF. */
 static tw_status survey_once(tw_op *op, tw_page *page, page_survey *survey)
 {
@@ -149,6 +161,7 @@ static tw_status survey_once(tw_op *op, tw_page *page, page_survey *survey)
     survey->frames_deadline_ms = tw_now_ms() + FRAMES_BUDGET_MS;
     if (!rc)
         rc = list_view(op, survey, &top, survey->top, frames, 0);
+    label_pictures(page, tw_json_get(survey->top, "pictures"));
     cJSON_Delete(frames);
     return rc;
 }
@@ -195,6 +208,16 @@ static tw_status write_obstacle(tw_op *op, tw_page *page, tw_buf *out)
     return TW_OK;
 }
 
+static void write_flashes(const cJSON *indexes, tw_buf *out)
+{
+    const cJSON *index;
+    if (!indexes)
+        return;
+    tw_buf_puts(out, "Notice: since your last input, these elements flashed, in this order:");
+    cJSON_ArrayForEach(index, indexes)
+        tw_buf_printf(out, " %d%s", index->valueint, index->next ? "," : ".\n");
+}
+
 static void write_survey(const page_survey *survey, tw_buf *out)
 {
     if (!survey->top) {
@@ -209,6 +232,11 @@ static void write_survey(const page_survey *survey, tw_buf *out)
                     "Notice: the page is still being built. Wait for what you expect on it.\n");
     if (tw_json_bool(survey->top, "modal", false))
         tw_buf_puts(out, "Notice: a dialog is open, and the page behind it is left out.\n");
+    write_flashes(tw_json_get(survey->top, "flashed"), out);
+    if (tw_json_bool(survey->top, "moving", false))
+        tw_buf_puts(out,
+                    "Notice: the page keeps changing by itself, faster than your steps. To act "
+                    "on that, use one script that reads and acts in a loop.\n");
     tw_buf_puts(out, "Page: ");
     tw_write_extent(out, tw_json_get(survey->top, "extent"));
     tw_buf_puts(out, survey->listing.lines.size ? "\n" : "; it shows nothing here\n");

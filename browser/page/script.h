@@ -59,7 +59,7 @@ bool tw_page_has_mask(const tw_page *page);
 tw_status tw_world_send_masked(tw_op *op, tw_world *world, const cJSON *texts);
 
 typedef struct {
-    int index;
+    int index;  /* 0 for a picture that no tag may hide */
     tw_box box; /* in CSS pixels of the top frame's viewport */
 } tw_label;
 

@@ -174,13 +174,14 @@ static bool is_small(tw_area area, int tag_height)
     return area.right - area.left < 3 * tag_height && area.bottom - area.top < 3 * tag_height;
 }
 
-/* Whether a tag would lie on a small target, beyond its outline. */
+/* Whether a tag would lie on a small target or picture, beyond its outline. */
 static bool hides_small(tw_area tag, const tw_marked_area *marks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         tw_area other = marks[i].area;
-        if (is_small(other, tag.bottom - tag.top) && other.left + 1 < tag.right &&
-            other.right - 1 > tag.left && other.top + 1 < tag.bottom && other.bottom - 1 > tag.top)
+        if ((!marks[i].index || is_small(other, tag.bottom - tag.top)) &&
+            other.left + 1 < tag.right && other.right - 1 > tag.left &&
+            other.top + 1 < tag.bottom && other.bottom - 1 > tag.top)
             return true;
     }
     return false;
@@ -217,12 +218,14 @@ static bool find_tag_spot(const tw_canvas *canvas, tw_area area, int width, int 
 void tw_canvas_label(tw_canvas *canvas, const tw_marked_area *marks, size_t count)
 {
     for (size_t i = 0; i < count; i++) /* first, so that no line crosses a number */
-        draw_outline(canvas, marks[i].area, marks[i].index);
+        if (marks[i].index)
+            draw_outline(canvas, marks[i].area, marks[i].index);
     for (size_t i = 0; i < count; i++) {
         char digits[16];
         int length = snprintf(digits, sizeof digits, "%u", (unsigned)marks[i].index);
         tw_area tag;
-        if (!find_tag_spot(canvas, marks[i].area, length * DIGIT_ADVANCE + TAG_PADDING,
+        if (!marks[i].index ||
+            !find_tag_spot(canvas, marks[i].area, length * DIGIT_ADVANCE + TAG_PADDING,
                            DIGIT_HEIGHT + 2 * TAG_PADDING, marks, count, &tag))
             continue;
         tw_canvas_fill(canvas, tag, colour_of(marks[i].index));

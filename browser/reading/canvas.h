@@ -30,5 +30,6 @@ typedef struct {
     int index;
 } tw_marked_area;
 
-/* Draws an outline around each area, and its index on a tag. */
+/* Draws an outline around each area, and its index on a tag. An area with index 0 gets neither,
+ * and is kept clear. */
 void tw_canvas_label(tw_canvas *canvas, const tw_marked_area *marks, size_t count);

@@ -160,6 +160,8 @@ static tw_status describe_layout(tw_op *op, const tw_page *page, const tw_glance
     for (size_t i = 0; !rc && i < count; i++) {
         char index[16];
         tw_box box = labels[i].box;
+        if (!labels[i].index)
+            continue;
         snprintf(index, sizeof index, "%d", labels[i].index);
         rc = tw_json_set(op, tw_json_get(*out, "boxes"), index,
                          tw_json("[%d, %d, %d, %d]", to_pixel(box.x, 1), to_pixel(box.y, 1),

@@ -18,7 +18,8 @@ tw_status tw_secrets_glance(tw_op *op, tw_page *page, tw_world *top, tw_glance *
     tw_world *asked = top;
     for (size_t i = 0; !rc && !out->may_show_secrets && i < count; i++) {
         tw_world *world = NULL;
-        if (tw_page_world_of(op, page, labels[i].index, &world) || world == top || world == asked)
+        if (!labels[i].index || tw_page_world_of(op, page, labels[i].index, &world) ||
+            world == top || world == asked)
             continue;
         asked = world;
         seen = NULL;

@@ -3,7 +3,7 @@
 
 #include "browser/page/internal.h"
 
-enum { PRESS_TRIES = 3, ROUTING_TRIES = 8 };
+enum { PRESS_TRIES = 3, ROUTING_TRIES = 8, FOLLOW_MS = 5000 };
 
 tw_status tw_pointer_move(tw_op *op, tw_world *world, double x, double y, bool held)
 {
@@ -193,13 +193,42 @@ tw_status tw_page_click(tw_op *op, tw_page *page, tw_spot spot, tw_clicking how,
     return rc ? rc : tw_buf_check(op, note);
 }
 
+/* Keeps the pointer on an element that moves by itself, until it rests. */
+static tw_status follow(tw_op *op, const tw_aim *aim, int index, tw_buf *note)
+{
+    tw_status rc = TW_OK;
+    int64_t start = tw_now_ms();
+    int moves = 0;
+    for (bool moving = true; moving && !rc && tw_now_ms() - start < FOLLOW_MS; moves += moving) {
+        cJSON *point = NULL;
+        rc = tw_world_run(op, aim->world, "followedPoint", tw_json("[%d]", index), &point);
+        moving = cJSON_IsObject(point);
+        if (moving)
+            rc = tw_pointer_move(op, aim->world, tw_json_number(point, "x", 0),
+                                 tw_json_number(point, "y", 0), false);
+        cJSON_Delete(point);
+    }
+    if (moves)
+        tw_note(note, "It moves, and the mouse followed it for %.1f s.",
+                (double)(tw_now_ms() - start) / 1000);
+    return rc == TW_EFAILED ? TW_OK
+                            : rc; /* the page has gone or is blocked, which settling tells */
+}
+
 tw_status tw_page_hover(tw_op *op, tw_page *page, tw_spot spot, tw_buf *note)
 {
     tw_aim aim;
-    tw_status rc = tw_page_find_spot(op, page, spot, (tw_aim_options){.disabled_ok = true}, &aim);
+    tw_aim_options options = {.disabled_ok = true, .at = spot.at};
+    tw_status rc = spot.index ? tw_page_aim(op, page, spot.index, options, &aim)
+                              : tw_page_find_spot(op, page, spot, options, &aim);
     if (rc)
         return rc;
+    bool follows = tw_json_bool(aim.answer, "moving", false) && !spot.at && !aim.world->parent;
+    cJSON_Delete(aim.answer);
+    aim.answer = NULL;
     tw_watch watch = tw_watch_world(aim.world);
     rc = tw_pointer_reach(op, &aim);
+    if (!rc && follows)
+        rc = follow(op, &aim, spot.index, note);
     return rc ? rc : tw_watch_settle(op, &watch, note);
 }

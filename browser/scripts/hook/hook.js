@@ -31,7 +31,7 @@ import { replaceFilePickers, reportCopiesAndPrints, reportRequests } from "./rep
  * @property {Job} job
  * @property {number} asked When.
  * @property {number} heard When the last part of the answer came, or 0.
- * @property {number} longestGap Between the question and the parts so far.
+ * @property {number} longestGap Between the question and the parts so far, or half that of the exchange before.
  * @property {number} fed When a message last came that answered nothing.
  */
 
@@ -83,6 +83,7 @@ export function installHook(channel, listenersOf) {
   /** The same from a socket whose server answered the last time. */
   const USUAL_REPLY_MS = 2000;
   const FOLLOW_UP_MS = 200;
+  const LONGEST_GAP_MS = 1000;
   /** For how long after a question a socket's messages are its answer. */
   const BURST_MS = 4000;
   /** A socket that goes on talking without a pause as long as this is a feed. */
@@ -272,7 +273,8 @@ export function installHook(channel, listenersOf) {
     if (before && jobs[before.job.id] && before.job.origin > job.origin) return end(job);
     if (before && jobs[before.job.id] && before.job.expires > job.expires) job.expires = before.job.expires;
     end(before?.job);
-    remember(exchanges, socket, (lastExchange = { job, asked: now(), heard: 0, longestGap: 0, fed: before?.fed ?? 0 }));
+    const longestGap = (before?.longestGap ?? 0) / 2;
+    remember(exchanges, socket, (lastExchange = { job, asked: now(), heard: 0, longestGap, fed: before?.fed ?? 0 }));
   }
 
   /**
@@ -288,7 +290,7 @@ export function installHook(channel, listenersOf) {
     if (isLate || (isFeed && heard)) return AMBIENT;
     exchange.heard = now();
     const gap = exchange.heard - (heard || asked);
-    if (gap > exchange.longestGap) exchange.longestGap = gap < REPLY_MS ? gap : REPLY_MS;
+    if (gap > exchange.longestGap) exchange.longestGap = gap < LONGEST_GAP_MS ? gap : LONGEST_GAP_MS;
     job.expires = exchange.heard + FOLLOW_UP_MS + (isFeed ? 0 : exchange.longestGap);
     return (jobs[job.id] = job);
   }

@@ -31,6 +31,8 @@ export {
 
 export { adoptUploadInput, attachFile, expectFiles, findUploadInput, takeUploadInput } from "./act/upload.js";
 
+export { followedPoint } from "./effect/motion.js";
+
 export { readStanding } from "./effect/notes.js";
 
 export { dropRefused, watchDrag } from "./effect/pressed.js";

@@ -26,6 +26,7 @@ import {
   viewportArea,
 } from "../../core/visibility.js";
 import { leavesEditedField } from "../effect/fields.js";
+import { isMoving, keepsMoving } from "../effect/motion.js";
 import {
   CONTROL_ROLES,
   isFieldDrawn,
@@ -223,7 +224,7 @@ function describeCover(cover, element) {
  */
 async function stillness(element) {
   const deadline = Date.now() + 1500;
-  for (let before = "", still = 0; still < 2 && Date.now() < deadline;) {
+  for (let before = "", still = 0; still < 2 && Date.now() < deadline && !keepsMoving(element);) {
     await nextFrame();
     const place = JSON.stringify(boxOf(element));
     still = place === before ? still + 1 : 0;
@@ -314,6 +315,7 @@ export async function aimAt(index, { attempt, guard, disabledOk, steady, covered
     ...point,
     target: describeTarget(element, index),
     origin: self.origin,
+    moving: isMoving(surface),
     native: nativeKindOf(element),
     leavesField: guard && leavesEditedField(),
   };

@@ -25,6 +25,7 @@ import {
 } from "../../core/meaning.js";
 import { ownEvents } from "../../core/link.js";
 import { isViewportLocked, lookOf } from "../../core/visibility.js";
+import { isMoving } from "../effect/motion.js";
 import { isGridCell, isSortableList, isToggle, isWire, takesDrops, toggleBehind } from "./controls.js";
 import { oddClassesOf, oddColorOf } from "./likes.js";
 import { selectionIn } from "./markup.js";
@@ -45,6 +46,7 @@ export const INPUT_FORMATS = new Map(
 
 /** Leaves room for the number of those left out, before the engine cuts the value. */
 const LONGEST_OPTION_LIST = 360;
+const SMALL_DRAWING = 100;
 
 /**
  * @param {HTMLSelectElement} select
@@ -195,7 +197,7 @@ const iconsFirst = (names) => [
  */
 function cluesAbout(element) {
   const inner = flatElements(element).slice(0, 6);
-  const isShape = element instanceof SVGGeometryElement && !isWire(element) && !attributeOf(element, "class");
+  const isShape = element instanceof SVGGeometryElement && !isWire(element);
   const box = lookOf(element)?.box;
   const icon = inner.map(
     (part) =>
@@ -230,6 +232,16 @@ function cluesAbout(element) {
     ["color", inner.length === 1 && oddColorOf(element)],
     ["size", isShape && box && `${Math.round(box.width)}x${Math.round(box.height)}`],
   ];
+}
+
+/**
+ * Where a shape or a word is in a small drawing, whose order in the document says nothing of that.
+ * @param {Element} element
+ */
+function centerOf(element) {
+  const isDrawn = element instanceof SVGTextElement || (element instanceof SVGGeometryElement && !isWire(element));
+  const box = isDrawn && !element.ownerSVGElement?.getElementsByTagName("*")[SMALL_DRAWING] && lookOf(element)?.box;
+  return box && `${Math.round((box.left + box.right) / 2)},${Math.round((box.top + box.bottom) / 2)}`;
 }
 
 /**
@@ -281,6 +293,7 @@ export function attributesToShow(element, text, hasContent) {
     ["widget", widgetKindOf(element)],
     ["column", column],
     ["color", element instanceof SVGTextElement && oddColorOf(element)],
+    ["center", !named.length && !hasContent && centerOf(element)],
     ...(named.length || text || hasContent ? named : cluesAbout(element)),
     ...(isField
       ? hasContent && element instanceof HTMLTextAreaElement
@@ -290,6 +303,7 @@ export function attributesToShow(element, text, hasContent) {
         ? selectAttributes(element)
         : []),
     ...stateAttributes(element),
+    ["moving", isMoving(element) && "true"],
     ...(toggle ? fieldAttributes(toggle) : []),
   ];
   const seen = new Set();

@@ -16,6 +16,8 @@ import { carryIndexesOver, indexOf, meaningOf, register, registry } from "../../
 import { intersection, limitLooks, lookOf, overlaps, viewportArea } from "../../core/visibility.js";
 import { findPoint, takesHit, visibleAreaOf } from "../act/pointer.js";
 import { isBeingBuilt } from "../act/settle.js";
+import { flashedInTurn } from "../effect/flashes.js";
+import { keepsChanging } from "../effect/motion.js";
 import { attributesToShow, scrollExtent } from "./attributes.js";
 import { CAPTCHA_TEXT, isCaptchaSolved } from "./controls.js";
 import { oddClassesOf } from "./likes.js";
@@ -251,6 +253,9 @@ export function observeFrame(limit, again) {
     unexamined: unexaminedElements().length,
     extent,
     modal: !!inDialog,
+    moving: !limit && keepsChanging(lines),
+    flashed: flashedInTurn(elements),
+    pictures: limit ? undefined : walk.smallPictures,
     drawn: hasFewWords && !limit ? walk.drawnArea + walk.pictureArea > 3000 : walk.drawnArea > 150000,
     index: limit && extent.above + extent.below > 0 ? register(root) : undefined,
     captcha:

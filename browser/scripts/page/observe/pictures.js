@@ -5,6 +5,8 @@ import { intersection, looksShown, viewportArea } from "../../core/visibility.js
 
 /** @import { Look } from "../../core/visibility.js" */
 
+export const SMALL_PICTURE_AREA = 200 * 200;
+
 /** @param {Look} look */
 export function areaInView({ box }) {
   const { left, top, right, bottom } = intersection(box, viewportArea());

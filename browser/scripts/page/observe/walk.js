@@ -64,7 +64,7 @@ import { delegatedSelector, hintSelector, hoverHostOf } from "./hints.js";
 import { dotColorOf } from "./likes.js";
 import { emphasized, indentOf, isLineNumbering, withBlockSign } from "./markup.js";
 import { childrenNear, findStrays, hasNoBox, isFarFrom, readStyleFacts, textWithin } from "./nearby.js";
-import { areaInView, isWordlessDrawing, isWordlessImage } from "./pictures.js";
+import { areaInView, isWordlessDrawing, isWordlessImage, SMALL_PICTURE_AREA } from "./pictures.js";
 
 /** @import { Area, Look } from "../../core/visibility.js" */
 /** @import { Kind } from "./controls.js" */
@@ -129,6 +129,8 @@ export class Walk {
   /** How much of the viewport drawings and images with no words take up. */
   drawnArea = 0;
   pictureArea = 0;
+  /** @type {Area[]} Those of the images that an index's tag would hide much of. */
+  smallPictures = [];
   captcha = false;
   strays = findStrays();
   styleFacts = readStyleFacts();
@@ -338,6 +340,14 @@ export class Walk {
     return true;
   }
 
+  /** @param {Look} look An image with no words. */
+  notePicture(look) {
+    const area = areaInView(look);
+    const { left, top, right, bottom } = look.box;
+    this.pictureArea += area;
+    if (area && area < SMALL_PICTURE_AREA) this.smallPictures.push({ left, top, right, bottom });
+  }
+
   /**
    * What a canvas holds for those who cannot see it.
    * @param {Look} look
@@ -372,7 +382,7 @@ export class Walk {
     const inner = kind ? settingInside(look, kind, setting) : setting;
     if (LEAVES.test(tag) || element instanceof SVGElement) this.addOther(look, kind ? null : setting);
     if (tag === "canvas" && looksShown(look)) this.addFallback(look, inner);
-    if (!setting.holder && isWordlessImage(look)) this.pictureArea += areaInView(look);
+    if (!setting.holder && isWordlessImage(look)) this.notePicture(look);
     if (isWordlessDrawing(look)) this.drawnArea += areaInView(look);
     if (element instanceof HTMLImageElement && looksShown(look)) {
       for (const area of areasOf(element)) this.addLeaf(area, look, inner);
