@@ -45,6 +45,32 @@ static void write_variables(tw_buf *out, const cJSON *vars)
     tw_buf_clear(&value);
 }
 
+tw_status tw_recording_ask_judged(tw_op *op, tw_registry *registry)
+{
+    const tw_action *entry;
+    size_t position = 0;
+    while ((entry = tw_registry_at(registry, position)) && !entry->traits.ends_run)
+        position++;
+    if (!entry || tw_json_at(entry->schema, "properties.judged"))
+        return TW_OK;
+    tw_action done = *entry;
+    cJSON *schema = tw_json("%j", entry->schema);
+    tw_status rc =
+        schema ? tw_json_set(op, tw_json_get(schema, "properties"), "judged",
+                             tw_json("{type:'string', enum:['route', 'answer'], description:%s}",
+                                     "route: what you did took your judgement of what you read, as "
+                                     "in \"order it if it is in stock\" or \"delete the spam\", "
+                                     "and no rule in a script settles it for all data. answer: "
+                                     "you, not a script, worked the answer out. Else leave it out"))
+               : tw_op_nomem(op);
+    done.parameters = NULL;
+    done.schema = schema;
+    if (!rc)
+        rc = tw_registry_add(op, registry, &done);
+    cJSON_Delete(schema);
+    return rc;
+}
+
 tw_status tw_recording_brief(tw_op *op, tw_agent *agent, const tw_recorder *recorder,
                              const char *task)
 {
@@ -63,6 +89,8 @@ tw_status tw_recording_brief(tw_op *op, tw_agent *agent, const tw_recorder *reco
         vars ? tw_recording_drop_unseen(op, vars, task ? task : "", tw_config_text(config, "url"))
              : tw_op_nomem(op);
     write_variables(&list, vars);
+    if (!rc)
+        rc = tw_recording_ask_judged(op, tw_session_registry(tw_agent_session(agent)));
     if (!rc && scripts)
         rc = tw_scripts_record(op, scripts, vars);
     if (!rc && !(rc = tw_buf_check(op, &list)))

@@ -9,6 +9,10 @@
 tw_status tw_recording_brief(tw_op *op, tw_agent *agent, const tw_recorder *recorder,
                              const char *task);
 
+/* Gives `done` the parameter `judged`: only the model knows whether it would have done the same on
+ * another page. */
+tw_status tw_recording_ask_judged(tw_op *op, tw_registry *registry);
+
 /* Removes the variables whose values are in neither the task nor url, which may be NULL. */
 tw_status tw_recording_drop_unseen(tw_op *op, cJSON *vars, const char *task, const char *url);
 

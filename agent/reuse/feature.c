@@ -264,34 +264,6 @@ static tw_status hand_over(tw_op *op, tw_agent *agent, const reusing *task)
                            "%s What is left has to be decided afresh: go on from here.", ran);
 }
 
-/* Only the model knows whether it would have done the same on another page. */
-static tw_status add_judged_parameter(tw_op *op, tw_registry *registry)
-{
-    const tw_action *entry;
-    size_t position = 0;
-    while ((entry = tw_registry_at(registry, position)) && !entry->traits.ends_run)
-        position++;
-    if (!entry || tw_json_at(entry->schema, "properties.judged"))
-        return TW_OK;
-    tw_action done = *entry;
-    cJSON *schema = tw_json("%j", entry->schema);
-    tw_status rc =
-        schema
-            ? tw_json_set(
-                  op, tw_json_get(schema, "properties"), "judged",
-                  tw_json("{type:'string', enum:['route', 'answer'], description:%s}",
-                          "This run will be replayed without you. route: what you did depended on "
-                          "what you read, as in \"order it if it is in stock\". answer: you worked "
-                          "the answer out, rather than copied it. Else leave it out"))
-            : tw_op_nomem(op);
-    done.parameters = NULL;
-    done.schema = schema;
-    if (!rc)
-        rc = tw_registry_add(op, registry, &done);
-    cJSON_Delete(schema);
-    return rc;
-}
-
 tw_status tw_reuse_request(tw_op *op, tw_agent *agent, cJSON *request)
 {
     reuse *self = tw_agent_feature(agent, "reuse");
@@ -313,7 +285,7 @@ tw_status tw_reuse_replay(tw_op *op, tw_agent *agent, tw_ending *ending)
     if (!tw_json_bool(task->request, "reuse",
                       tw_config_flag(tw_session_config(agent->session), "reuse")))
         return TW_OK;
-    tw_status rc = add_judged_parameter(op, tw_session_registry(agent->session));
+    tw_status rc = tw_recording_ask_judged(op, tw_session_registry(agent->session));
     if (rc || (rc = begin_recording(op, agent, task)) ||
         (rc = tw_agent_open_start_page(op, agent)) || (rc = note_site(op, self)) ||
         (rc = find_flow(op, agent, task)) || !task->flow ||

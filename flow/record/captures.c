@@ -59,6 +59,17 @@ static const char *find_whole(const char *text, const char *part)
     return NULL;
 }
 
+/* The 4 in "Batch 4" was not read off the page if a variable is "Batch 4". */
+static bool is_in_variable(const tw_recorder *r, const cJSON *wanted, const char *part)
+{
+    const cJSON *variable;
+    cJSON_ArrayForEach(variable, r->given)
+        if (cJSON_IsString(wanted) && find_whole(variable->valuestring, part) &&
+            strstr(wanted->valuestring, variable->valuestring))
+            return true;
+    return false;
+}
+
 /* Appends the number in value, if it has exactly one. */
 static void add_only_number(tw_buf *out, const char *value)
 {
@@ -98,6 +109,7 @@ static bool find_source(const tw_recorder *r, const cJSON *wanted, bool whole, s
             source next = {page, entry};
             add_part_in(&next.part, wanted, tw_json_string(entry, "value", ""), whole);
             bool counts = next.part.size && !is_given(r, next.part.data) &&
+                          !is_in_variable(r, wanted, next.part.data) &&
                           !strstr(next.part.data, "<secret");
             next.named = counts && is_named(r, entry);
             int gain = next.named != best->named ? next.named - best->named

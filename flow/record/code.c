@@ -74,7 +74,7 @@ static void note_constant(rewriting *w, const char *text, bool is_string)
     bool ok = !is_string || cJSON_AddItemToArray(w->out->strings, tw_json("%s", text));
     if (w->in_expect)
         ok &= cJSON_AddItemToArray(w->out->expected, tw_json("%s", text));
-    w->out->answers_number |= w->in_done && tw_record_has_own_number(w->r, text);
+    w->out->answers_number |= w->in_done && tw_record_has_own_number(w->r, text, NULL);
     w->text->failed |= !ok;
 }
 
@@ -270,9 +270,7 @@ static const char *add_number(rewriting *w, const char *at)
         note_variable(w, variable->string);
     } else {
         /* In an answer, only a number that stands for itself: done(12) or done({count: 12}). */
-        if (w->in_done
-                ? w->depth == w->in_done || follows(w, ":")
-                : follows(w, "count:") && strcmp(digits, "0") != 0 && strcmp(digits, "1") != 0)
+        if (w->in_done ? w->depth == w->in_done || follows(w, ":") : follows(w, "count:"))
             note_constant(w, digits, false);
         tw_buf_add(w->text, at, size);
     }

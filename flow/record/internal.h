@@ -23,6 +23,7 @@ struct tw_recorder {
     char *start_url;
     char *task, *goal;
     tw_buf wording;      /* all that the user asked, without the variables' values */
+    int typed_ifs;       /* the most words of condition in a text that was typed from the task */
     char *url;           /* of the last observation, if no action came after it */
     char *path;          /* where the page is now */
     char *page_text;     /* of the last observation */
@@ -44,6 +45,16 @@ typedef struct {
     cJSON *step;
 } tw_recorded;
 
+/* ---- recorder.c ---- */
+
+tw_status tw_record_follow(tw_op *op, tw_recorder *r, const cJSON *finished);
+/* Makes r->used true again after steps were taken out. */
+tw_status tw_record_count_used(tw_op *op, tw_recorder *r);
+/* Drops the steps after the last one that left something behind. */
+tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r);
+
+/* ---- steps.c ---- */
+
 /* Sets a member, with variables in place of their values. It takes value over. */
 tw_status tw_record_put(tw_op *op, tw_recorder *r, cJSON *step, const char *key, cJSON *value,
                         bool is_url);
@@ -58,13 +69,9 @@ cJSON *tw_record_last_step(const tw_recorder *r);
 tw_status tw_record_action(tw_op *op, tw_recorder *r, const cJSON *started, const cJSON *finished);
 /* What an action returned is a variable from here on, which the model may type or answer with. */
 tw_status tw_record_keep_result(tw_op *op, tw_recorder *r, const cJSON *finished, cJSON *step);
-tw_status tw_record_follow(tw_op *op, tw_recorder *r, const cJSON *finished);
 tw_status tw_record_set_answer(tw_op *op, tw_recorder *r, const cJSON *done);
 tw_status tw_record_set_path(tw_op *op, tw_recorder *r, const char *url);
-/* Makes r->used true again after steps were taken out. */
-tw_status tw_record_count_used(tw_op *op, tw_recorder *r);
-/* Drops the steps after the last one that left something behind. */
-tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r);
+tw_status tw_record_set_start(tw_op *op, tw_recorder *r, const char *url);
 /* The variable that has this value, in any letter case, or NULL. */
 const cJSON *tw_record_variable_valued(const tw_recorder *r, const char *text);
 
@@ -96,13 +103,15 @@ bool tw_record_is_named(const tw_recorder *r, const char *text, const char *also
 /* Whether any of its other words is a number, is on the page or is a yes or a no. */
 bool tw_record_reports(const tw_recorder *r, const char *text, const char *also);
 /* Whether it has a word with a digit that the user's wording has not. */
-bool tw_record_has_own_number(const tw_recorder *r, const char *text);
+bool tw_record_has_own_number(const tw_recorder *r, const char *text, const char *but);
 /* The same for an address or a part of one, where a value in the query counts too. */
 bool tw_record_has_own_id(const tw_recorder *r, const char *url);
 /* These go by English words, and each only makes a recording rely on the model more. */
 bool tw_record_asks_question(const tw_recorder *r);
 bool tw_record_asks_yes_or_no(const tw_recorder *r);
 bool tw_record_has_condition(const tw_recorder *r);
+/* An "if" in a text that the task gave to be typed, such as code, is no condition of the task. */
+void tw_record_note_typed(tw_recorder *r, const char *text);
 tw_status tw_record_mark_judged(tw_op *op, tw_recorder *r, const tw_recorded *ran);
 
 /* ---- captures.c ---- */

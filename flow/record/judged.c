@@ -96,12 +96,12 @@ bool tw_record_reports(const tw_recorder *r, const char *text, const char *also)
     return false;
 }
 
-bool tw_record_has_own_number(const tw_recorder *r, const char *text)
+bool tw_record_has_own_number(const tw_recorder *r, const char *text, const char *but)
 {
     word each;
     while (next_word(&text, &each))
         if (strcspn(each.start, "0123456789") < each.size &&
-            !has_word(r->wording.data, each, same_word))
+            !has_word(r->wording.data, each, same_word) && !has_word(but, each, same_word))
             return true;
     return false;
 }
@@ -125,7 +125,8 @@ bool tw_record_asks_question(const tw_recorder *r)
 {
     const char *wording = tw_buf_text(&r->wording);
     return strstr(wording, "? ") || strstr(wording, "?\n") || strstr(wording, "？") ||
-           has_any(wording, "what which who when where how tell whether") ||
+           has_any(wording, "what who when where how tell whether") ||
+           (has_any(wording, "which") && !strstr(wording, " of which ")) ||
            starts_with_any(wording, "find list get read show count look search see verify compare "
                                     "report give return summarise summarize");
 }
@@ -136,9 +137,24 @@ bool tw_record_asks_yes_or_no(const tw_recorder *r)
                            "is are am was were do does did has have can will");
 }
 
+static int count_conditions(const char *text)
+{
+    word each;
+    int count = 0;
+    while (next_word(&text, &each))
+        count += has_word("if unless whether otherwise", each, same_word);
+    return count;
+}
+
 bool tw_record_has_condition(const tw_recorder *r)
 {
-    return has_any(r->wording.data, "if unless whether otherwise");
+    return count_conditions(tw_buf_text(&r->wording)) > r->typed_ifs;
+}
+
+void tw_record_note_typed(tw_recorder *r, const char *text)
+{
+    if (r->task && count_conditions(text) > r->typed_ifs && strstr(r->task, text))
+        r->typed_ifs = count_conditions(text);
 }
 
 /* ---- Steps ---- */
@@ -163,6 +179,10 @@ static bool is_judged_target(const tw_recorder *r, const cJSON *target)
     return !names_a_choice(r, choice);
 }
 
+/* What a query may say about a view of the data, whatever that is. */
+static const char view_words[] =
+    "all any none open closed active asc desc true false edit list new";
+
 /* The model may know the way to /settings, but an id or a query it has read or worked out. */
 bool tw_record_has_own_id(const tw_recorder *r, const char *url)
 {
@@ -171,7 +191,7 @@ bool tw_record_has_own_id(const tw_recorder *r, const char *url)
     while (next_word(&path, &each))
         if (((each.start > url && each.start[-1] == '=') ||
              strcspn(each.start, "0123456789") < each.size) &&
-            !has_word(r->wording.data, each, same_stem))
+            !has_word(r->wording.data, each, same_stem) && !has_word(view_words, each, same_word))
             return true;
     return false;
 }

@@ -91,11 +91,12 @@ static bool spells_out_choice(const tw_recorder *r, const tw_code *code, const c
            spells_out_address(r, code, tw_action_text(action, params, TW_ROLE_URL));
 }
 
+/* The smallest numbers say how a page is built, rather than what data it has. */
 static const char *expected_number(const tw_recorder *r, const tw_code *code)
 {
     const cJSON *text;
     cJSON_ArrayForEach(text, code->expected)
-        if (strcmp(text->valuestring, "0") != 0 && tw_record_has_own_number(r, text->valuestring))
+        if (tw_record_has_own_number(r, text->valuestring, "0 1 2"))
             return text->valuestring;
     return NULL;
 }

@@ -90,7 +90,9 @@ static tw_status refuse(tw_op *op, tw_flow_state *run, const cJSON *target, cons
     tw_buf text = {0};
     int count = tw_json_int(found, "count", 0);
     tw_flow_write_inline(&text, target);
-    if (!count && is_blank(op, run))
+    if (run->for_model)
+        tw_target_explain_miss(op, target, found, most);
+    else if (!count && is_blank(op, run))
         tw_op_set_message(op, "no page is open; give the flow a `url`, or give --url");
     else if (!count)
         tw_op_set_message(op, "nothing on the page matches %s", tw_buf_text(&text));

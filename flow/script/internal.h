@@ -40,6 +40,7 @@ TW_SCRIPT_FUNCTION(tw_script_exists);
 TW_SCRIPT_FUNCTION(tw_script_all);
 TW_SCRIPT_FUNCTION(tw_script_rows);
 TW_SCRIPT_FUNCTION(tw_script_page);
+TW_SCRIPT_FUNCTION(tw_script_url);
 TW_SCRIPT_FUNCTION(tw_script_expect);
 TW_SCRIPT_FUNCTION(tw_script_save);
 TW_SCRIPT_FUNCTION(tw_script_done);

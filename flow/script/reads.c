@@ -174,6 +174,21 @@ TW_SCRIPT_FUNCTION(tw_script_page)
     return rc ? rc : report(op, script, "page", args, args->child ? *value : NULL);
 }
 
+TW_SCRIPT_FUNCTION(tw_script_url)
+{
+    tw_context *context;
+    tw_buf url = {0}, masked = {0};
+    tw_status rc = tw_session_context(op, script->session, &context);
+    if (rc)
+        return rc;
+    tw_context_url(context, &url);
+    tw_session_mask(script->session, tw_buf_text(&url), &masked);
+    *value = url.failed || masked.failed ? NULL : tw_json("%s", tw_buf_text(&masked));
+    tw_buf_clear(&url);
+    tw_buf_clear(&masked);
+    return *value ? report(op, script, "url", args, *value) : tw_op_nomem(op);
+}
+
 /* The text that a condition has shown to be on the page, or NULL. */
 static const cJSON *proven_text(const cJSON *condition)
 {
@@ -207,9 +222,12 @@ TW_SCRIPT_FUNCTION(tw_script_expect)
                                                 cJSON_IsString(second) ? second->valuestring
                                                                        : "expect() got false");
     double seconds = tw_json_number(second, "timeout", EXPECT_SECONDS);
+    double patience = (double)tw_targets_wait(script->session) / 1000;
     if (seconds < 0 || seconds > LONGEST_EXPECT_SECONDS)
         return tw_op_fail(op, TW_EFAILED, "`timeout` is in seconds, up to %d",
                           LONGEST_EXPECT_SECONDS);
+    if (!tw_json_get(second, "timeout") && patience > seconds)
+        seconds = patience;
     cJSON *condition = !given                                        ? tw_json("null")
                        : TW_COUNT_KEYS(given, "contains", "matches") ? tw_json("{text:%j}", given)
                                                                      : tw_json("%j", given);

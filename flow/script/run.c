@@ -16,7 +16,7 @@ static const struct {
 } functions[] = {
     {"text", tw_script_text}, {"exists", tw_script_exists}, {"all", tw_script_all},
     {"rows", tw_script_rows}, {"page", tw_script_page},     {"expect", tw_script_expect},
-    {"save", tw_script_save}, {"done", tw_script_done},
+    {"url", tw_script_url},   {"save", tw_script_save},     {"done", tw_script_done},
 };
 
 /* ---- Calls ---- */
@@ -277,9 +277,8 @@ const tw_action tw_script_actions[] = {
             "is a function (parameters in order, then {options}; switch_tab) that gives {text, "
             "content}. A target T is an index, an exact name or {button|link|label|text|role, "
             "name, row, within, nth from 1}, with strings or /regex/. Also: text(T?) (of an open "
-            "confirm "
-            "too), exists(T), all(T) "
-            "-> [{index, text, href, enabled, checked}], rows(T?) -> [{Column: text}], page(T?), "
+            "confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}], rows(T?) "
+            "-> [{Column: text}], page(T?), url(), "
             "expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, "
             "{append}), and `state`, which lasts. You get what it returns or logs.",
         .parameters = TW_PARAMS({.name = "code", .required = true},

@@ -9,7 +9,6 @@ import threading
 import time
 
 import pytest
-
 from browsers import run_task
 
 
@@ -50,7 +49,8 @@ def socket_server(*pauses):
 
 def test_scripts_that_load_each_other_are_awaited(play):
     html = """<h1>Editor</h1><script>let left = 4; onload = window.next = () => left--
-      ? document.head.append(Object.assign(document.createElement('script'), {src: `/_text?delay=1500&body=next(${left})`}))
+      ? document.head.append(Object.assign(document.createElement('script'),
+        {src: `/_text?delay=1500&body=next(${left})`}))
       : document.body.append('Ready to edit')</script>"""
     play(html, sees("Ready to edit", not_told=["still busy"]))
 
@@ -114,3 +114,9 @@ def test_a_fast_ticker_is_pointed_out_and_a_clock_is_not(play):
 def test_shapes_say_where_they_are(play):
     html = """<body style="margin:0"><svg><rect class=tile x=100 y=40 width=20 height=30 onclick="0" /></svg>"""
     play(html, sees("<rect center=110,55 class=tile .*size=20x30"))
+
+
+def test_pale_and_dark_colours_have_their_names(play):
+    swatch = '<div onclick="0" style="width:30px;height:30px;background:#{}"></div>'
+    page = "".join(map(swatch.format, ["d9edd9", "808000", "e4e4e7"]))
+    play(page, sees("green #d9edd9", "olive #808000", "white #e4e4e7"))

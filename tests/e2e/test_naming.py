@@ -97,11 +97,13 @@ def test_the_item_that_has_the_focus_keeps_its_name_among_its_pieces(play):
 def test_a_grid_on_a_canvas_is_read_from_its_table_and_scrolled_to_its_end(play):
     page = """<ul><li>A long first entry<li>A long second entry</ul><h2>Stock</h2>
         <div style="position:relative"><canvas width="300" height="200"></canvas>
-        <div id="layer" style="position:absolute;top:0;width:300px;height:200px;overflow:auto"><div style="height:600px"></div></div></div>
+        <div id="layer" style="position:absolute;top:0;width:300px;height:200px;overflow:auto">
+        <div style="height:600px"></div></div></div>
         <script>const draw = () => {
           const first = Math.floor(layer.scrollTop / 20)
           const rows = Array.from({length: 10}, (_, i) => `<tr aria-rowindex="${first + i + 2}"><td>p${first + i}`)
-          document.querySelector('canvas').innerHTML = `<table role="grid"><thead><tr><th>part<tbody>${rows.join('')}</table>`
+          document.querySelector('canvas').innerHTML =
+            `<table role="grid"><thead><tr><th>part<tbody>${rows.join('')}</table>`
         }
         draw(); layer.onscroll = () => setTimeout(draw, 100)</script>"""
     text, *reads = play(
@@ -130,7 +132,8 @@ def test_within_takes_a_role_or_a_name_and_a_miss_says_what_to_write(play, site)
 
 
 def test_a_name_means_the_one_control_among_inert_text_and_waits_until_it_is_enabled(play, site):
-    page = """<p>Paste</p><button onclick="report('paste'); setTimeout(() => send.disabled = false, 1200)">Paste</button>
+    page = """<p>Paste</p>
+        <button onclick="report('paste'); setTimeout(() => send.disabled = false, 1200)">Paste</button>
         <button id="send" disabled onclick="report('sent')">Send</button><button disabled>Never</button>
         <section aria-label="Due"><input aria-label="Due" oninput="report(value)"></section>"""
     [never] = play(
@@ -143,13 +146,15 @@ def test_a_name_means_the_one_control_among_inert_text_and_waits_until_it_is_ena
 
 
 def test_a_list_stays_the_same_target_when_its_items_change(play, site):
-    page = """<ul oncontextmenu="report('menu')"><li id="item">Old</ul><button onclick="item.textContent = 'New'">Next</button>"""
+    page = """<ul oncontextmenu="report('menu')"><li id="item">Old</ul>
+        <button onclick="item.textContent = 'New'">Next</button>"""
     play(page, "const [list] = await all({role: 'list'}); await click('Next'); await click(list, {button: 'right'})")
     assert site.events == ["menu"]
 
 
 def test_an_option_is_chosen_by_its_first_words_once_its_list_has_stopped_scrolling(play, site):
-    page = """<div role="listbox" aria-label="Airport" id="list" style="height:100px;overflow:auto"><div id="track"></div></div>
+    page = """<div role="listbox" aria-label="Airport" id="list" style="height:100px;overflow:auto">
+        <div id="track"></div></div>
         <script>const names = [...Array(40).keys()].map((i) => `Field ${i}`).concat('Emmonak, AK (EMK)', 'Paris, TX 12')
         track.innerHTML = names.map((name) => `<div role="option" onclick="report(textContent)">${name}</div>`).join('')
         let timer
@@ -179,3 +184,49 @@ def test_options_are_matched_as_masked(play, cli, site):
     )
     assert "no such option" in guess
     assert site.events == ["key", "Team"]
+
+
+def test_an_editor_goes_by_the_placeholder_that_it_draws(play):
+    page = """<style>#a p:empty::before { content: 'Write something' }</style>
+        <div id="a" role="textbox" contenteditable><p></p></div>
+        <div role="textbox" contenteditable data-placeholder="Reply" style="min-height:20px"></div>"""
+    code = """await input({role: 'textbox', name: /^Write/}, 'one'); await input({label: 'Reply'}, 'two')
+        show((await all({role: 'textbox'})).map((box) => box.text))"""
+    assert play(page, code) == [["one", "two"]]
+
+
+def test_a_field_is_meant_rather_than_the_group_that_shares_its_label(play):
+    page = """<div role="group" aria-label="Level"><input type="range" aria-label="Level" value="7"></div>
+        <p><input aria-label="Note" id="first"><p><input aria-label="Note" id="second">"""
+    code = """show(await why(expect({element: {label: 'Level'}, value: '7'})))
+        show(await why(expect({element: {label: 'Note'}, value: ''}, {timeout: 0})))"""
+    level, note = play(page, code)
+    assert level == "ok" and "2 elements match, such as {" in note
+
+
+def test_within_takes_a_list_of_options(play, site):
+    page = """<a href="#" onclick="report('bar')">Kim</a>
+        <div role="listbox"><a href="#" onclick="report('list')">Kim</a></div>"""
+    play(page, "await click({link: 'Kim', within: {role: 'listbox'}})")
+    assert site.events == ["list"]
+
+
+def test_a_row_that_moves_on_the_way_needs_no_drop(play):
+    row = '<li draggable="true" ondragenter="if (held != this) this.before(held)"><button>Grip</button> <span>{}</span>'
+    page = '<ul ondragstart="held = event.target">' + "".join(map(row.format, ["Ash", "Elm", "Oak"])) + "</ul>"
+    code = """show(await why(drag({button: 'Grip', row: 'Elm'}, {button: 'Grip', row: 'Ash'})))
+        show(await text({role: 'list'}))"""
+    moved, order = play(page, code)
+    assert moved == "ok" and order.index("Elm") < order.index("Ash")
+
+
+def test_url_gives_the_address_and_may_name_a_variable_too(play, site):
+    code = "await click('On'); const url = await url(); show(url)"
+    assert play('<a href="#next">On</a>', code) == [site.origins["A"] + "/#next"]
+
+
+def test_an_icon_with_no_role_goes_by_its_title(play, site):
+    page = """<a title="Prev" onclick="report('prev')" style="display:block;width:20px;height:20px"></a>
+        <img alt="Logo" width="20" height="20">"""
+    [logo] = play(page, "await click('Prev'); show(await exists('Logo'))")
+    assert site.events == ["prev"] and not logo

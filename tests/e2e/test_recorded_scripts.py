@@ -1,7 +1,7 @@
 """A recorded script does the job with other values and other data, or says that it cannot."""
 
 import pytest
-from test_flow_checks import Tags, record, replay
+from test_flow_checks import Tags, record, replay, written
 
 NAME = """<input aria-label="Name" id="n"><p id="o"></p>
 <button onclick="report(n.value); o.textContent = 'Hello ' + n.value">Greet</button>"""
@@ -175,3 +175,41 @@ await done(quote + half + ' # x: y')"""
     saved, _ = record(cli, model, site.origins["A"], "Halve it.", [script(code)])
     site.pages["/"] = "<p>8</p>"
     assert replay(cli)["text"] == "ab}$4 # x: y" and code.splitlines()[1] in saved
+
+
+@pytest.mark.parametrize(
+    "task, code",
+    [
+        ("Greet Ann.", "await navigate(await url() + '?state=all'); await click('Greet')"),
+        ("Greet Ann.", "await click('Greet'); await expect({element: {role: 'button'}, count: 1}); await text()"),
+        ("Greet with exactly this: if a > b", "await input('Name', 'if a > b'); await click('Greet')"),
+    ],
+)
+def test_what_will_last_brings_no_warning(cli, site, model, task, code):
+    site.pages["/"] = NAME
+    ending = "; await expect('Hello'); await done('Done.')"
+    saved, _ = record(cli, model, site.origins["A"], task, [script(code + ending)])
+    assert not saved.startswith("#") and "judged" not in saved
+
+
+def test_a_number_in_a_variable_is_not_read_off_the_page(cli, site, model):
+    site.pages["/"] = NAME + "<p>11 lines</p>"
+    code = (
+        "await input('Name', vars.who); await click('Greet'); await expect('Hello'); await done(`Greeted ${vars.who}.`)"
+    )
+    steps = [script("await hover('Greet')"), script(code)]
+    saved, _ = record(cli, model, site.origins["A"], "Greet unit-11-b.", steps, "--var", "who=unit-11-b")
+    site.pages["/"] = NAME
+    assert "capture" not in saved and replay(cli, "--var", "who=Bo")["text"] == "Greeted Bo."
+
+
+def test_the_model_can_say_that_its_rule_was_a_judgement(cli, site, model):
+    site.pages["/"] = claims(100, 200)
+    code = APPROVE.replace("LIMIT", "150") + "await expect('Claim'); await done('Done.', {judged: 'route'})"
+    saved, _ = record(cli, model, site.origins["A"], "Approve the modest claims.", [script(code)])
+    assert saved.startswith("# What the model did depended on") and "judged: route" in saved
+
+
+def test_a_replayed_script_expects_for_as_long_as_its_step_may_take(cli, site):
+    site.pages["/"] = "<script>setTimeout(() => document.write('Ready'), 8000)</script>Working"
+    assert written(cli, site, "- script: await expect('Ready')\n  timeout: 60\n")["success"]

@@ -49,8 +49,7 @@ static void write_nearest(tw_buf *out, const cJSON *nearest)
     }
 }
 
-/* Fails with what is on the page instead, so that the next call can be right. */
-static tw_status explain_miss(tw_op *op, const cJSON *target, const cJSON *found, int most)
+tw_status tw_target_explain_miss(tw_op *op, const cJSON *target, const cJSON *found, int most)
 {
     const cJSON *nearest = tw_json_get(found, "nearest");
     int count = tw_json_int(found, "count", 0);
@@ -102,7 +101,7 @@ tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
             break;
         }
         if (query.explain) {
-            rc = explain_miss(op, target, found, query.most);
+            rc = tw_target_explain_miss(op, target, found, query.most);
             break;
         }
         query.explain = !waits && (count || tw_now_ms() >= deadline);
@@ -151,4 +150,9 @@ tw_status tw_targets_resolve(tw_op *op, tw_session *session, const tw_action *ac
 void tw_targets_set_wait(tw_session *session, int64_t ms)
 {
     session->target_wait_ms = ms;
+}
+
+int64_t tw_targets_wait(const tw_session *session)
+{
+    return session->target_wait_ms;
 }

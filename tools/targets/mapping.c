@@ -116,8 +116,9 @@ cJSON *tw_target_for_model(const cJSON *target)
 /* The roles that `within` takes as words: see landmarkOf() in place.js. */
 static bool is_landmark(const char *role)
 {
-    static const char *const roles[] = {"dialog", "alertdialog", "navigation", "main",
-                                        "form",   "search",      "menu",       "toolbar"};
+    static const char *const roles[] = {"dialog",  "alertdialog", "navigation", "main",
+                                        "form",    "search",      "menu",       "toolbar",
+                                        "listbox", "tabpanel",    "tree"};
     for (size_t i = 0; i < TW_COUNT(roles); i++)
         if (tw_str_equal(role, roles[i]))
             return true;

@@ -36,6 +36,11 @@ tw_status tw_target_await(tw_op *op, tw_session *session, const cJSON *target,
 
 /* How long that moment is from now on; 0 is the usual. */
 void tw_targets_set_wait(tw_session *session, int64_t ms);
+int64_t tw_targets_wait(const tw_session *session);
+
+/* Fails with what tw_target_find() found in place of a target, so that the next call can be right.
+ */
+tw_status tw_target_explain_miss(tw_op *op, const cJSON *target, const cJSON *found, int most);
 
 /* Turns each target in params into an index. Given both, the element must be both. */
 tw_status tw_targets_resolve(tw_op *op, tw_session *session, const tw_action *action,

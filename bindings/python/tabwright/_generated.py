@@ -758,6 +758,7 @@ class Steps(Generic[Step]):
         (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an
         exact name or {button|link|label|text|role, name, row, within, nth from 1}, with strings or /regex/.
         Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}],
-        rows(T?) -> [{Column: text}], page(T?), expect(text|{url}|{not}|{element: T, value|checked|count}),
-        save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs."""
+        rows(T?) -> [{Column: text}], page(T?), url(), expect(text|{url}|{not}|{element: T,
+        value|checked|count}), save(path, rows, {append}), and `state`, which lasts. You get what it returns or
+        logs."""
         return self._call_action("script", locals())

@@ -315,13 +315,20 @@ export function readName(element, read) {
       : read(element) || pictureNameOf(element);
   return (
     content ||
-    squeeze(
-      ["placeholder", "aria-placeholder", "title", "alt", "name"]
-        .map((name) => attributeOf(element, name))
-        .find(Boolean),
-    ) ||
+    placeholderOf(element) ||
+    squeeze(["title", "alt", "name"].map((name) => attributeOf(element, name)).find(Boolean)) ||
     (holdsValue ? "" : tooltipOf(element) || drawnTextOf(element))
   );
+}
+
+/**
+ * An editor has no placeholder of the browser's, so its style sheet draws one.
+ * @param {Element} element
+ */
+export function placeholderOf(element) {
+  const stated = ["placeholder", "aria-placeholder", "data-placeholder"].map((name) => attributeOf(element, name));
+  const draws = attributeOf(element, "role") === "textbox" && !element.textContent.trim();
+  return squeeze(stated.find(Boolean) ?? (draws ? flatElements(element).slice(0, 6).map(drawnTextOf).join("") : ""));
 }
 
 /**

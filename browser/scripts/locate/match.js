@@ -1,11 +1,12 @@
 // The elements that a flow's target describes: see docs/reference/flows.md.
 
-import { attributeOf, flatClosest, flatParent, matchesSelector, shadowOf, squeeze, tagOf } from "../core/dom.js";
+import { flatClosest, flatParent, matchesSelector, shadowOf, squeeze, tagOf } from "../core/dom.js";
 import {
   holdsSecret,
   labelElementsOf,
   labelOf,
   nameOf,
+  placeholderOf,
   roleOf,
   shownTextIn,
   TAG_ROLES,
@@ -164,7 +165,8 @@ export function selectFrom(pool, selector) {
 }
 
 export const CONTROL_SELECTOR = "a, area, button, summary, input, select, textarea, option, [role], [contenteditable]";
-const LABELLED_SELECTOR = "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby]";
+const LABELLED_SELECTOR =
+  "input, select, textarea, output, meter, progress, [aria-label], [aria-labelledby], [role=textbox]";
 
 /**
  * A selector for every element that may have a role.
@@ -302,7 +304,7 @@ function labelTest(words) {
   const test = wordsTest(words);
   return (element) =>
     matchesSelector(element, LABELLED_SELECTOR) &&
-    [labelOf(element), attributeOf(element, "placeholder")].some((label) => label && test(label));
+    [labelOf(element), placeholderOf(element)].some((label) => label && test(label));
 }
 
 /**
@@ -333,7 +335,10 @@ function elementsCalled(words, purpose, pool) {
   if (purpose === "upload" && controls.some(isFileChooser)) return controls.filter(isFileChooser);
   if (controls.length) return controls;
   const texts = elementsShowing(words, pool);
-  if (!texts.length) return selectFrom(pool, "path, line, polyline").filter((e) => isWire(e) && test(nameInDiagram(e)));
+  if (!texts.length)
+    return selectFrom(pool, "[title], [aria-label], img[alt], path, line, polyline").filter((e) =>
+      isWire(e) ? test(nameInDiagram(e)) : test(nameOf(e)) && isShown(e) && !isInert(e),
+    );
   return purpose === "press" || purpose === "upload" ? texts.filter(looksClickable) : texts;
 }
 
@@ -344,9 +349,12 @@ function elementsCalled(words, purpose, pool) {
  * @param {Pool} pool
  */
 function elementsLabelled(words, purpose, pool) {
-  const fields = selectFrom(pool, LABELLED_SELECTOR)
+  const labelled = selectFrom(pool, LABELLED_SELECTOR)
     .filter(labelTest(words))
     .filter((element) => isOnShow(element, purpose));
+  // A group often has the label of the field in it.
+  const inner = new Set(innermostOf(labelled));
+  const fields = labelled.filter((element) => inner.has(element) || OPERABLE_ROLES.test(roleOf(element)));
   const typable = purpose === "type" ? fields.filter((field) => TYPABLE_ROLES.test(roleOf(field))) : [];
   if (typable.length) return typable;
   if (fields.length || purpose !== "read") return fields;

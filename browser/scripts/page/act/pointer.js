@@ -293,7 +293,7 @@ export async function aimAt(index, { attempt, guard, disabledOk, steady, covered
   }
   if (attempt > 0 || steady || isInTransit(surface)) {
     await stillness(surface);
-    if (attempt === 1) await endOfScrolling(surface);
+    if (attempt > 0) await endOfScrolling(surface);
     element = resolveIndex(index);
   }
   const host = attempt < ALIGNMENTS.length && !isShown(surfaceOf(element)) && hoverHostOf(element);

@@ -14,7 +14,14 @@ const LONGEST_TRANSITION_MS = 1000;
 const MOST_RECORDS = 40;
 const PLACE = /(?<=^|[\s;])(left|top|right|bottom|translate|transform: *(translate|matrix))[^;]*/g;
 
-/** @typedef {{count: number, first: number, last: number, state: string}} Run */
+/**
+ * `unaided` counts the changes since the last input or scroll, which may have caused the earlier ones.
+ * @typedef {{count: number, unaided: number, first: number, last: number, state: string}} Run
+ */
+
+let lastInput = 0;
+for (const type of ["pointerdown", "keydown", "scroll"])
+  addEventListener(type, () => (lastInput = Date.now()), { capture: true, passive: true });
 
 /** @type {WeakMap<Node, Run>} */
 const moves = new WeakMap();
@@ -27,11 +34,15 @@ function extend(runs, node, state) {
   const now = Date.now();
   if (run?.state === state) return;
   const { count, first } = run && now - run.last < PAUSE_MS ? run : { count: 0, first: now };
-  runs.set(node, { count: count + 1, first, last: now, state });
+  const unaided = count && run && run.last > lastInput ? run.unaided + 1 : 1;
+  runs.set(node, { count: count + 1, unaided, first, last: now, state });
 }
 
 /** @type {(run: Run | undefined) => boolean} */
 const goesOn = (run) => !!run && run.count >= SHORTEST_RUN && Date.now() - run.last < PAUSE_MS;
+
+/** @type {(run: Run | undefined) => boolean} */
+const goesOnUnaided = (run) => !!run && run.unaided >= SHORTEST_RUN && goesOn(run);
 
 const PLACE_ATTRIBUTES = ["x", "y", "cx", "cy", "transform"];
 
@@ -67,9 +78,9 @@ export const keepsMoving = (element) =>
 export const keepsChanging = (lines) =>
   lines.some(
     ({ element, look }) =>
-      (element && isMoving(element)) ||
+      (element && goesOnUnaided(moves.get(element))) ||
       (look.element.childElementCount < 10 &&
-        [look.element, ...look.element.children].some((at) => goesOn(rewrites.get(at)))),
+        [look.element, ...look.element.children].some((at) => goesOnUnaided(rewrites.get(at)))),
   );
 
 /**

@@ -64,9 +64,11 @@ export function watchPressed(element) {
 /** @type {{element: Element, before: string, dropped: boolean, cancelled: boolean, stop: AbortController} | null} */
 let dragging = null;
 
-/** @type {(element: Element) => string} */
-const placeAmongSiblings = (element) =>
-  `${[...(element.parentElement?.children ?? [])].indexOf(element)} ${element.parentElement?.textContent}`;
+/** @param {Element} handle What is dragged, or a grip in it. */
+function placeAmongSiblings(handle) {
+  const element = handle.closest("[draggable], li, tr, [role=row], [role=listitem]") ?? handle;
+  return `${[...(element.parentElement?.children ?? [])].indexOf(element)} ${element.parentElement?.textContent}`;
+}
 
 /** All that a drag could change, as far as it can be read: not what is painted on a canvas. */
 function arrangement() {

@@ -16,6 +16,7 @@ import {
   isDisabled,
   isEditor,
   labelOf,
+  placeholderOf,
   LONGEST_NAME,
   pictureNameOf,
   roleOf,
@@ -272,12 +273,7 @@ export function attributesToShow(element, text, hasContent) {
   /** @type {Attributes} */
   const names = [
     ["label", labelOf(element) || (toggle && labelOf(toggle)) || (unseen && textIn(element))],
-    [
-      "placeholder",
-      attributeOf(element, "placeholder") ??
-        attributeOf(element, "aria-placeholder") ??
-        attributeOf(element, "data-placeholder"),
-    ],
+    ["placeholder", placeholderOf(element)],
     ["title", attributeOf(element, "title")],
     ["alt", attributeOf(element, "alt")],
   ];

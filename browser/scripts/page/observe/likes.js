@@ -78,7 +78,11 @@ export function colorOf(element) {
   const [low, high] = [Math.min(red, green, blue), Math.max(red, green, blue)];
   const hue = (Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue) * 180) / Math.PI;
   const gray = high < 50 ? "black" : low > 225 ? "white" : "gray";
-  const name = high - low < 30 ? gray : (HUES.find(([, limit]) => (hue + 360) % 360 < limit)?.[0] ?? "red");
+  const bright = HUES.find(([, limit]) => (hue + 360) % 360 < limit)?.[0] ?? "red";
+  const dark = bright === "yellow" ? "olive" : bright === "orange" ? "brown" : bright;
+  // Near white and near black, a small difference is all the colour that there is room for.
+  const isGray = high - low < Math.max(16, Math.min(30, (255 - Math.abs(high + low - 255)) / 4));
+  const name = isGray ? gray : high < 160 ? dark : bright;
   return `${name} #${[red, green, blue].map((part) => Math.round(part).toString(16).padStart(2, "0")).join("")}`;
 }
 
