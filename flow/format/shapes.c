@@ -117,6 +117,18 @@ static const tw_shape call = {
         SIGNS),
 };
 
+#define TO_BE(required)                                                                            \
+    {                                                                                              \
+        "to_be", TW_FIELD_CHOICE, "The state to reach. A toggle that has it is left alone.", NULL, \
+            required, .choices = "checked|unchecked|pressed|released|expanded|collapsed"           \
+    }
+
+static const tw_shape toggle = {
+    "toggle",
+    TW_FIELDS({"name", TW_FIELD_TEXT, "The control that the script presses.", NULL, true},
+              TO_BE(true)),
+};
+
 static const tw_shape check = {
     "check",
     TW_FIELDS(SIGNS,
@@ -134,8 +146,9 @@ static const tw_shape check = {
 
 const tw_field tw_step_fields[] = {
     {"check", TW_FIELD_SHAPE, "What shows that it worked; false waives every check.", &check},
-    {"to_be", TW_FIELD_CHOICE, "The state to reach. A toggle that has it is left alone.",
-     .choices = "checked|unchecked|pressed|released|expanded|collapsed"},
+    TO_BE(false),
+    {"toggles", TW_FIELD_SHAPES, "For a script: the state that each such press is to reach.",
+     &toggle},
     {"repeat", TW_FIELD_FLAG, "Do it until its target is gone or disabled."},
     JUDGED,
     OPTIONAL,

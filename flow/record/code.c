@@ -9,13 +9,15 @@ enum { DEEPEST_TEMPLATE = 20 };
 
 typedef struct {
     tw_recorder *r;
+    const char *source;
     const cJSON *elements;
     cJSON *replaced;
     tw_code *out;
     tw_buf *text;
-    int depth;                  /* of brackets */
-    int in_done, in_expect;     /* the depth of such a call's arguments, or 0 */
-    int templates;              /* that are open */
+    int depth;              /* of brackets */
+    uint64_t lists;         /* a bit for each open bracket that is square, the last one lowest */
+    int in_done, in_expect; /* the depth of such a call's arguments, or 0 */
+    int templates;          /* that are open */
     bool takes_variables_apart; /* as `const {name} = vars` does */
 } rewriting;
 
@@ -54,6 +56,12 @@ static bool follows_one_of(const rewriting *w, const char *signs)
 static bool is_key(const rewriting *w, const char *after)
 {
     return follows_one_of(w, "{,") && *after_spaces(after) == ':';
+}
+
+static bool is_compared(const rewriting *w)
+{
+    return (follows_one_of(w, "<>") && !follows(w, "=>")) || follows(w, "<=") || follows(w, ">=") ||
+           follows(w, "==") || follows(w, "!=");
 }
 
 static cJSON *variables_here(const rewriting *w)
@@ -136,10 +144,30 @@ static const char *find_unescaped(const char *at, const char *signs)
     return at;
 }
 
+/* Code that reads a variable may tell its values apart, as in `vars.size == 'L'` or in a list of
+ * all sizes. Such a string must stay. Only in the first form is it sure not to be a slip. */
+static bool is_one_case(rewriting *w, const char *text, size_t size)
+{
+    char *value = strndup(text, size);
+    const cJSON *variable = value ? tw_record_variable_valued(w->r, value) : NULL;
+    char *read = variable ? tw_format("vars.%s", variable->string) : NULL;
+    bool stays =
+        read && strstr(w->source, read) && (is_compared(w) || follows(w, "case") || (w->lists & 1));
+    const char *code = tw_buf_text(w->text), *end = written_end(w);
+    while (end > code && strchr("=! ", end[-1]))
+        end--;
+    w->out->has_value |= stays && ((size_t)(end - code) < strlen(read) ||
+                                   memcmp(end - strlen(read), read, strlen(read)) != 0);
+    w->text->failed |= !value || (variable && !read);
+    free(read);
+    free(value);
+    return stays;
+}
+
 static const char *add_quoted(rewriting *w, const char *at)
 {
     const char *end = find_unescaped(at + 1, (char[]){*at, 0}), *after = end + (*end != '\0');
-    if (is_key(w, after))
+    if (is_key(w, after) || is_one_case(w, at + 1, (size_t)(end - at - 1)))
         tw_buf_add(w->text, at, (size_t)(after - at));
     else
         add_string(w, at + 1, (size_t)(end - at - 1), *at);
@@ -245,12 +273,6 @@ static bool opens_element_call(const rewriting *w)
     return takes;
 }
 
-static bool is_compared(const rewriting *w)
-{
-    return (follows_one_of(w, "<>") && !follows(w, "=>")) || follows(w, "<=") || follows(w, ">=") ||
-           follows(w, "==") || follows(w, "!=");
-}
-
 static const char *add_number(rewriting *w, const char *at)
 {
     size_t size = strspn(at, "0123456789.");
@@ -333,10 +355,12 @@ static void add_sign(rewriting *w, char sign)
 {
     if (strchr("([{", sign)) {
         w->depth++;
+        w->lists = w->lists << 1 | (sign == '[');
     } else if (strchr(")]}", sign)) {
         w->in_done = w->in_done == w->depth ? 0 : w->in_done;
         w->in_expect = w->in_expect == w->depth ? 0 : w->in_expect;
         w->depth--;
+        w->lists >>= 1;
     }
     tw_buf_putc(w->text, sign);
 }
@@ -346,6 +370,7 @@ static const char *add_code(rewriting *w, const char *at, bool until_brace)
 {
     int outer = w->depth;
     w->depth += until_brace;
+    w->lists <<= until_brace;
     for (const char *end; *at && (!until_brace || w->depth > outer);) {
         if ((end = comment_end(at))) {
             tw_buf_add(w->text, at, (size_t)(end - at));
@@ -383,8 +408,13 @@ tw_status tw_code_rewrite(tw_op *op, tw_recorder *r, const char *source, const c
                      .quoted = tw_json("{}"),
                      .strings = tw_json("[]"),
                      .expected = tw_json("[]")};
-    rewriting w = {r,   elements,   tw_json("{}"),
-                   out, &out->text, .takes_variables_apart = has_bare_vars(source)};
+    rewriting w = {r,
+                   source,
+                   elements,
+                   tw_json("{}"),
+                   out,
+                   &out->text,
+                   .takes_variables_apart = has_bare_vars(source)};
     out->text.failed = !w.replaced || !out->vars || !out->quoted || !out->strings || !out->expected;
     if (!out->text.failed)
         add_code(&w, source, false);

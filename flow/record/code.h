@@ -10,7 +10,7 @@ typedef struct {
     cJSON *strings;  /* what is left of its strings and patterns, as written */
     cJSON *expected; /* those, and the numbers, that it gives to `expect` */
     bool has_index;  /* one that no target could replace */
-    bool has_value;  /* a variable's, in a pattern */
+    bool has_value;  /* a variable's, in a pattern or as one of several cases */
     bool uses_state;
     bool saves;
     int answers;          /* its calls of `done` */

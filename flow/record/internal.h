@@ -90,6 +90,8 @@ tw_status tw_record_finish_checks(tw_op *op, tw_recorder *r);
 
 /* Rewrites a step, and the one before it, so that they mean the same on another day. */
 tw_status tw_record_make_lasting(tw_op *op, tw_recorder *r, const tw_recorded *ran);
+/* Gives a step that switched a toggle its `to_be`. */
+tw_status tw_record_put_state(tw_op *op, const tw_recorded *ran);
 /* Notes on the last step whether its target has left the page. */
 tw_status tw_record_target_left(tw_op *op, tw_recorder *r, const char *page_text);
 /* What only the whole run tells: which clicks are optional, and which go on until the end. */

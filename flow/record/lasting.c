@@ -4,7 +4,7 @@
 #include "base/text/str.h"
 #include "flow/record/internal.h"
 
-static tw_status put_state(tw_op *op, const tw_recorded *ran)
+tw_status tw_record_put_state(tw_op *op, const tw_recorded *ran)
 {
     const cJSON *before = tw_json_get(ran->locator, "#switches"),
                 *after = tw_json_get(ran->effect, "target");
@@ -91,7 +91,7 @@ static tw_status note_dismissal(tw_op *op, tw_recorder *r, const tw_recorded *ra
 tw_status tw_record_make_lasting(tw_op *op, tw_recorder *r, const tw_recorded *ran)
 {
     tw_status rc;
-    if ((rc = put_state(op, ran)) || (rc = name_row_by_variable(op, r, ran)) ||
+    if ((rc = tw_record_put_state(op, ran)) || (rc = name_row_by_variable(op, r, ran)) ||
         (rc = follow_variable(op, r, ran)) || (rc = note_dismissal(op, r, ran)))
         return rc;
     if (ran->action->traits.purpose != TW_PURPOSE_CLICK || tw_json_get(ran->step, "to_be"))

@@ -163,27 +163,67 @@ static tw_status add_call(tw_op *op, const char *name, const cJSON *check, cJSON
     return rc;
 }
 
-static tw_status check_call(tw_op *op, tw_recorder *r, const cJSON *event, cJSON *calls)
+/* Code that looks at a toggle first may want either state, and a control that it finds by a rule
+ * has another name tomorrow. states is {control: state}, with null once presses disagree. */
+static tw_status note_state(tw_op *op, const tw_code *code, const tw_recorded *ran,
+                            const char *name, cJSON *states)
+{
+    const char *state = tw_json_string(ran->step, "to_be", NULL);
+    const cJSON *before = cJSON_GetObjectItemCaseSensitive(states, name);
+    bool lasts = state && (*name == '$' || is_spelled_out(code, name)) &&
+                 !(strstr(state, "checked") && strstr(tw_buf_text(&code->text), ".checked")) &&
+                 (!before || tw_str_equal(cJSON_GetStringValue(before), state));
+    return tw_json_set(op, states, name, lasts ? tw_json("%s", state) : cJSON_CreateNull());
+}
+
+/* What a script's presses showed, each by the name of its control. */
+typedef struct {
+    cJSON *checks, *states;
+} presses;
+
+static tw_status check_call(tw_op *op, tw_recorder *r, const tw_code *code, const cJSON *event,
+                            const presses *seen)
 {
     const cJSON *started = tw_json_get(event, "started");
     const tw_action *action = tw_action_of(r->registry, started);
     tw_buf name = {0};
     cJSON *step = tw_json("{}"), *vars = tw_record_parameters(r);
+    const tw_recorded ran = {action,
+                             tw_json_get(started, "params"),
+                             tw_json_get(started, "target"),
+                             tw_json_at(started, "target.locator"),
+                             tw_json_at(event, "finished.effect"),
+                             step};
     tw_parameterise_name(&name, tw_flow_control_name(action, tw_json_get(event, "finished")), vars,
                          r->used);
     tw_status rc = step && vars ? tw_buf_check(op, &name) : tw_op_nomem(op);
     cJSON_Delete(vars);
     /* A control that a variable names leads to an address that no variable spells. */
     if (!rc && !(rc = tw_json_set(op, step, action->name, tw_json("%s", tw_buf_text(&name)))))
-        rc = tw_record_check(op, r,
-                             &(tw_recorded){action, tw_json_get(started, "params"),
-                                            tw_json_get(started, "target"),
-                                            tw_json_at(started, "target.locator"),
-                                            tw_json_at(event, "finished.effect"), step});
+        rc = tw_record_check(op, r, &ran);
     if (!rc && name.size && tw_json_get(step, "#commits"))
-        rc = add_call(op, name.data, tw_json_get(step, "check"), calls);
+        rc = add_call(op, name.data, tw_json_get(step, "check"), seen->checks);
+    if (!rc && name.size && action->traits.purpose == TW_PURPOSE_CLICK &&
+        !(rc = tw_record_put_state(op, &ran)))
+        rc = note_state(op, code, &ran, name.data, seen->states);
     cJSON_Delete(step);
     tw_buf_clear(&name);
+    return rc;
+}
+
+static tw_status list_toggles(tw_op *op, const cJSON *states, cJSON *step)
+{
+    const cJSON *state;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(state, states) {
+        if (rc || !cJSON_IsString(state))
+            continue;
+        if (!tw_json_get(step, "toggles"))
+            rc = tw_json_set(op, step, "toggles", tw_json("[]"));
+        if (!rc)
+            rc = tw_json_push(op, tw_json_get(step, "toggles"),
+                              tw_json("{name:%s, to_be:%j}", state->string, state));
+    }
     return rc;
 }
 
@@ -218,17 +258,21 @@ static tw_status list_calls(tw_op *op, const cJSON *calls, cJSON *check)
 }
 
 /* It takes check over. */
-static tw_status add_check(tw_op *op, tw_recorder *r, const cJSON *end, cJSON *check, cJSON *step)
+static tw_status add_check(tw_op *op, tw_recorder *r, const tw_code *code, const cJSON *end,
+                           cJSON *check, cJSON *step)
 {
-    cJSON *calls = tw_json("{}");
-    tw_status rc = calls && check ? allow_pages(op, r->last_effect, check) : tw_op_nomem(op);
+    const presses seen = {tw_json("{}"), tw_json("{}")};
+    tw_status rc = seen.checks && seen.states && check ? allow_pages(op, r->last_effect, check)
+                                                       : tw_op_nomem(op);
     for (const cJSON *each = r->inner->child; each != end && !rc; each = each->next)
         if (tw_json_is(tw_json_get(each, "finished"), "status", "ok") &&
             !(rc = allow_pages(op, tw_json_at(each, "finished.effect"), check)))
-            rc = check_call(op, r, each, calls);
-    if (!rc && !(rc = list_calls(op, calls, check)))
+            rc = check_call(op, r, code, each, &seen);
+    if (!rc && !(rc = list_toggles(op, seen.states, step)) &&
+        !(rc = list_calls(op, seen.checks, check)))
         rc = tw_json_set(op, step, "check", check->child ? tw_json("%j", check) : tw_json("true"));
-    cJSON_Delete(calls);
+    cJSON_Delete(seen.checks);
+    cJSON_Delete(seen.states);
     cJSON_Delete(check);
     return rc;
 }
@@ -267,7 +311,7 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const tw_code *code, const 
     }
     cJSON_Delete(vars);
     if (rc ||
-        (rc = add_check(op, r, end,
+        (rc = add_check(op, r, code, end,
                         done || code->answers ? tw_json("{done:%b}", done != NULL) : tw_json("{}"),
                         step)) ||
         (all.judged && (rc = tw_json_set(op, step, "judged", tw_json("true")))))

@@ -281,6 +281,9 @@ static tw_status add_signs(tw_op *op, tw_recorder *r, const tw_recorded *ran, co
     tw_status rc = TW_OK;
     if (write && (commits || by_form || tw_json_get(ran->step, "to_be")))
         rc = tw_json_set(op, check, "request", request_sign(op, r, write));
+    if (!rc && write && !by_form && ran->action->traits.follows_focus &&
+        tw_json_is(ran->target, "role", "combobox"))
+        rc = tw_json_set(op, check, "#picks", tw_json("true"));
     if (!rc && *path && (moved || by_form) && tw_action_form(ran->action) != TW_FORM_TAB &&
         !(rc = loosen_path(op, r, path, &url)))
         rc = tw_json_set(op, check, "url", tw_json("%s", url.data));
@@ -365,9 +368,37 @@ tw_status tw_record_new_lines(tw_op *op, tw_recorder *r, const char *page_text)
     return rc;
 }
 
+/* Enter in a combobox makes what it does not find, so that write will not come for a value that is
+ * known. If the run writes again later, that is the one that counts. *later says that it does. */
+static void waive_picks(cJSON *check, bool *later)
+{
+    cJSON *calls = tw_json_get(check, "calls");
+    for (int i = cJSON_GetArraySize(calls); i--;) {
+        cJSON *call = cJSON_GetArrayItem(calls, i);
+        waive_picks(call, later);
+        if (!call->child->next)
+            cJSON_Delete(cJSON_DetachItemViaPointer(calls, call));
+    }
+    if (calls && !calls->child)
+        cJSON_DeleteItemFromObjectCaseSensitive(check, "calls");
+    if (tw_json_get(check, "#picks") && *later)
+        cJSON_DeleteItemFromObjectCaseSensitive(check, "request");
+    if (cJSON_IsObject(check))
+        cJSON_DeleteItemFromObjectCaseSensitive(check, "#picks");
+    *later |= tw_json_get(check, "request") != NULL;
+}
+
 tw_status tw_record_finish_checks(tw_op *op, tw_recorder *r)
 {
     cJSON *last = NULL, *step;
+    bool writes_later = false;
+    for (int i = cJSON_GetArraySize(r->steps); i--;) {
+        cJSON *check = tw_json_get(step = cJSON_GetArrayItem(r->steps, i), "check");
+        waive_picks(check, &writes_later);
+        if (cJSON_IsObject(check) && !check->child &&
+            tw_json_set(op, step, "check", tw_json("true")))
+            return TW_ENOMEM;
+    }
     cJSON_ArrayForEach(step, r->steps)
         if (tw_json_get(step, "check") || tw_json_get(step, "capture"))
             last = step;

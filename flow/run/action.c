@@ -199,14 +199,20 @@ static tw_status check_quietly(tw_op *op, tw_flow_state *run, const cJSON *call)
     return rc;
 }
 
-/* Whether states, which are a target's, are known and say what the step's `to_be` says, or else the
- * opposite. */
-static bool has_state(const cJSON *step, const cJSON *states, bool same)
+bool tw_run_has_state(const cJSON *step, const cJSON *states, bool same)
 {
     for (const tw_toggle_state *state = tw_toggle_states; state->name; state++)
         if (tw_json_is(step, "to_be", state->name) && cJSON_IsBool(tw_json_get(states, state->key)))
             return (tw_json_bool(states, state->key, false) == state->on) == same;
     return false;
+}
+
+static tw_status give_toggles(tw_op *op, tw_flow_state *run, cJSON *params)
+{
+    const cJSON *written = tw_json_get(run->script, "toggles");
+    cJSON *toggles = NULL;
+    tw_status rc = written ? tw_run_expand(op, run, written, false, &toggles) : TW_OK;
+    return toggles ? tw_json_set(op, params, "#toggles", toggles) : rc;
 }
 
 static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool last)
@@ -224,9 +230,12 @@ static tw_status attempt_action(tw_op *op, tw_flow_state *run, void *user, bool 
     if (!rc && (rc = tw_registry_parse(op, tw_session_registry(run->session), list, NULL,
                                        &calls)) == TW_EFAILED)
         rc = TW_EBLOCKED;
-    act->needless = !rc && has_state(act->step, tw_json_get(run->locator, "#switches"), true);
+    act->needless =
+        !rc && tw_run_has_state(act->step, tw_json_get(run->locator, "#switches"), true);
     if (!rc && run->locator)
         rc = tw_json_set(op, calls->child, "locator", tw_json("%j", run->locator));
+    if (!rc && run->script)
+        rc = give_toggles(op, run, tw_json_get(calls->child, "params"));
     if (!rc && act->refused && !last && !act->needless)
         rc = check_quietly(op, run, calls->child);
     if (!rc && !act->needless && !(rc = tw_run_check_late(op, run))) {
@@ -318,7 +327,7 @@ static tw_status run_once(tw_op *op, tw_flow_state *run, const cJSON *step)
     tw_targets_set_wait(run->session, 0);
     if (!rc && act.needless)
         return TW_OK;
-    if (!rc && has_state(step, tw_json_at(act.results->child, "effect.target"), false))
+    if (!rc && tw_run_has_state(step, tw_json_at(act.results->child, "effect.target"), false))
         rc = tw_op_fail(op, TW_EFAILED, "it ran, but its target is not %s",
                         tw_json_string(step, "to_be", ""));
     if (!rc && run->script)

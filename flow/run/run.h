@@ -72,6 +72,9 @@ tw_status tw_run_agent(tw_op *op, tw_flow_state *run, const char *task, const tw
 
 /* Waits for the download that comes after `position` others, and gives it the name in the step. */
 tw_status tw_run_name_download(tw_op *op, tw_flow_state *run, const cJSON *step, int position);
+/* Whether states, which are a target's, are known and say what the step's `to_be` says, or else the
+ * opposite. */
+bool tw_run_has_state(const cJSON *step, const cJSON *states, bool same);
 
 /* Runs an action step or what it was healed into, and heals it if that is asked for. */
 tw_status tw_run_healable(tw_op *op, tw_flow_state *run, const cJSON *step);

@@ -197,6 +197,13 @@ tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *p
         rc = check_reveals_nothing(op, script, tw_registry_find(registry, name),
                                    tw_json_get(calls->child, "params"));
     if (!rc)
+        rc = tw_script_find_needless(op, script, tw_registry_find(registry, name),
+                                     tw_json_get(calls->child, "params"), value);
+    if (!rc && *value) {
+        cJSON_Delete(calls);
+        return TW_OK;
+    }
+    if (!rc)
         rc = note_indexes(op, tw_registry_find(registry, name), calls->child);
     if (!rc && !(rc = tw_json_merge(
                      op, calls->child,

@@ -18,8 +18,9 @@ struct tw_scripts {
 typedef struct {
     tw_scripts *shared;
     tw_session *session;
-    const cJSON *vars; /* or NULL */
-    int line;          /* of the call under way */
+    const cJSON *vars;    /* or NULL */
+    const cJSON *toggles; /* of its step in a flow, or NULL */
+    int line;             /* of the call under way */
     int calls, actions, reads, failures;
     cJSON *recent;    /* what the last few actions said */
     cJSON *surprises; /* as in an effect */
@@ -51,3 +52,6 @@ tw_status tw_script_call_action(tw_op *op, tw_script *script, const tw_action *a
 /* Runs one action through tw_multi_act(). It takes params over. */
 tw_status tw_script_act(tw_op *op, tw_script *script, const char *name, cJSON *params,
                         cJSON **value);
+/* Sets *value if the action would only take a toggle out of the state that it is to have. */
+tw_status tw_script_find_needless(tw_op *op, tw_script *script, const tw_action *action,
+                                  const cJSON *params, cJSON **value);

@@ -249,6 +249,7 @@ static TW_HANDLER(run_script)
                         .recent = tw_json("[]"),
                         .surprises = tw_json("[]"),
                         .outputs = tw_json("[]"),
+                        .toggles = tw_json_get(args, "#toggles"),
                         .vars = tw_json_get(args, "vars") ? tw_json_get(args, "vars") : self->vars};
     cJSON *last = NULL;
     tw_status rc = script.recent && script.surprises && script.outputs ? TW_OK : tw_op_nomem(op);

@@ -213,3 +213,43 @@ def test_the_model_can_say_that_its_rule_was_a_judgement(cli, site, model):
 def test_a_replayed_script_expects_for_as_long_as_its_step_may_take(cli, site):
     site.pages["/"] = "<script>setTimeout(() => document.write('Ready'), 8000)</script>Working"
     assert written(cli, site, "- script: await expect('Ready')\n  timeout: 60\n")["success"]
+
+
+PANEL = """<details {0}><summary>More</summary><label><input type="checkbox" id="c" {1}>Urgent</label></details>
+<button onclick="report(c.checked); this.textContent = 'Saved'">Save</button>"""
+SAVE = "; await click('Save'); await expect('Saved'); await done('Done.')"
+
+
+def test_a_toggle_in_a_script_is_recorded_as_the_state_that_it_reached(cli, site, model):
+    site.pages["/"] = PANEL.format("", "")
+    code = "await click('More'); await click({label: vars.mark})" + SAVE
+    record(cli, model, site.origins["A"], "Mark it Urgent.", [script(code)], "--var", "mark=Urgent")
+    site.pages["/"] = PANEL.format("open", "checked").replace("Urgent", "Late")
+    assert replay(cli, "--var", "mark=Late")["success"] and site.events == ["true", "true"]
+
+
+def test_a_script_that_looks_at_a_toggle_may_want_either_state(cli, site, model):
+    site.pages["/"] = PANEL.format("open", "")
+    code = "if ((await all('Urgent'))[0].checked != (vars.on == 'yes')) await click('Urgent')" + SAVE
+    record(cli, model, site.origins["A"], "Urgent: yes.", [script(code)], "--var", "on=yes")
+    site.pages["/"] = PANEL.format("open", "checked")
+    assert replay(cli, "--var", "on=never")["success"] and site.events == ["true", "false"]
+
+
+@pytest.mark.parametrize("saves, status", [("; await click('Save')", 0), ("", 1)])
+def test_a_value_that_a_combobox_made_may_be_known_next_time(cli, site, model, saves, status):
+    page = """<input role="combobox" aria-label="Tag" onkeydown="event.key == 'Enter' && {} && post()">
+        <button onclick="post()">Save</button>
+        <script>post = () => fetch('/_status?code=200', {{method: 'POST'}})</script>"""
+    site.pages["/"] = page.format("true")
+    code = f"await input('Tag', 'red'); await send_keys('Enter'){saves}; await text(); await done('Done.')"
+    record(cli, model, site.origins["A"], "Tag it red.", [script(code)])
+    site.pages["/"] = page.format("false")
+    assert replay(cli, status=status)["success"] == (not status)
+
+
+def test_a_list_of_a_variables_values_stays_as_it_is(cli, site, model):
+    site.pages["/"] = NAME
+    code = "await input('Name', `${['Small', 'Large'].indexOf(vars.size)}`); await click('Greet')"
+    record(cli, model, site.origins["A"], "Order Small.", [script(code)], "--var", "size=Small")
+    assert replay(cli, "--var", "size=Large")["success"] and site.events == ["0", "1"]

@@ -28,7 +28,7 @@ def replay(binary: Path, flow: Path, job: Job, arguments: list[str], refusal: Re
     result = json.loads(ended.stdout or "{}")
     said = result.get("text") or result.get("error") or ended.stderr
     right, reason = verdict(job, said)
-    return ended.returncode, right, " ".join(f"{reason[:150]} | {said}".split())[:600]
+    return ended.returncode, right, " ".join(f"{reason[:150]} | {said}".split())[:1200]
 
 
 def outcome(status: int, right: bool) -> str:
