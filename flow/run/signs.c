@@ -37,16 +37,32 @@ static tw_status add_value(tw_op *op, tw_flow_state *run, const char *start, con
     return rc;
 }
 
-/* The word after a number may be in the plural or not. Returns its end. */
+static const char *add_verb(const char *at, tw_buf *regex)
+{
+    static const char *const verbs[][2] = {
+        {" has ", " have "}, {" was ", " were "}, {" is ", " are "}};
+    for (size_t i = 0; i < TW_COUNT(verbs); i++)
+        if (tw_str_starts(at, verbs[i][0]) || tw_str_starts(at, verbs[i][1])) {
+            tw_buf_printf(regex, "(?:%s|%s)", verbs[i][0], verbs[i][1]);
+            return strchr(at + 1, ' ') + 1;
+        }
+    return at;
+}
+
+/* The word after a number may be in the plural or not, and so may its verb. Returns their end. */
 static const char *add_counted_word(const char *at, tw_buf *regex)
 {
-    size_t size = 0;
+    static const char *const endings[] = {"ies", "es", "s", "e", "y", ""};
+    size_t size = 0, i = 0;
     while (at[0] == ' ' && tw_is_alpha(at[1 + size]))
         size++;
     if (size < 3)
         return at;
-    tw_buf_printf(regex, "\\s*%.*ss?", (int)size - (at[size] == 's'), at + 1);
-    return at + 1 + size;
+    const char *end = at + 1 + size;
+    while (!tw_str_starts(end - strlen(endings[i]), endings[i]))
+        i++;
+    tw_buf_printf(regex, "\\s*%.*s(?:ies|es|s|e|y)?", (int)(size - strlen(endings[i])), at + 1);
+    return add_verb(end, regex);
 }
 
 tw_status tw_sign_fits(tw_op *op, tw_flow_state *run, const char *sign, bool is_path,

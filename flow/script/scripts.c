@@ -30,7 +30,8 @@ static tw_status hear(tw_op *op, void *user, const tw_event *event)
     const tw_action_traits *traits = &event->action->traits;
     if (!tw_json_is(event->json, "agent", tw_session_agent_name(self->session)))
         return TW_OK;
-    if (tw_str_equal(event->type, "observed"))
+    /* In a flow, the checks of the steps before stand for the model's look at the page. */
+    if (tw_str_equal(event->type, "observed") || tw_str_equal(event->type, "step_started"))
         self->unchecked = false;
     if (tw_str_equal(event->type, "action_started") && !traits->runs_script &&
         (traits->reach == TW_REACH_PAGE || traits->reach == TW_REACH_UNSTATED))

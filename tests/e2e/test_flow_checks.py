@@ -215,3 +215,17 @@ def test_a_script_is_recorded_with_targets_and_variables(cli, site, model):
     site.pages["/"] = "<button onclick=report('wrong')>Other</button>" + page
     assert replay(cli, "--var", "who=O'Hara")["text"] == "Hello O'Hara" and "judged" not in saved
     assert site.events == ["", "Ann", "", "O'Hara"]
+
+
+@pytest.mark.parametrize(
+    "sign, said, status",
+    [
+        ("* pages have been hidden", "1 page has been hidden", 0),
+        ("* entry was moved", "12 entries were moved", 0),
+        ("* boxes are packed", "1 box is packed", 0),
+        ("* pages have been hidden", "1 page has not been hidden", 1),
+    ],
+)
+def test_a_count_in_a_confirmation_may_be_one_or_many(cli, site, sign, said, status):
+    site.pages["/"] = f"""<button onclick="this.after('{said}')">Go</button>"""
+    assert written(cli, site, f"- click: Go\n  check: {{text: '{sign}'}}\n", status)["success"] == (not status)

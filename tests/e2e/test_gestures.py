@@ -50,3 +50,20 @@ def test_gestures_replay_and_export(cli, site):
     exported = cli.run("export", "last", "--format", "playwright", status=0).stdout
     for helper in ["press(", "carry(", "selectWords(", "awaitText(", "scroll(", "upload("]:
         assert "await " + helper in exported
+
+
+def test_an_item_takes_the_place_of_its_goal_in_a_grid_that_minds_the_way_of_the_pointer(cli, site, model):
+    site.pages["/"] = """<style>ul { width: 300px; padding: 0; user-select: none }
+        li { float: left; width: 100px; height: 60px; list-style: none; cursor: grab }</style>
+        <ul id="grid"><li>A<li>B<li>C<li>D<li>E<li>F</ul><script>let held
+        onmousedown = (e) => held = e.target
+        onmousemove = (e) => {
+          const over = e.target, part = (e.x - over.getBoundingClientRect().x) / 100
+          if (!held || over == held || over.tagName != 'LI') return
+          if (e.movementX > 0 && part > 0.6) over.after(held)
+          if (e.movementX < 0 && part < 0.4) over.before(held)
+        }
+        onmouseup = () => report(grid.textContent)</script>"""
+    drag = {"script": {"code": "await drag({text: 'D'}, {text: 'B'})"}}
+    cli.run("run", "Sort.", "--url", site.origins["A"], *model([{"act": [drag]}]).flags, status=0)
+    assert site.events == ["ADBCEF"]

@@ -253,3 +253,9 @@ def test_a_list_of_a_variables_values_stays_as_it_is(cli, site, model):
     code = "await input('Name', `${['Small', 'Large'].indexOf(vars.size)}`); await click('Greet')"
     record(cli, model, site.origins["A"], "Order Small.", [script(code)], "--var", "size=Small")
     assert replay(cli, "--var", "size=Large")["success"] and site.events == ["0", "1"]
+
+
+def test_a_script_may_finish_on_what_the_model_saw_after_the_step_before(cli, site, model):
+    site.pages["/"] = NAME
+    record(cli, model, site.origins["A"], "Greet.", [script("await click('Greet')"), script("await done('Done.')")])
+    assert replay(cli)["success"] and site.events == ["", ""]

@@ -41,6 +41,27 @@ static double just_past(double from, double to)
     return to + (to > from + 2 * START_PX ? PAST_PX : to < from - 2 * START_PX ? -PAST_PX : 0);
 }
 
+/* Whether a list makes room depends on the way that the pointer came, and in a grid that led over
+ * other items. While an item is in the goal's place, the pointer crosses it both ways. */
+static tw_status make_room(tw_op *op, tw_aim *at)
+{
+    static const double shifts[] = {0.3, -0.3, 0};
+    const double x = at->x, y = at->y;
+    tw_status rc = TW_OK;
+    for (size_t i = 0; !rc && i < TW_COUNT(shifts); i++) {
+        cJSON *slot = NULL;
+        rc = tw_world_run(op, at->world, "takenSlot", tw_json("[]"), &slot);
+        bool taken = cJSON_IsObject(slot);
+        if (!rc && taken)
+            rc = carry(op, at, x + shifts[i] * tw_json_number(slot, "width", 0),
+                       y + shifts[i] * tw_json_number(slot, "height", 0), PATH_LEG_STEPS);
+        cJSON_Delete(slot);
+        if (!taken)
+            break;
+    }
+    return rc;
+}
+
 /* The goal is sought only now, since it may have to be scrolled into view. */
 static tw_status carry_onto(tw_op *op, tw_aim *at, int to_index)
 {
@@ -51,7 +72,9 @@ static tw_status carry_onto(tw_op *op, tw_aim *at, int to_index)
         rc = tw_pointer_move(op, at->world, at->x + step * START_PX, at->y + step, true);
     if (!rc)
         rc = tw_page_find_spot(op, at->world->page, (tw_spot){to_index}, options, &to);
-    return rc ? rc : carry_and_rest(op, at, just_past(at->x, to.x), just_past(at->y, to.y));
+    if (!rc)
+        rc = carry_and_rest(op, at, just_past(at->x, to.x), just_past(at->y, to.y));
+    return rc ? rc : make_room(op, at);
 }
 
 /* box turns a point of the list into one of the viewport. */
@@ -117,8 +140,8 @@ tw_status tw_page_drag(tw_op *op, tw_page *page, const tw_dragging *drag, tw_buf
     if (rc || (rc = tw_pointer_reach(op, &at)))
         return rc;
     tw_watch watch = tw_watch_world(at.world);
-    if ((rc = tw_element_run(op, at.world, drag->index, "watchDrag", tw_json("[%d]", drag->index),
-                             NULL)) ||
+    if ((rc = tw_element_run(op, at.world, drag->index, "watchDrag",
+                             tw_json("[%d, %d]", drag->index, drag->to_index), NULL)) ||
         (rc = set_button(op, &at, true)))
         return rc;
     if ((rc = hold_and_carry(op, drag, watch.since_ms, &at, box))) {

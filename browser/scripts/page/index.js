@@ -35,6 +35,6 @@ export { followedPoint } from "./effect/motion.js";
 
 export { readStanding } from "./effect/notes.js";
 
-export { dropRefused, watchDrag } from "./effect/pressed.js";
+export { dropRefused, takenSlot, watchDrag } from "./effect/dragged.js";
 
 export { observeFrame } from "./observe/observe.js";

@@ -202,7 +202,9 @@ export async function beginTyping(index, secret, pressed, clear) {
     !takesText(field) ||
     (!handedOver && !(own && (flatContains(own, field) || flatContains(field, own))))
   ) {
-    throw new Error(own ? "does not take the keyboard's focus" : "takes no text");
+    throw new Error(
+      own ? "does not take the keyboard's focus" : "takes no text; if the page reads keys, give the text to send_keys",
+    );
   }
   if ((isTextField(field) && field.readOnly) || attributeOf(field, "aria-readonly") === "true")
     throw new Error("is read-only");

@@ -20,7 +20,7 @@ const PLACE = /(?<=^|[\s;])(left|top|right|bottom|translate|transform: *(transla
  */
 
 let lastInput = 0;
-for (const type of ["pointerdown", "keydown", "scroll"])
+for (const type of ["pointerdown", "pointerup", "keydown", "scroll"])
   addEventListener(type, () => (lastInput = Date.now()), { capture: true, passive: true });
 
 /** @type {WeakMap<Node, Run>} */
@@ -42,7 +42,7 @@ function extend(runs, node, state) {
 const goesOn = (run) => !!run && run.count >= SHORTEST_RUN && Date.now() - run.last < PAUSE_MS;
 
 /** @type {(run: Run | undefined) => boolean} */
-const goesOnUnaided = (run) => !!run && run.unaided >= SHORTEST_RUN && goesOn(run);
+const goesOnUnaided = (run) => !!run && run.unaided >= SHORTEST_RUN && run.last > lastInput && goesOn(run);
 
 const PLACE_ATTRIBUTES = ["x", "y", "cx", "cy", "transform"];
 
@@ -70,6 +70,9 @@ new MutationObserver((records) => {
 /** @type {(element: Element) => boolean} */
 export const isMoving = (element) => goesOn(moves.get(element));
 
+/** @type {(element: Element) => boolean} */
+export const movesByItself = (element) => goesOnUnaided(moves.get(element));
+
 /** @type {(element: Element) => boolean} Whether it has moved for too long to be on its way to a place. */
 export const keepsMoving = (element) =>
   isMoving(element) && Date.now() - (moves.get(element)?.first ?? 0) > LONGEST_TRANSITION_MS;
@@ -78,7 +81,7 @@ export const keepsMoving = (element) =>
 export const keepsChanging = (lines) =>
   lines.some(
     ({ element, look }) =>
-      (element && goesOnUnaided(moves.get(element))) ||
+      (element && movesByItself(element)) ||
       (look.element.childElementCount < 10 &&
         [look.element, ...look.element.children].some((at) => goesOnUnaided(rewrites.get(at)))),
   );

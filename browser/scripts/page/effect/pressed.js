@@ -1,6 +1,6 @@
-// What a click, a drag or a drop did to the element that it was meant for.
+// What a click did to the element that it was meant for.
 
-import { attributeOf, boxOf, matchesSelector, parentNodeOf, tagOf } from "../../core/dom.js";
+import { attributeOf, matchesSelector, parentNodeOf, tagOf } from "../../core/dom.js";
 import { noteEffect, noteSurprise } from "../../core/facts.js";
 import { listenedEvents } from "../../core/link.js";
 import { isDisabled, roleOf } from "../../core/meaning.js";
@@ -8,7 +8,6 @@ import { indexOf } from "../../core/registry.js";
 import { afterSettling } from "../act/settle.js";
 import { resolveIndex } from "../act/target.js";
 import { isToggle, toggleBehind } from "../observe/controls.js";
-import { lastShownElements } from "../observe/observe.js";
 
 /**
  * The states that a click switches.
@@ -59,62 +58,4 @@ export function watchPressed(element) {
     else if (!clicked && actsOnClick && matchesSelector(now, ":disabled"))
       noteSurprise("click_lost", "It was disabled as the button went down, so the click never reached it.");
   });
-}
-
-/** @type {{element: Element, before: string, dropped: boolean, cancelled: boolean, stop: AbortController} | null} */
-let dragging = null;
-
-/** @param {Element} handle What is dragged, or a grip in it. */
-function placeAmongSiblings(handle) {
-  const element = handle.closest("[draggable], li, tr, [role=row], [role=listitem]") ?? handle;
-  return `${[...(element.parentElement?.children ?? [])].indexOf(element)} ${element.parentElement?.textContent}`;
-}
-
-/** All that a drag could change, as far as it can be read: not what is painted on a canvas. */
-function arrangement() {
-  const shown = lastShownElements().map((element) => {
-    const { x, y, width, height } = boxOf(element);
-    const { value, offsetLeft = x + scrollX, offsetTop = y + scrollY } = /** @type {HTMLInputElement} */ (element);
-    const moved = attributeOf(element, "style")?.match(/(translate|matrix|left|top)[^;]*/g);
-    return [offsetLeft, offsetTop, width, height, value, moved, attributeOf(element, "aria-valuenow")];
-  });
-  const drawn = [...document.querySelectorAll("svg")].map((svg) => svg.innerHTML.length + svg.innerHTML.slice(-5e4));
-  const count = document.getElementsByTagName("*").length;
-  return JSON.stringify([shown, drawn, count, document.body?.textContent, getSelection()?.toString()]);
-}
-
-/** @param {number} index What is dragged or what a file is dropped on; 0 if it is no element. */
-export function watchDrag(index) {
-  dragging?.stop.abort();
-  const element = index ? resolveIndex(index) : document.documentElement;
-  const stop = new AbortController();
-  const current = { element, before: placeAmongSiblings(element), dropped: false, cancelled: false, stop };
-  dragging = current;
-  const options = { capture: true, signal: stop.signal };
-  let unreadable = false;
-  addEventListener(
-    "pointerdown",
-    (event) => (unreadable = !!(/** @type {Element} */ (event.target).closest("canvas"))),
-    options,
-  );
-  addEventListener("drop", () => (current.dropped = true), options);
-  addEventListener("dragend", (event) => (current.cancelled = event.dataTransfer?.dropEffect === "none"), options);
-  const before = arrangement();
-  afterSettling(() => {
-    const overCanvas = unreadable || !!element.parentElement?.querySelector("canvas");
-    if (index && !overCanvas && !current.dropped && !current.cancelled && arrangement() === before)
-      noteSurprise("nothing_moved", "Nothing moved.");
-  });
-}
-
-/**
- * Whether the page turned the drop down. A list that reorders itself on the way needs none.
- * @param {boolean} ofFile
- */
-export function dropRefused(ofFile) {
-  if (!dragging) return false;
-  const { element, before, dropped, cancelled, stop } = dragging;
-  stop.abort();
-  dragging = null;
-  return !dropped && (ofFile || (cancelled && placeAmongSiblings(element) === before));
 }

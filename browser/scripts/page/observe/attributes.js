@@ -26,7 +26,7 @@ import {
 } from "../../core/meaning.js";
 import { ownEvents } from "../../core/link.js";
 import { isViewportLocked, lookOf } from "../../core/visibility.js";
-import { isMoving } from "../effect/motion.js";
+import { movesByItself } from "../effect/motion.js";
 import { isGridCell, isSortableList, isToggle, isWire, takesDrops, toggleBehind } from "./controls.js";
 import { oddClassesOf, oddColorOf } from "./likes.js";
 import { selectionIn } from "./markup.js";
@@ -299,7 +299,7 @@ export function attributesToShow(element, text, hasContent) {
         ? selectAttributes(element)
         : []),
     ...stateAttributes(element),
-    ["moving", isMoving(element) && "true"],
+    ["moving", movesByItself(element) && "true"],
     ...(toggle ? fieldAttributes(toggle) : []),
   ];
   const seen = new Set();
