@@ -36,7 +36,7 @@ const cJSON *tw_effect_aftermath(tw_page *page);
 /* Moves that, masked, into the effect of the last action. No observation will tell of it. */
 tw_status tw_effect_join_aftermath(tw_op *op, tw_page *page, cJSON *effect);
 
-/* What the page says of its state just now: {notes: [{kind, text}], asks_login}. */
+/* What the page says of its state just now: {notes: [{kind, text}], asks_login, signed_in}. */
 tw_status tw_effect_standing(tw_op *op, tw_page *page, cJSON **out);
 
 /* Closes the record. *effect gets it, masked, or NULL if it is empty. What is out of the ordinary

@@ -196,7 +196,8 @@ async function expectEffect(page, seen, { request, url, text, despite = [] }) {
   };
   const source = (sign, any) => sign.replace(/\$\$|\$\{[^}]+\}|\$[\p{L}\p{N}_]+|:id|[ *.+?^${}()|[\]\\]/gu, part(any));
   const path = (sign) => new RegExp(`^${source(sign, "[^/]*")}/?$`);
-  const words = (sign) => new RegExp(source(sign, ".*"));
+  const counted = /(\.\*\\s\*[a-z]{2,}?)(?:ies|es|s|e|y)?\b(\\s\*(?:has|have|was|were|is|are)\b)?/gi; // One or many.
+  const words = (sign) => new RegExp(source(sign, ".*").replace(counted, (_, stem, verb) => `${stem}[a-z]{0,3}${verb ? " (has|have|was|were|is|are)" : ""}`));
   const lines = (failed) => seen.writes.filter(({ status }) => status >= 400 === failed).map(({ line }) => line);
   if (request) await expect.poll(() => lines(false)).toContainEqual(expect.stringMatching(path(request)));
   if (url) await expect(page).toHaveURL(({ pathname, hash }) => path(url).test(pathname + (/^#[/!]/.test(hash) ? hash.split("?")[0] : "")));

@@ -135,6 +135,7 @@ static const tw_shape check = {
               {"done", TW_FIELD_FLAG,
                "For a script: true if it must come to its `done`; false if that makes the later "
                "steps needless."},
+              {"signed_in", TW_FIELD_FLAG, "No page may offer to sign in, in place of out."},
               {"calls", TW_FIELD_SHAPES, "For a script: what must follow each such press.", &call}),
     .takes_flag = true,
 };

@@ -241,6 +241,17 @@ static tw_status allow_pages(tw_op *op, const cJSON *effect, cJSON *check)
     return rc;
 }
 
+/* A site may show a visitor less, with no login page, and then a loop finds nothing to do. */
+static bool stayed_signed_in(const tw_recorder *r, const cJSON *end)
+{
+    const cJSON *state = tw_json_at(r->last_effect, "page.signed_in");
+    bool known = cJSON_IsTrue(state);
+    for (const cJSON *each = r->inner->child; each != end && !cJSON_IsFalse(state);
+         each = each->next)
+        known |= cJSON_IsTrue(state = tw_json_at(each, "finished.effect.page.signed_in"));
+    return known && !cJSON_IsFalse(state);
+}
+
 static tw_status list_calls(tw_op *op, const cJSON *calls, cJSON *check)
 {
     const cJSON *call;
@@ -268,6 +279,8 @@ static tw_status add_check(tw_op *op, tw_recorder *r, const tw_code *code, const
         if (tw_json_is(tw_json_get(each, "finished"), "status", "ok") &&
             !(rc = allow_pages(op, tw_json_at(each, "finished.effect"), check)))
             rc = check_call(op, r, code, each, &seen);
+    if (!rc && stayed_signed_in(r, end))
+        rc = tw_json_set(op, check, "signed_in", tw_json("true"));
     if (!rc && !(rc = list_toggles(op, seen.states, step)) &&
         !(rc = list_calls(op, seen.checks, check)))
         rc = tw_json_set(op, step, "check", check->child ? tw_json("%j", check) : tw_json("true"));

@@ -71,6 +71,9 @@ tw_status tw_run_check_page(tw_op *op, const tw_flow_state *run, const cJSON *ch
     int status = tw_json_int(tw_json_get(run->effect, "page"), "http_status", 0);
     if (tw_json_at(run->effect, "page.asks_login") && !tw_json_contains(despite, "login_page"))
         return tw_op_fail(op, TW_EBLOCKED, "it led to a login page");
+    if (tw_flow_flag(check, "signed_in", false) &&
+        cJSON_IsFalse(tw_json_at(run->effect, "page.signed_in")))
+        return tw_op_fail(op, TW_EBLOCKED, "the page is as a visitor sees it");
     if (status >= 400 && !tw_json_contains(despite, "error_page") &&
         !tw_json_get(run->effect, "requests"))
         return tw_op_fail(op, TW_EBLOCKED, "the server answered with HTTP status %d", status);

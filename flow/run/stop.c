@@ -77,7 +77,10 @@ tw_status tw_run_describe_stop(tw_op *op, tw_flow_state *run, const cJSON *step,
     add_messages(&quote, tw_json_get(standing, "notes"));
     if (!quote.size && standing && !tw_json_get(failure, "actual"))
         add_page_text(&looking, page, &quote);
-    bool expired = (tw_json_bool(standing, "asks_login", false) || was_unauthorised(run->effect)) &&
+    bool signed_out = tw_flow_flag(tw_json_get(step, "check"), "signed_in", false) &&
+                      cJSON_IsFalse(tw_json_get(standing, "signed_in"));
+    bool expired = (tw_json_bool(standing, "asks_login", false) || signed_out ||
+                    was_unauthorised(run->effect)) &&
                    !is_logging_in(step);
     if (expired)
         tw_buf_printf(&text, "the login has expired, and the site asks for a new one: %s",

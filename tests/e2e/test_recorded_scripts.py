@@ -259,3 +259,25 @@ def test_a_script_may_finish_on_what_the_model_saw_after_the_step_before(cli, si
     site.pages["/"] = NAME
     record(cli, model, site.origins["A"], "Greet.", [script("await click('Greet')"), script("await done('Done.')")])
     assert replay(cli)["success"] and site.events == ["", ""]
+
+
+def test_what_a_visitor_sees_is_not_all_there_is(cli, site, model):
+    site.pages["/"] = '<a href="/out" hidden>Sign Out</a>' + claims(100, 200)
+    steps = [script(APPROVE.replace("LIMIT", "150") + REPORT)]
+    record(cli, model, site.origins["A"], "Approve claims under 150.", steps)
+    site.pages["/"] = '<a href="/in">Sign In</a>' + claims(300)
+    assert "login has expired" in replay(cli, status=1)["text"]
+    record(cli, model, site.origins["A"], "Approve claims under 150.", steps)
+    assert replay(cli)["text"] == "Approved 0."
+
+
+@pytest.mark.parametrize("leave", ["", "await send_keys('Tab');", "await send_keys('Enter');"])
+def test_a_value_that_the_page_turns_down_is_not_sent_as_the_one_before(cli, site, model, leave):
+    site.pages["/"] = """<input type="number" aria-label="Count" value="1" max="999"
+        onchange="this.ariaInvalid = !validity.valid; if (validity.valid) count = value">
+        <button onclick="report(count); this.after('Placed')">Order</button><script>let count = 1</script>"""
+    code = (
+        f"await input('Count', vars.count); {leave} await click('Order'); await expect('Placed'); await done('Done.')"
+    )
+    record(cli, model, site.origins["A"], "Order 235.", [script(code)], "--var", "count=235")
+    assert "999" in replay(cli, "--var", "count=5000", status=1)["text"] and site.events == ["235"]

@@ -26,10 +26,22 @@ export function forgetLeftField() {
   left = null;
 }
 
-/** Tells of a field that was changed as it was left, and answers whether there was one. */
+/** @type {(field: TextField) => string} The browser may quote the text. */
+const whyInvalid = (field) => (holdsSecret(field) ? "its text is not valid" : field.validationMessage);
+
+/** @type {(field: TextField) => boolean} With no form to stop it, the page may go on with the value before. */
+const isTurnedDown = (field) =>
+  field.isConnected && !field.form && !field.validity.valid && !!field.value && field.ariaInvalid === "true";
+
+/** Tells of a field that was changed or turned down as it was left, and answers whether there was one. */
 export function reportLeftField() {
   if (!left) return false;
   const { field, value } = left;
+  if (isTurnedDown(field)) {
+    left = null;
+    noteSurprise("value_changed", `The page did not take the value of ${briefly(field)}: ${whyInvalid(field)}`);
+    return true;
+  }
   if (!field.isConnected || !value || field.value === value || isReformatted(field.value, value)) return false;
   const becameTag = isDrawnAround(left, value);
   left = null;
@@ -57,7 +69,7 @@ function onLeaving(event) {
   if (!edited || !event.isTrusted || targetOf(event) !== edited.field) return;
   // Enter outside a form hands the text to the page, which may do with it as it likes.
   const handedOver = edited.field === deepActiveElement() && !edited.field.form;
-  left = handedOver ? null : { ...edited, value: edited.field.value };
+  left = { ...edited, value: handedOver ? "" : edited.field.value };
   edited = null;
 }
 
@@ -90,7 +102,7 @@ function onInvalid(event) {
   forgetLooks();
   // A form in steps checks all of its fields, also those that are yet to come.
   if (attempt.submitted && !isShown(field)) return;
-  const reason = holdsSecret(field) ? "its text is not valid" : field.validationMessage;
+  const reason = whyInvalid(field);
   noteEffect({ messages: [{ kind: "validation", text: reason }] });
   noteSurprise("form_not_sent", `The form was not sent, because of ${briefly(field)}: ${reason}`);
 }

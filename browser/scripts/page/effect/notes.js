@@ -64,8 +64,28 @@ function asksForLogin() {
   return isAllThereIs || buttons.some((button) => LOGIN_WORDS.test(nameOf(button)));
 }
 
+/** The way in or out is near the start or the end of a page. */
+const MOST_ACCOUNT_LINKS = 300;
+
+/** Whether the page has a way to sign out, if only in a closed menu, or else shows a way in. */
+function isSignedIn() {
+  const all = document.querySelectorAll("a, button");
+  let offersLogin = false;
+  for (let i = 0; i < Math.min(all.length, 2 * MOST_ACCOUNT_LINKS); i++) {
+    const control = all[i < MOST_ACCOUNT_LINKS ? i : all.length - 1 - i + MOST_ACCOUNT_LINKS];
+    const way = /^\s*(?:log|sign) ?(in|out)\s*$/i.exec(control.textContent)?.[1].toLowerCase();
+    if (way === "out") return true;
+    offersLogin ||= way === "in" && isShown(control);
+  }
+  return offersLogin ? false : undefined;
+}
+
 /** @param {boolean} all As for readNotes(). */
-export const readStanding = (all) => ({ notes: readNotes(all), asks_login: asksForLogin() || undefined });
+export const readStanding = (all) => ({
+  notes: readNotes(all),
+  asks_login: asksForLogin() || undefined,
+  signed_in: isSignedIn(),
+});
 
 // The hook sees what scripts send. A form that leaves the page is seen here.
 /** @type {any} */ (window).navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
