@@ -159,7 +159,8 @@ static tw_status check_readable(tw_op *op, const char *name, const char *path)
     struct stat info;
     if (stat(path, &info))
         return tw_op_fail(op, TW_EFAILED,
-                          "there is no file %s in the workspace or among the allowed files", name);
+                          "there is no file %s in the workspace or among the allowed files%s", name,
+                          strchr(name, '/') ? "" : "; downloads are in downloads/");
     return S_ISREG(info.st_mode) ? TW_OK
                                  : tw_op_fail(op, TW_EFAILED, "%s is not a regular file", name);
 }

@@ -84,6 +84,9 @@ bool tw_reference_at(const char *text, tw_reference *out);
 bool tw_is_variable_name(const char *text);
 /* What a script's check knows a finished action by: its keys, its target's name, or its own. */
 const char *tw_flow_control_name(const tw_action *action, const cJSON *event);
+/* Whether a member is a script's text, in which $ means nothing, rather than a value named "code".
+ */
+bool tw_is_code(const cJSON *owner, const cJSON *member);
 /* Whether any text in value, apart from notes and code, has this variable; with NULL, any variable.
  */
 bool tw_refers_to(const cJSON *value, const char *name);

@@ -103,12 +103,17 @@ bool tw_reference_at(const char *text, tw_reference *out)
     return out->size > 0;
 }
 
+bool tw_is_code(const cJSON *owner, const cJSON *member)
+{
+    return tw_str_equal(member->string, "code") && !tw_str_equal(owner->string, "vars");
+}
+
 bool tw_refers_to(const cJSON *value, const char *name)
 {
     const cJSON *member;
     tw_reference reference;
     cJSON_ArrayForEach(member, value)
-        if (!(member->string && (member->string[0] == '#' || !strcmp(member->string, "code"))) &&
+        if (!(member->string && member->string[0] == '#') && !tw_is_code(value, member) &&
             tw_refers_to(member, name))
             return true;
     for (const char *at = cJSON_IsString(value) ? value->valuestring : ""; *at;

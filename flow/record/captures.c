@@ -332,7 +332,7 @@ static tw_status record_models_answer(tw_op *op, tw_recorder *r, cJSON **members
         a.captures += !tw_json_get(r->given, variable->string);
     }
     a.judged |=
-        !said ||
+        !said || tw_json_is(r->done, "judged", "answer") ||
         (asks && (!a.captures || tw_record_asks_yes_or_no(r) || tw_record_has_condition(r)));
     const char *text = cJSON_GetStringValue(template);
     /* With no write, it may have been a search, and then what it reports is the point. */
@@ -354,6 +354,7 @@ static tw_status record_models_answer(tw_op *op, tw_recorder *r, cJSON **members
 
 tw_status tw_record_answer(tw_op *op, tw_recorder *r, cJSON **members)
 {
+    r->script_answers &= !tw_json_is(r->done, "judged", "answer");
     if (!r->script_answers)
         return record_models_answer(op, r, members);
     *members = tw_json("{judged:%s}", tw_json_is(r->done, "judged", "route") ? "route" : NULL);

@@ -291,6 +291,9 @@ static const char *add_number(rewriting *w, const char *at)
         tw_buf_printf(w->text, "Number(vars.%s)", variable->string);
         note_variable(w, variable->string);
     } else {
+        w->out->has_value |= variable && size > 1;
+        if (size > 2 && !cJSON_AddItemToArray(w->out->strings, tw_json("%s", digits)))
+            w->text->failed = true;
         /* In an answer, only a number that stands for itself: done(12) or done({count: 12}). */
         if (w->in_done ? w->depth == w->in_done || follows(w, ":") : follows(w, "count:"))
             note_constant(w, digits, false);
@@ -309,16 +312,35 @@ static bool is_one_of(const char *name, const char *const *names)
     return *names != NULL;
 }
 
+/* An answer that is worked out from a variable does more than repeat it. */
+static void note_read_variable(rewriting *w, const char *name, const char *after)
+{
+    const char *code = tw_buf_text(w->text), *start = written_end(w);
+    if (follows(w, "vars."))
+        start -= strlen("vars.");
+    while (start > code && strchr("+ ", start[-1]))
+        start--;
+    int in_done = w->in_done;
+    if ((start > code && strchr("<>=*/%", start[-1])) ||
+        (*after && strchr("<>=!*/%?", *after_spaces(after))))
+        w->in_done = 0;
+    w->out->computes_answer |= in_done != w->in_done;
+    note_variable(w, name);
+    w->in_done = in_done;
+}
+
 static void note_name(rewriting *w, const char *name, const char *after)
 {
     static const char *const inert[] = {"vars", "String", "Number", "JSON", "true", "false", NULL};
+    static const char *const branching[] = {"if", "switch", "while", NULL};
     bool is_member = follows(w, ".") && !follows(w, "..."), is_call = *after_spaces(after) == '(';
-    if ((follows(w, "vars.") || (w->takes_variables_apart && !is_member)) &&
-        tw_json_get(w->r->given, name))
-        note_variable(w, name);
+    if ((follows(w, "vars.") || w->takes_variables_apart) && tw_json_get(w->r->given, name))
+        note_read_variable(w, name, after);
     if (is_member || is_key(w, after))
         return;
     w->out->uses_state |= !strcmp(name, "state");
+    w->out->asserts |= !strcmp(name, "expect") || !strcmp(name, "throw");
+    w->out->branches |= is_one_of(name, branching);
     w->out->saves |= !strcmp(name, "save");
     w->out->computes_answer |= w->in_done && !is_one_of(name, inert);
     if (is_call && !strcmp(name, "expect"))
@@ -353,6 +375,7 @@ static const char *comment_end(const char *at)
 
 static void add_sign(rewriting *w, char sign)
 {
+    w->out->branches |= strchr("?&|", sign) != NULL;
     if (strchr("([{", sign)) {
         w->depth++;
         w->lists = w->lists << 1 | (sign == '[');
@@ -418,9 +441,12 @@ tw_status tw_code_rewrite(tw_op *op, tw_recorder *r, const char *source, const c
     out->text.failed = !w.replaced || !out->vars || !out->quoted || !out->strings || !out->expected;
     if (!out->text.failed)
         add_code(&w, source, false);
-    cJSON_ArrayForEach(each, r->given) /* as in vars['name'] */
+    /* As in vars['name']. One that the code may reach with no name keeps today's value. */
+    cJSON_ArrayForEach(each, r->given)
         if (w.takes_variables_apart && tw_json_contains(out->strings, each->string))
             note_variable(&w, each->string);
+        else if (w.takes_variables_apart && r->task && strstr(r->task, each->valuestring))
+            out->text.failed |= !cJSON_AddTrueToObject(out->quoted, each->string);
     cJSON_ArrayForEach(each, elements)
         out->has_index |= !tw_json_get(w.replaced, each->string);
     cJSON_Delete(w.replaced);

@@ -7,11 +7,13 @@ typedef struct {
     tw_buf text;
     cJSON *vars;     /* {name: true} for each variable that it reads */
     cJSON *quoted;   /* the same for those that it only repeats in its answer */
-    cJSON *strings;  /* what is left of its strings and patterns, as written */
+    cJSON *strings;  /* what is left of its strings, patterns and long numbers, as written */
     cJSON *expected; /* those, and the numbers, that it gives to `expect` */
     bool has_index;  /* one that no target could replace */
-    bool has_value;  /* a variable's, in a pattern or as one of several cases */
+    bool has_value;  /* a variable's, in a pattern, as a number or as one of several cases */
     bool uses_state;
+    bool asserts;  /* it may stop the flow, by `expect` or `throw` */
+    bool branches; /* it may skip a call */
     bool saves;
     int answers;          /* its calls of `done` */
     bool computes_answer; /* one of them has more than strings and variables */

@@ -15,6 +15,7 @@ struct tw_recorder {
     cJSON *inner;       /* of the script under way: "script_read" events, and {started, finished} */
     cJSON *seen;        /* [{position, values}]: labelled values, and how many steps came before */
     cJSON *varying;     /* texts and parts of paths that will differ when a variable does */
+    cJSON *asked_for;   /* names from the task that the action under way has pressed or chosen */
     cJSON *done;        /* the parameters of the model's last answer, or NULL */
     cJSON *last_effect; /* as a replay will have it when the next step begins */
     cJSON *opening;     /* has the check for opening the start page, or is NULL */
@@ -50,14 +51,23 @@ typedef struct {
 tw_status tw_record_follow(tw_op *op, tw_recorder *r, const cJSON *finished);
 /* Makes r->used true again after steps were taken out. */
 tw_status tw_record_count_used(tw_op *op, tw_recorder *r);
-/* Drops the steps after the last one that left something behind. */
-tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r);
+
+/* ---- trials.c ---- */
+
+/* Notes the control or the option that an action used, if the task has its name. */
+tw_status tw_record_note_asked_for(tw_op *op, tw_recorder *r, const cJSON *started);
+/* Hands those to the last step. */
+tw_status tw_record_mark_asked_for(tw_op *op, tw_recorder *r);
+/* Drops the steps after the last one that left something behind, before this code. */
+tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r, const char *source);
 
 /* ---- steps.c ---- */
 
 /* Sets a member, with variables in place of their values. It takes value over. */
 tw_status tw_record_put(tw_op *op, tw_recorder *r, cJSON *step, const char *key, cJSON *value,
                         bool is_url);
+/* The same for each member of values, in place. */
+tw_status tw_record_put_variables(tw_op *op, tw_recorder *r, cJSON *values);
 /* Appends a text that is no address, with variables in place of their values. It sets those in
  * `used`. */
 void tw_record_parameterise(const tw_recorder *r, const char *text, cJSON *used, tw_buf *out);

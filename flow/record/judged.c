@@ -153,8 +153,13 @@ bool tw_record_has_condition(const tw_recorder *r)
 
 void tw_record_note_typed(tw_recorder *r, const char *text)
 {
-    if (r->task && count_conditions(text) > r->typed_ifs && strstr(r->task, text))
-        r->typed_ifs = count_conditions(text);
+    if (!r->task || !count_conditions(text) || !strstr(r->task, text))
+        return;
+    tw_buf worded = {0};
+    tw_parameterise_words(&worded, text, r->given, NULL);
+    if (count_conditions(tw_buf_text(&worded)) > r->typed_ifs)
+        r->typed_ifs = count_conditions(worded.data);
+    tw_buf_clear(&worded);
 }
 
 /* ---- Steps ---- */

@@ -33,7 +33,9 @@ static tw_status finish_action(tw_op *op, tw_recorder *r, const cJSON *finished)
         : tw_action_of(r->registry, started)->traits.runs_script
             ? tw_record_script(op, r, finished)
             : tw_record_action(op, r, started, finished);
-    if (!rc && !in_script)
+    if (!rc && counts && tw_action_took_place(finished))
+        rc = tw_record_note_asked_for(op, r, started);
+    if (!rc && !in_script && !(rc = tw_record_mark_asked_for(op, r)))
         rc = tw_record_follow(op, r, finished);
     cJSON_Delete(started);
     return rc;
@@ -137,29 +139,9 @@ tw_status tw_recorder_restart(tw_op *op, tw_recorder *r, const cJSON *steps, int
     while (r->steps->child)
         cJSON_DeleteItemFromArray(r->steps, 0);
     for (const cJSON *step = steps->child; step && count-- && !rc; step = step->next)
-        rc = tw_json_push(op, r->steps, tw_json("%j", step));
+        if (!(rc = tw_json_push(op, r->steps, tw_json("%j", step)))) /* it may have written */
+            rc = tw_json_set(op, tw_record_last_step(r), "#sent", tw_json("true"));
     return rc ? rc : tw_record_count_used(op, r);
-}
-
-static bool left_something(const cJSON *step)
-{
-    return tw_json_get(step, "#sent") || tw_json_bool(step, "#wrote", false) ||
-           tw_json_bool(step, "#saves", false) || tw_json_at(step, "check.request") ||
-           tw_json_at(step, "check.calls") || tw_json_get(step, "download") ||
-           tw_json_get(step, "ask") || tw_json_get(step, "stub") ||
-           tw_json_get(step, "needs_model");
-}
-
-tw_status tw_record_forget_trials(tw_op *op, tw_recorder *r)
-{
-    for (cJSON *step; (step = tw_record_last_step(r)) && !left_something(step);) {
-        cJSON_DeleteItemFromObjectCaseSensitive(r->vars, tw_json_string(step, "as", ""));
-        cJSON_Delete(cJSON_DetachItemViaPointer(r->steps, step));
-    }
-    while (r->seen->child)
-        cJSON_DeleteItemFromArray(r->seen, 0);
-    r->touched = false;
-    return tw_record_count_used(op, r);
 }
 
 const cJSON *tw_recorder_vars(const tw_recorder *r)
@@ -189,7 +171,8 @@ tw_status tw_recorder_new(tw_op *op, const tw_registry *registry, const cJSON *v
         !(r->vars = tw_json("%j", r->given)) || !(r->used = tw_json("{}")) ||
         !(r->steps = tw_json("[]")) || !(r->under_way = tw_json("[]")) ||
         !(r->inner = tw_json("[]")) || !(r->seen = tw_json("[]")) ||
-        !(r->varying = tw_json("[]")) || tw_str_set(op, &r->origin, origin)) {
+        !(r->varying = tw_json("[]")) || !(r->asked_for = tw_json("[]")) ||
+        tw_str_set(op, &r->origin, origin)) {
         tw_recorder_free(r);
         return tw_op_nomem(op);
     }
@@ -201,8 +184,9 @@ void tw_recorder_free(tw_recorder *r)
 {
     if (!r)
         return;
-    cJSON *values[] = {r->given, r->vars,    r->used, r->steps, r->under_way, r->tabs,
-                       r->seen,  r->varying, r->done, r->inner, r->opening,   r->last_effect};
+    cJSON *values[] = {r->given,   r->vars,        r->used,     r->steps, r->under_way,
+                       r->tabs,    r->seen,        r->varying,  r->done,  r->inner,
+                       r->opening, r->last_effect, r->asked_for};
     char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->url, r->path, r->page_text};
     for (size_t i = 0; i < TW_COUNT(values); i++)
         cJSON_Delete(values[i]);

@@ -163,16 +163,17 @@ static tw_status add_call(tw_op *op, const char *name, const cJSON *check, cJSON
     return rc;
 }
 
-/* Code that looks at a toggle first may want either state, and a control that it finds by a rule
- * has another name tomorrow. states is {control: state}, with null once presses disagree. */
+/* Code that decides whether to press a switch may want either state, and a control that it finds by
+ * a rule has another name tomorrow. states is {control: state}, with null once presses disagree. */
 static tw_status note_state(tw_op *op, const tw_code *code, const tw_recorded *ran,
                             const char *name, cJSON *states)
 {
     const char *state = tw_json_string(ran->step, "to_be", NULL);
     const cJSON *before = cJSON_GetObjectItemCaseSensitive(states, name);
-    bool lasts = state && (*name == '$' || is_spelled_out(code, name)) &&
-                 !(strstr(state, "checked") && strstr(tw_buf_text(&code->text), ".checked")) &&
-                 (!before || tw_str_equal(cJSON_GetStringValue(before), state));
+    bool lasts =
+        state && (*name == '$' || is_spelled_out(code, name)) &&
+        (!code->branches || tw_json_get(tw_json_at(ran->locator, "#switches"), "expanded")) &&
+        (!before || tw_str_equal(cJSON_GetStringValue(before), state));
     return tw_json_set(op, states, name, lasts ? tw_json("%s", state) : cJSON_CreateNull());
 }
 
@@ -311,9 +312,12 @@ static tw_status add_step(tw_op *op, tw_recorder *r, const tw_code *code, const 
 {
     const cJSON *done = tw_json_get(finished, "done"), *own = tw_json_at(finished, "params.vars");
     summary all = summarise(r, code, end);
-    bool only_reads = !all.acts && !all.waits && !done && !code->uses_state && !code->saves;
+    bool only_reads =
+        !all.acts && !all.waits && !code->asserts && !done && !code->uses_state && !code->saves;
     cJSON *vars = cJSON_IsObject(own) ? tw_json("%j", own) : tw_json("{}"), *step = NULL;
-    tw_status rc = vars ? add_variables(op, r, code, vars) : tw_op_nomem(op);
+    tw_status rc = vars ? tw_record_put_variables(op, r, vars) : tw_op_nomem(op);
+    if (!rc)
+        rc = add_variables(op, r, code, vars);
     if (!rc) {
         step = tw_json("{%s:{code:%s, vars:%j}, %s:%b, %s:%b, %s:%b, %s:%s, %s:%j}",
                        tw_json_string(finished, "name", ""), tw_buf_text(&code->text),
@@ -373,18 +377,29 @@ static tw_status add_action(tw_op *op, tw_recorder *r, const cJSON *event)
                                          : TW_OK;
 }
 
+/* A script that is kept may have left something in `state`. */
+static tw_status empty_state(tw_op *op, tw_recorder *r)
+{
+    const cJSON *step;
+    cJSON_ArrayForEach(step, r->steps)
+        if (strstr(tw_json_string(step->child, "code", ""), "state"))
+            return tw_json_push(op, r->steps,
+                                tw_json("{%s:%s}", step->child->string, "state = {}"));
+    return TW_OK;
+}
+
 /* Its first inner action opened the start page, which a flow with no other step has just done. */
-static tw_status start_over(tw_op *op, tw_recorder *r)
+static tw_status start_over(tw_op *op, tw_recorder *r, const char *source)
 {
     cJSON *opening = cJSON_DetachItemFromArray(r->inner, 0);
     const cJSON *finished = tw_json_get(opening, "finished");
     const char *url = tw_json_string(tw_json_at(finished, "effect.page"), "url", "");
     tw_status rc = TW_OK;
-    if (tw_json_is(finished, "status", "ok") && !(rc = tw_record_forget_trials(op, r)) &&
+    if (tw_json_is(finished, "status", "ok") && !(rc = tw_record_forget_trials(op, r, source)) &&
         !(rc = tw_record_follow(op, r, finished)))
         rc = r->steps->child ? add_action(op, r, opening) : tw_record_set_path(op, r, url);
     cJSON_Delete(opening);
-    return rc;
+    return rc ? rc : empty_state(op, r);
 }
 
 /* A script that broke off would do so again. Its statements up to there are kept, and after them
@@ -394,7 +409,9 @@ tw_status tw_record_script(tw_op *op, tw_recorder *r, const cJSON *finished)
     const cJSON *params = tw_json_get(finished, "params"), *ran = tw_json_get(finished, "ran");
     bool kept = false, is_whole = tw_json_is(finished, "status", "ok") &&
                                   !tw_json_at(finished, "effect.surprises");
-    tw_status rc = tw_json_bool(params, "restart", false) ? start_over(op, r) : TW_OK;
+    tw_status rc = tw_json_bool(params, "restart", false)
+                       ? start_over(op, r, tw_json_string(params, "code", ""))
+                       : TW_OK;
     const char *source = tw_json_string(is_whole ? params : ran, "code", "");
     const cJSON *end = is_whole ? NULL : first_after(r->inner, tw_json_int(ran, "calls", 0));
     if (!rc && !tw_str_blank(source))

@@ -75,6 +75,15 @@ tw_status tw_record_put(tw_op *op, tw_recorder *r, cJSON *step, const char *key,
               : with_variables(op, r, value, is_url, cJSON_IsObject(value) || !strcmp(key, "row"));
 }
 
+tw_status tw_record_put_variables(tw_op *op, tw_recorder *r, cJSON *values)
+{
+    cJSON *value;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(value, values)
+        rc = rc ? rc : with_variables(op, r, value, false, false);
+    return rc;
+}
+
 cJSON *tw_record_last_step(const tw_recorder *r)
 {
     return r->steps->child ? r->steps->child->prev : NULL;

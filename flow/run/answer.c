@@ -35,7 +35,7 @@ static tw_status fill_in(tw_op *op, tw_flow_state *run, const cJSON *template, c
 tw_status tw_run_answer(tw_op *op, tw_flow_state *run)
 {
     cJSON *typed = NULL;
-    if (!tw_json_get(run->main->root, "answer"))
+    if (run->answered || !tw_json_get(run->main->root, "answer"))
         return TW_OK;
     /* A flow is read with every scalar as text, but data has numbers and booleans. */
     tw_status rc = tw_yaml_parse(op, run->main->path, run->main->text, 0, &typed);

@@ -47,6 +47,7 @@ typedef struct {
     int steps;
     int passed;     /* of the outermost steps */
     bool stopped;   /* at a step that was judged */
+    bool answered;  /* such a script of the main file has given the answer */
     bool ended;     /* a script has done the work of the file's other steps too */
     int event_step; /* the last in the session's events */
 } tw_flow_state;

@@ -50,6 +50,7 @@ tw_status tw_run_end_script(tw_op *op, tw_flow_state *run, const cJSON *result)
         return tw_op_fail(op, TW_EFAILED, "the script ended before it came to `done`: %.300s",
                           tw_json_string(result, "content", tw_json_string(result, "text", "")));
     run->ended = done && !tw_flow_flag(tw_json_get(run->script, "check"), "done", true);
+    run->answered |= run->ended && run->flow == run->main;
     if (!done || tw_json_is(run->main->root, "judged", "answer"))
         return TW_OK;
     cJSON_Delete(run->answer);

@@ -114,10 +114,9 @@ static tw_status expand_in_place(tw_op *op, const tw_flow_state *run, cJSON *val
     cJSON *member;
     tw_status rc = TW_OK;
     cJSON_ArrayForEach(member, value)
-        if (!rc)
+        if (!rc && !tw_is_code(value, member))
             rc = expand_in_place(op, run, member, acts);
-    if (!cJSON_IsString(value) || !strchr(value->valuestring, '$') ||
-        tw_str_equal(value->string, "code"))
+    if (!cJSON_IsString(value) || !strchr(value->valuestring, '$'))
         return rc;
     tw_buf text = {0};
     rc = expand_text(op, run, value->string, value->valuestring, acts, &text);
@@ -206,11 +205,10 @@ static tw_status check_uses(binder *b, const tw_flow *flow, const cJSON *value)
     const tw_action *action = cJSON_IsString(value) && value->string
                                   ? tw_registry_find(b->registry, value->string)
                                   : NULL;
-    if (!value || tw_str_equal(value->string, "code") ||
-        (action && (tw_action_param(action, TW_ROLE_CODE) || action->traits.runs_script)))
+    if (!value || (action && (tw_action_param(action, TW_ROLE_CODE) || action->traits.runs_script)))
         return TW_OK;
     cJSON_ArrayForEach(member, value)
-        if (!rc)
+        if (!rc && !tw_is_code(value, member))
             rc = check_uses(b, flow, member);
     for (const char *at = cJSON_IsString(value) ? value->valuestring : ""; *at && !rc;) {
         if (tw_reference_at(at, &reference)) {

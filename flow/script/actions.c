@@ -240,7 +240,8 @@ static tw_status add_answer(tw_op *op, const tw_action *done, const cJSON *answe
     const char *key = done->carries_data ? "data" : "text";
     bool is_params = tw_json_get(answer, key) || cJSON_IsFalse(tw_json_get(answer, "success"));
     cJSON_ArrayForEach(member, answer)
-        is_params = is_params && tw_json_get(known, member->string);
+        is_params = is_params && (tw_json_get(known, member->string) ||
+                                  (answer->child->next && tw_str_equal(member->string, "judged")));
     if (is_params)
         return tw_json_merge(op, params, tw_json("%j", answer));
     if (!answer || done->carries_data || cJSON_IsString(answer))
@@ -273,6 +274,8 @@ TW_SCRIPT_FUNCTION(tw_script_done)
         rc = tw_json_set(op, params, "success", tw_json("%j", options));
     else if (!rc && cJSON_IsObject(options))
         rc = tw_json_merge(op, params, tw_json("%j", options));
+    if (!tw_json_at(done->schema, "properties.judged")) /* it was said to the recording */
+        cJSON_DeleteItemFromObjectCaseSensitive(params, "judged");
     if (!rc && !(rc = check_may_finish(op, script)))
         return tw_script_act(op, script, done->name, params, value);
     cJSON_Delete(params);

@@ -208,6 +208,7 @@ def test_the_model_can_say_that_its_rule_was_a_judgement(cli, site, model):
     code = APPROVE.replace("LIMIT", "150") + "await expect('Claim'); await done('Done.', {judged: 'route'})"
     saved, _ = record(cli, model, site.origins["A"], "Approve the modest claims.", [script(code)])
     assert saved.startswith("# What the model did depended on") and "judged: route" in saved
+    assert replay(cli)["success"] and site.events == ["100", "100"]
 
 
 def test_a_replayed_script_expects_for_as_long_as_its_step_may_take(cli, site):
@@ -230,7 +231,7 @@ def test_a_toggle_in_a_script_is_recorded_as_the_state_that_it_reached(cli, site
 
 def test_a_script_that_looks_at_a_toggle_may_want_either_state(cli, site, model):
     site.pages["/"] = PANEL.format("open", "")
-    code = "if ((await all('Urgent'))[0].checked != (vars.on == 'yes')) await click('Urgent')" + SAVE
+    code = "const [{checked}] = await all('Urgent'); if (checked != (vars.on == 'yes')) await click('Urgent')" + SAVE
     record(cli, model, site.origins["A"], "Urgent: yes.", [script(code)], "--var", "on=yes")
     site.pages["/"] = PANEL.format("open", "checked")
     assert replay(cli, "--var", "on=never")["success"] and site.events == ["true", "false"]
@@ -281,3 +282,94 @@ def test_a_value_that_the_page_turns_down_is_not_sent_as_the_one_before(cli, sit
     )
     record(cli, model, site.origins["A"], "Order 235.", [script(code)], "--var", "count=235")
     assert "999" in replay(cli, "--var", "count=5000", status=1)["text"] and site.events == ["235"]
+
+
+GREET = "; await click('Greet'); await expect('Hello'); await done('Done.')"
+
+
+@pytest.mark.parametrize("guard", ["await expect(ok, 'sold out')", "if (!ok) throw 'sold out'"])
+def test_a_script_that_only_guards_the_next_is_kept(cli, site, model, guard):
+    site.pages["/"] = NAME + "In stock"
+    steps = [script("const ok = (await text()).includes('In stock'); " + guard), script(GREET)]
+    record(cli, model, site.origins["A"], "Greet.", steps)
+    site.pages["/"] = NAME
+    assert "sold out" in replay(cli, status=1)["text"] and len(site.events) == 1
+
+
+@pytest.mark.parametrize(
+    "read, more",
+    [("vars.code", {}), ("vars?.code", {}), ("(v => v.code)(vars)", {}), ("vars.own", {"vars": {"own": "SAVE10"}})],
+)
+def test_a_variable_is_followed_whatever_its_name_and_however_it_is_read(cli, site, model, read, more):
+    site.pages["/"] = NAME
+    steps = [script(f"await input('Name', {read})" + GREET, **more)]
+    record(cli, model, site.origins["A"], "Enter SAVE10.", steps, "--var", "code=SAVE10")
+    assert replay(cli, "--var", "code=FREE")["success"] and site.events == ["SAVE10", "FREE"]
+
+
+def test_a_variable_that_is_read_with_no_name_keeps_its_value(cli, site, model):
+    site.pages["/"] = NAME
+    steps = [script("await input('Name', Object.values(vars)[0])" + GREET)]
+    record(cli, model, site.origins["A"], "Greet Ann.", steps, "--var", "who=Ann")
+    replay(cli, "--var", "who=Bo", status=2)
+    assert replay(cli)["success"] and site.events == ["Ann", "Ann"]
+
+
+def test_an_answer_may_be_worked_out_from_a_variable(cli, site, model):
+    site.pages["/"] = claims(100, 200)
+    code = "const sum = (await rows()).reduce((a, r) => a + +r.Sum, 0); await done(sum > +vars.limit ? 'Yes' : 'No')"
+    record(cli, model, site.origins["A"], "Is the total over 250?", [script(code)], "--var", "limit=250")
+    assert [replay(cli, "--var", f"limit={limit}")["text"] for limit in (250, 900)] == ["Yes", "No"]
+
+
+def test_a_script_that_ends_the_flow_early_gives_the_answer(cli, site, model):
+    site.pages["/"] = NAME
+    first = script("await hover('Greet'); if (await exists('Closed')) await done('It is closed.')")
+    steps = [first, script("await input('Name', vars.who); await click('Greet')")]
+    record(cli, model, site.origins["A"], "Greet Ann.", steps, "--var", "who=Ann", answer={"text": "Greeted Ann."})
+    site.pages["/"] = NAME + "<p>Closed</p>"
+    assert replay(cli)["text"] == "It is closed."
+
+
+@pytest.mark.parametrize(
+    "task, code, mark",
+    [
+        ("Enter the sum.", "await input('Name', String(4711))" + GREET, "judged: true"),
+        ("Enter 150.", "const n = 150; await input('Name', `${n}`)" + GREET, "judged: true"),
+        ("Enter Call if late, if it is open.", "await input('Name', vars.note)" + GREET, "judged: route"),
+        (
+            "Which is best?",
+            "await text(); const best = 'Greet'; await done(best, {judged: 'answer'})",
+            "judged: answer",
+        ),
+    ],
+)
+def test_what_the_model_judged_is_marked(cli, site, model, task, code, mark):
+    site.pages["/"] = NAME
+    given = ["--var", "limit=150", "--var", "note=Call if late"]
+    saved, _ = record(cli, model, site.origins["A"], task, [script(code)], *given)
+    assert mark in saved and replay(cli)["text"] != "Greet"
+
+
+def test_restart_empties_the_state_in_a_replay_too(cli, site, model):
+    send = """<button onclick="fetch('/_status?code=200', {method: 'POST'})">Send</button>"""
+    site.pages["/"] = send + claims(100, 120)
+    add = "for (const r of await rows()) state.n = (state.n ?? 0) + +r.Sum"
+    steps = [script("await click('Send'); " + add), script(add + "; await done(`${state.n}`)", restart=True)]
+    record(cli, model, site.origins["A"], "Send, and tell the total.", steps)
+    assert replay(cli)["text"] == "220"
+
+
+def test_restart_keeps_a_choice_that_the_task_asks_for(cli, site, model):
+    site.pages["/"] = NAME + "<a href='/b'>Team Beta</a><script>n.value = localStorage.team ?? 'Alpha'</script>"
+    site.pages["/b"] = "<script>localStorage.team = 'Beta'</script><h1>Switched</h1>"
+    steps = [script("await click('Team Beta')"), script(GREET, restart=True)]
+    record(cli, model, site.origins["A"], "Greet as Team Beta.", steps)
+    assert replay(cli)["success"] and site.events == ["Beta", "Beta"]
+
+
+def test_a_broken_script_is_not_cut_off_from_its_functions(cli, site, model):
+    site.pages["/"] = NAME
+    code = "await greet(); await expect('Nope', {timeout: 0})\nasync function greet() { await click('Greet') }"
+    record(cli, model, site.origins["A"], "Greet.", [script(code)])
+    assert replay(cli)["success"] and site.events == ["", ""]

@@ -125,7 +125,7 @@ const tw_action tw_actions_keyboard[] = {
     },
     {
         .name = "send_keys",
-        .description = "Press a key (Enter) or chord (Control+a).",
+        .description = "Press a key (Enter) or chord (Control+a), or type at the caret.",
         .parameters = TW_PARAMS({.name = "keys", .role = TW_ROLE_KEYS, .required = true}),
         .takes_placeholders = true,
         .traits = {.reach = TW_REACH_PAGE,

@@ -118,7 +118,7 @@ static bool is_landmark(const char *role)
 {
     static const char *const roles[] = {"dialog",  "alertdialog", "navigation", "main",
                                         "form",    "search",      "menu",       "toolbar",
-                                        "listbox", "tabpanel",    "tree"};
+                                        "listbox", "tabpanel",    "table"};
     for (size_t i = 0; i < TW_COUNT(roles); i++)
         if (tw_str_equal(role, roles[i]))
             return true;

@@ -273,7 +273,7 @@ function headingIn(element) {
 /** @type {(element: Element) => string} */
 const landmarkOf = (element) =>
   /^(header|footer|aside)$/.exec(tagOf(element))?.[0] ??
-  /^(dialog|alertdialog|navigation|main|form|search|menu|toolbar|listbox|tabpanel|tree)$/.exec(roleOf(element))?.[0] ??
+  /^(dialog|alertdialog|navigation|main|form|search|menu|toolbar|listbox|tabpanel|table)$/.exec(roleOf(element))?.[0] ??
   "";
 
 /** @type {Map<Element, {name: string, kind: string}[]>} */

@@ -60,6 +60,8 @@ export function ranPart(source, failure, calls, AsyncFunction) {
     if (calls.slice(0, count).some((offset) => offset >= cut)) continue;
     // A bracket or an operator on the next line goes on with the statement.
     if (!/^\s*(?:[\w$]|\/[/*])/.test(source.slice(cut)) && source[cut - 1] !== ";") continue;
+    const declaredLater = [...source.slice(cut).matchAll(/\bfunction\*?\s+(\w+)/g)];
+    if (declaredLater.some(([, name]) => new RegExp(`\\b${name}\\b`).test(source.slice(0, cut)))) continue;
     try {
       new AsyncFunction(source.slice(0, cut));
       new AsyncFunction(source.slice(cut));

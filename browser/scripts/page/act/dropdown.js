@@ -78,18 +78,14 @@ function choicesOf(options) {
 
 /**
  * Whether an option starts with these words. It may go on with a description, on a second line or
- * after a comma, a dash or a bracket, and only words of that may be left off.
+ * after a comma, a dash or a bracket.
  * @param {Element} option
  * @param {string} wanted In lower case.
  */
 function startsWithWords(option, wanted) {
-  const [line, whole] = [rowTexts(option)[0] ?? "", choiceOf(option).text].map((text) => seenAs(text)?.toLowerCase());
-  return [line, whole].some((text) => {
-    if (!text?.startsWith(wanted)) return false;
-    const head = (line || text).split(/, | [-(\u2013\u2014]/)[0];
-    const cutsWord = /[\p{L}\p{N}]$/u.test(wanted) && /^[\p{L}\p{N}]/u.test(text.slice(wanted.length));
-    return wanted.length >= head.length && !cutsWord;
-  });
+  return [rowTexts(option)[0] ?? "", choiceOf(option).text]
+    .map((text) => seenAs(text)?.toLowerCase())
+    .some((text) => text?.startsWith(wanted) && /^($|, | [-(\u2013\u2014])/.test(text.slice(wanted.length)));
 }
 
 /**
