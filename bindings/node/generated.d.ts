@@ -324,7 +324,7 @@ export interface Steps {
   dialog(accept: boolean, options?: CallOptions & { text?: string }): Promise<Outcome>;
   /** Type into a field, in place of its text. */
   input(target: Target, text: string, options?: CallOptions & { clear?: boolean }): Promise<Outcome>;
-  /** Press a key (Enter) or chord (Control+a). */
+  /** Press a key (Enter) or chord (Control+a), or type at the caret. */
   sendKeys(keys: string, options?: CallOptions): Promise<Outcome>;
   /** Open a URL. */
   navigate(url: string, options?: CallOptions & { newTab?: boolean }): Promise<Outcome>;
@@ -358,6 +358,6 @@ export interface Steps {
   writeFile(fileName: string, content: string, options?: CallOptions & { append?: boolean; trailingNewline?: boolean; leadingNewline?: boolean }): Promise<Outcome>;
   /** Replace text in a file. */
   replaceFile(fileName: string, oldStr: string, newStr: string, options?: CallOptions): Promise<Outcome>;
-  /** Run async JavaScript outside the page. Await each call; failures throw. Every action is a function (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an exact name or {button|link|label|text|role, name, row, within, nth from 1}, with strings or /regex/. Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}], rows(T?) -> [{Column: text}], page(T?), url(), expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs. */
+  /** Run async JavaScript outside the page. Await each call; failures throw. Every action is a function (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an exact name or {button|link|label|text|role|css, name, row, within, nth from 1}, with strings or /regex/. Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}], rows(T?) -> [{Column: text}], page(T?), url(), expect(text|{url}|{not}|{element: T, value|checked|count}), save(path, rows, {append}), and `state`, which lasts. You get what it returns or logs. */
   script(code: string, options?: CallOptions & { vars?: object }): Promise<Outcome>;
 }

@@ -186,7 +186,7 @@ static bool is_judged_target(const tw_recorder *r, const cJSON *target)
 
 /* What a query may say about a view of the data, whatever that is. */
 static const char view_words[] =
-    "all any none open closed active asc desc true false edit list new";
+    "all any none open closed active asc desc id name title date true false edit list new";
 
 /* The model may know the way to /settings, but an id or a query it has read or worked out. */
 bool tw_record_has_own_id(const tw_recorder *r, const char *url)

@@ -9,20 +9,37 @@ enum { MOST_CHECKED_CALLS = 20 };
 
 /* ---- Its indexes ---- */
 
-static bool was_listed(const cJSON *inner, int index)
+/* Whether the code may give this number as an index. A single digit is mostly something else. */
+static bool has_number(const char *source, int number)
 {
-    const cJSON *event, *match;
-    cJSON_ArrayForEach(event, inner)
-        cJSON_ArrayForEach(match, tw_json_get(event, "value"))
-            if (tw_json_int(match, "index", 0) == index)
-                return true;
+    for (const char *at = source; *(at += strcspn(at, "0123456789"));) {
+        char *end;
+        bool is_argument = at > source && at[-1] == '(';
+        if (strtol(at, &end, 10) == number && (is_argument || end - at > 1))
+            return true;
+        at = end;
+    }
     return false;
 }
 
-static tw_status note_element(tw_op *op, const cJSON *inner, const cJSON *index,
+/* Whether the script found an index by itself: among matches, or in the text of page(). */
+static bool was_listed(const cJSON *inner, const char *source, int index)
+{
+    const cJSON *event, *match;
+    cJSON_ArrayForEach(event, inner) {
+        if (tw_json_is(event, "function", "page") && !has_number(source, index))
+            return true;
+        cJSON_ArrayForEach(match, tw_json_get(event, "value"))
+            if (tw_json_int(match, "index", 0) == index)
+                return true;
+    }
+    return false;
+}
+
+static tw_status note_element(tw_op *op, const cJSON *inner, const char *source, const cJSON *index,
                               const cJSON *locator, cJSON *elements)
 {
-    if (!cJSON_IsNumber(index) || !index->valueint || was_listed(inner, index->valueint))
+    if (!cJSON_IsNumber(index) || !index->valueint || was_listed(inner, source, index->valueint))
         return TW_OK;
     char *key = tw_format("%d", index->valueint);
     tw_status rc = key ? tw_json_set(op, elements, key, tw_json("%j", locator)) : tw_op_nomem(op);
@@ -31,19 +48,20 @@ static tw_status note_element(tw_op *op, const cJSON *inner, const cJSON *index,
 }
 
 /* Adds {index: locator} for the elements of an event that the script did not find by itself. */
-static tw_status note_elements(tw_op *op, const cJSON *inner, const cJSON *event, cJSON *elements)
+static tw_status note_elements(tw_op *op, const cJSON *inner, const char *source,
+                               const cJSON *event, cJSON *elements)
 {
     const cJSON *started = tw_json_get(event, "started"), *index;
     const cJSON *expected = tw_json_at(event, "args.0.element");
-    tw_status rc = started
-                       ? TW_OK
-                       : note_element(op, inner, expected ? expected : tw_json_at(event, "args.0"),
-                                      tw_json_get(event, "locator"), elements);
+    tw_status rc =
+        started ? TW_OK
+                : note_element(op, inner, source, expected ? expected : tw_json_at(event, "args.0"),
+                               tw_json_get(event, "locator"), elements);
     cJSON_ArrayForEach(index, tw_json_get(started, "script_indexes")) {
         bool is_first = tw_json_int(tw_json_get(started, "target"), "index", 0) == index->valueint;
         if (!rc)
             rc = note_element(
-                op, inner, index,
+                op, inner, source, index,
                 tw_json_at(started, is_first ? "target.locator" : "to_target.locator"), elements);
     }
     return rc;
@@ -353,7 +371,7 @@ static tw_status record_code(tw_op *op, tw_recorder *r, const cJSON *finished, c
     tw_code code = {0};
     tw_status rc = elements ? TW_OK : tw_op_nomem(op);
     for (const cJSON *each = r->inner->child; each != end && !rc; each = each->next)
-        rc = note_elements(op, r->inner, each, elements);
+        rc = note_elements(op, r->inner, source, each, elements);
     if (!rc && !(rc = tw_code_rewrite(op, r, source, elements, &code)) && (*kept = !code.has_index))
         rc = add_step(op, r, &code, finished, end);
     tw_code_clear(&code);
@@ -375,6 +393,25 @@ static tw_status add_action(tw_op *op, tw_recorder *r, const cJSON *event)
     return tw_json_get(event, "started") ? tw_record_action(op, r, tw_json_get(event, "started"),
                                                             tw_json_get(event, "finished"))
                                          : TW_OK;
+}
+
+/* An action of a script that could not be kept. What the code chose after reading is now frozen. */
+static tw_status add_loose_action(tw_op *op, tw_recorder *r, const char *source, const cJSON *event)
+{
+    const cJSON *target = tw_json_at(event, "started.target"), *before = tw_record_last_step(r);
+    const char *name = tw_json_string(target, "name", "");
+    bool has_read = false;
+    for (const cJSON *each = r->inner->child; each != event; each = each->next)
+        has_read |= tw_json_get(each, "function") && !tw_json_is(each, "function", "expect");
+    tw_status rc = add_action(op, r, event);
+    cJSON *step = tw_record_last_step(r);
+    if (rc || step == before || !target || !has_read || !r->wording.size)
+        return rc;
+    name = *name ? name : tw_json_string(tw_json_get(target, "locator"), "text", "");
+    return tw_str_find_nocase(source, name) || tw_has_reference(step->child) ||
+                   tw_record_is_named(r, name, NULL)
+               ? TW_OK
+               : tw_json_set(op, step, "judged", tw_json("true"));
 }
 
 /* A script that is kept may have left something in `state`. */
@@ -417,7 +454,7 @@ tw_status tw_record_script(tw_op *op, tw_recorder *r, const cJSON *finished)
     if (!rc && !tw_str_blank(source))
         rc = record_code(op, r, finished, source, end, &kept);
     for (const cJSON *each = kept ? end : r->inner->child; each && !rc; each = each->next)
-        rc = add_action(op, r, each);
+        rc = add_loose_action(op, r, tw_json_string(params, "code", ""), each);
     for (; r->inner->child; cJSON_DeleteItemFromArray(r->inner, 0))
         if (!rc && tw_json_get(r->inner->child, "finished"))
             rc = tw_record_follow(op, r, tw_json_get(r->inner->child, "finished"));

@@ -378,6 +378,8 @@ static void write_success(tw_buf *out, tw_flow_state *run)
     } else {
         tw_run_write_name(run, out);
         tw_buf_printf(out, ": %d step%s passed.", run->steps, run->steps == 1 ? "" : "s");
+        if (tw_json_is(run->main->root, "judged", "answer"))
+            tw_buf_puts(out, " The answer needs a model, so there is none.");
     }
 }
 

@@ -252,6 +252,18 @@ static tw_status add_answer(tw_op *op, const tw_action *done, const cJSON *answe
     return rc;
 }
 
+/* What follows the answer is told by its type, since an output schema changes the order. */
+static tw_status add_option(tw_op *op, const cJSON *arg, cJSON *params)
+{
+    const char *key = cJSON_IsBool(arg)                  ? "success"
+                      : cJSON_IsArray(arg) && arg->child ? "files_to_display"
+                      : cJSON_IsString(arg)              ? "judged"
+                                                         : NULL;
+    return key                   ? tw_json_set(op, params, key, tw_json("%j", arg))
+           : cJSON_IsObject(arg) ? tw_json_merge(op, params, tw_json("%j", arg))
+                                 : TW_OK;
+}
+
 static tw_status check_may_finish(tw_op *op, const tw_script *script)
 {
     if (script->surprises->child)
@@ -267,13 +279,10 @@ static tw_status check_may_finish(tw_op *op, const tw_script *script)
 TW_SCRIPT_FUNCTION(tw_script_done)
 {
     const tw_action *done = tw_registry_find(tw_session_registry(script->session), "done");
-    const cJSON *options = cJSON_GetArrayItem(args, 1);
     cJSON *params = tw_json("{success:true, files_to_display:%j}", script->outputs);
     tw_status rc = params ? add_answer(op, done, args->child, params) : tw_op_nomem(op);
-    if (!rc && cJSON_IsBool(options))
-        rc = tw_json_set(op, params, "success", tw_json("%j", options));
-    else if (!rc && cJSON_IsObject(options))
-        rc = tw_json_merge(op, params, tw_json("%j", options));
+    for (const cJSON *arg = cJSON_GetArrayItem(args, 1); arg && !rc; arg = arg->next)
+        rc = add_option(op, arg, params);
     if (!tw_json_at(done->schema, "properties.judged")) /* it was said to the recording */
         cJSON_DeleteItemFromObjectCaseSensitive(params, "judged");
     if (!rc && !(rc = check_may_finish(op, script)))

@@ -276,7 +276,7 @@ const tw_action tw_script_actions[] = {
         .description =
             "Run async JavaScript outside the page. Await each call; failures throw. Every action "
             "is a function (parameters in order, then {options}; switch_tab) that gives {text, "
-            "content}. A target T is an index, an exact name or {button|link|label|text|role, "
+            "content}. A target T is an index, an exact name or {button|link|label|text|role|css, "
             "name, row, within, nth from 1}, with strings or /regex/. Also: text(T?) (of an open "
             "confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}], rows(T?) "
             "-> [{Column: text}], page(T?), url(), "

@@ -203,9 +203,10 @@ def test_a_number_in_a_variable_is_not_read_off_the_page(cli, site, model):
     assert "capture" not in saved and replay(cli, "--var", "who=Bo")["text"] == "Greeted Bo."
 
 
-def test_the_model_can_say_that_its_rule_was_a_judgement(cli, site, model):
+@pytest.mark.parametrize("rest", ["{judged: 'route'}", "true, [], 'route'"])
+def test_the_model_can_say_that_its_rule_was_a_judgement(cli, site, model, rest):
     site.pages["/"] = claims(100, 200)
-    code = APPROVE.replace("LIMIT", "150") + "await expect('Claim'); await done('Done.', {judged: 'route'})"
+    code = APPROVE.replace("LIMIT", "150") + f"await expect('Claim'); await done('Done.', {rest})"
     saved, _ = record(cli, model, site.origins["A"], "Approve the modest claims.", [script(code)])
     assert saved.startswith("# What the model did depended on") and "judged: route" in saved
     assert replay(cli)["success"] and site.events == ["100", "100"]
@@ -348,7 +349,7 @@ def test_what_the_model_judged_is_marked(cli, site, model, task, code, mark):
     site.pages["/"] = NAME
     given = ["--var", "limit=150", "--var", "note=Call if late"]
     saved, _ = record(cli, model, site.origins["A"], task, [script(code)], *given)
-    assert mark in saved and replay(cli)["text"] != "Greet"
+    assert mark in saved and ("answer needs a model" in replay(cli)["text"]) == ("answer" in mark)
 
 
 def test_restart_empties_the_state_in_a_replay_too(cli, site, model):
@@ -373,3 +374,20 @@ def test_a_broken_script_is_not_cut_off_from_its_functions(cli, site, model):
     code = "await greet(); await expect('Nope', {timeout: 0})\nasync function greet() { await click('Greet') }"
     record(cli, model, site.origins["A"], "Greet.", [script(code)])
     assert replay(cli)["success"] and site.events == ["", ""]
+
+
+def test_an_index_that_a_script_reads_in_the_page_is_found_afresh(cli, site, model):
+    button = '<button onclick="report(textContent)">{}</button>'
+    site.pages["/"] = button.format("Ash") + button.format("Elm due")
+    code = r"for (const [, i] of (await page()).matchAll(/\[(\d+)\].* due/g)) await click(+i)"
+    saved, _ = record(cli, model, site.origins["A"], "Press what is due.", [script(code)])
+    site.pages["/"] = "".join(map(button.format, ["Oak due", "Ash", "Yew due"]))
+    assert replay(cli)["success"] and site.events == ["Elm due", "Oak due", "Yew due"]
+    assert "judged: true" not in saved
+
+
+def test_what_a_loop_chose_before_it_broke_is_judged(cli, site, model):
+    site.pages["/"] = '<h1>Due</h1><button onclick="report(1)">Elm</button>'
+    code = "for (const b of await all({role: 'button'})) { await click(b); throw 'broken' }"
+    saved, _ = record(cli, model, site.origins["A"], "Press what is due.", [script(code)])
+    assert "judged: true" in saved

@@ -609,7 +609,7 @@ class Steps(Generic[Step]):
         self,
         keys: str,
     ) -> Step:
-        """Press a key (Enter) or chord (Control+a)."""
+        """Press a key (Enter) or chord (Control+a), or type at the caret."""
         return self._call_action("send_keys", locals())
 
     def navigate(
@@ -756,7 +756,7 @@ class Steps(Generic[Step]):
     ) -> Step:
         """Run async JavaScript outside the page. Await each call; failures throw. Every action is a function
         (parameters in order, then {options}; switch_tab) that gives {text, content}. A target T is an index, an
-        exact name or {button|link|label|text|role, name, row, within, nth from 1}, with strings or /regex/.
+        exact name or {button|link|label|text|role|css, name, row, within, nth from 1}, with strings or /regex/.
         Also: text(T?) (of an open confirm too), exists(T), all(T) -> [{index, text, href, enabled, checked}],
         rows(T?) -> [{Column: text}], page(T?), url(), expect(text|{url}|{not}|{element: T,
         value|checked|count}), save(path, rows, {append}), and `state`, which lasts. You get what it returns or
