@@ -11,15 +11,16 @@ struct tw_recorder {
     cJSON *vars;  /* those, the answers to questions, and captured values */
     cJSON *used;
     cJSON *steps;
-    cJSON *under_way;   /* "action_started" events, outermost first */
-    cJSON *inner;       /* of the script under way: "script_read" events, and {started, finished} */
-    cJSON *seen;        /* [{position, values}]: labelled values, and how many steps came before */
-    cJSON *varying;     /* texts and parts of paths that will differ when a variable does */
-    cJSON *asked_for;   /* names from the task that the action under way has pressed or chosen */
-    cJSON *done;        /* the parameters of the model's last answer, or NULL */
-    cJSON *last_effect; /* as a replay will have it when the next step begins */
-    cJSON *opening;     /* has the check for opening the start page, or is NULL */
-    cJSON *tabs;        /* of the last observation */
+    cJSON *under_way; /* "action_started" events, outermost first */
+    cJSON *inner;     /* of the script under way: "script_read" events, and {started, finished} */
+    cJSON *seen;      /* [{position, values}]: labelled values, and how many steps came before */
+    cJSON *varying;   /* texts and parts of paths that will differ when a variable does */
+    cJSON *asked_for; /* names from the task that the action under way has pressed or chosen */
+    cJSON *housekeeping; /* the writes that pages have made as they opened */
+    cJSON *done;         /* the parameters of the model's last answer, or NULL */
+    cJSON *last_effect;  /* as a replay will have it when the next step begins */
+    cJSON *opening;      /* has the check for opening the start page, or is NULL */
+    cJSON *tabs;         /* of the last observation */
     char *origin;
     char *start_url;
     char *task, *goal;

@@ -172,7 +172,7 @@ tw_status tw_recorder_new(tw_op *op, const tw_registry *registry, const cJSON *v
         !(r->steps = tw_json("[]")) || !(r->under_way = tw_json("[]")) ||
         !(r->inner = tw_json("[]")) || !(r->seen = tw_json("[]")) ||
         !(r->varying = tw_json("[]")) || !(r->asked_for = tw_json("[]")) ||
-        tw_str_set(op, &r->origin, origin)) {
+        !(r->housekeeping = tw_json("[]")) || tw_str_set(op, &r->origin, origin)) {
         tw_recorder_free(r);
         return tw_op_nomem(op);
     }
@@ -184,9 +184,9 @@ void tw_recorder_free(tw_recorder *r)
 {
     if (!r)
         return;
-    cJSON *values[] = {r->given,   r->vars,        r->used,     r->steps, r->under_way,
-                       r->tabs,    r->seen,        r->varying,  r->done,  r->inner,
-                       r->opening, r->last_effect, r->asked_for};
+    cJSON *values[] = {r->given,   r->vars,        r->used,      r->steps,       r->under_way,
+                       r->tabs,    r->seen,        r->varying,   r->done,        r->inner,
+                       r->opening, r->last_effect, r->asked_for, r->housekeeping};
     char *texts[] = {r->origin, r->start_url, r->task, r->goal, r->url, r->path, r->page_text};
     for (size_t i = 0; i < TW_COUNT(values); i++)
         cJSON_Delete(values[i]);

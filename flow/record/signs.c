@@ -269,6 +269,29 @@ static bool may_commit(const tw_recorded *ran, bool moved)
             tw_action_param(action, TW_ROLE_CONSENT));
 }
 
+/* Whether a write may fail to come with nothing amiss. Enter in a combobox makes only what it does
+ * not find, and what a page also sends as it opens is its own housekeeping. */
+static bool is_incidental(const tw_recorder *r, const tw_recorded *ran, const char *sign)
+{
+    return sign &&
+           (tw_json_contains(r->housekeeping, sign) ||
+            (ran->action->traits.follows_focus && tw_json_is(ran->target, "role", "combobox")));
+}
+
+static tw_status note_housekeeping(tw_op *op, tw_recorder *r, const tw_recorded *ran)
+{
+    const cJSON *write;
+    tw_status rc = TW_OK;
+    cJSON_ArrayForEach(write, tw_json_get(ran->effect, "writes")) {
+        cJSON *sign = rc ? NULL : request_sign(op, r, write);
+        if (sign && tw_json_contains(r->housekeeping, sign->valuestring))
+            cJSON_Delete(sign);
+        else if (!rc)
+            rc = tw_json_push(op, r->housekeeping, sign);
+    }
+    return rc;
+}
+
 static tw_status add_signs(tw_op *op, tw_recorder *r, const tw_recorded *ran, const char *path,
                            cJSON *check)
 {
@@ -281,9 +304,8 @@ static tw_status add_signs(tw_op *op, tw_recorder *r, const tw_recorded *ran, co
     tw_status rc = TW_OK;
     if (write && (commits || by_form || tw_json_get(ran->step, "to_be")))
         rc = tw_json_set(op, check, "request", request_sign(op, r, write));
-    if (!rc && write && !by_form && ran->action->traits.follows_focus &&
-        tw_json_is(ran->target, "role", "combobox"))
-        rc = tw_json_set(op, check, "#picks", tw_json("true"));
+    if (!rc && !by_form && is_incidental(r, ran, tw_json_string(check, "request", NULL)))
+        rc = tw_json_set(op, check, "#incidental", tw_json("true"));
     if (!rc && *path && (moved || by_form) && tw_action_form(ran->action) != TW_FORM_TAB &&
         !(rc = loosen_path(op, r, path, &url)))
         rc = tw_json_set(op, check, "url", tw_json("%s", url.data));
@@ -314,6 +336,8 @@ tw_status tw_record_check(tw_op *op, tw_recorder *r, const tw_recorded *ran)
     tw_status rc = check ? tw_buf_check(op, &path) : tw_op_nomem(op);
     if (!rc && ran->locator && tw_has_reference(tw_json_get(ran->step, ran->action->name)))
         rc = note_varying(op, r, ran, tw_buf_text(&path));
+    if (!rc && tw_action_param(ran->action, TW_ROLE_URL))
+        rc = note_housekeeping(op, r, ran);
     if (!rc)
         rc = add_signs(op, r, ran, tw_buf_text(&path), check);
     if (!rc && path.size)
@@ -368,23 +392,22 @@ tw_status tw_record_new_lines(tw_op *op, tw_recorder *r, const char *page_text)
     return rc;
 }
 
-/* Enter in a combobox makes what it does not find, so that write will not come for a value that is
- * known. If the run writes again later, that is the one that counts. *later says that it does. */
-static void waive_picks(cJSON *check, bool *later)
+/* If the run writes again later, that is the write that counts. *later says that it does. */
+static void waive_incidental(cJSON *check, bool *later)
 {
     cJSON *calls = tw_json_get(check, "calls");
     for (int i = cJSON_GetArraySize(calls); i--;) {
         cJSON *call = cJSON_GetArrayItem(calls, i);
-        waive_picks(call, later);
+        waive_incidental(call, later);
         if (!call->child->next)
             cJSON_Delete(cJSON_DetachItemViaPointer(calls, call));
     }
     if (calls && !calls->child)
         cJSON_DeleteItemFromObjectCaseSensitive(check, "calls");
-    if (tw_json_get(check, "#picks") && *later)
+    if (tw_json_get(check, "#incidental") && *later)
         cJSON_DeleteItemFromObjectCaseSensitive(check, "request");
     if (cJSON_IsObject(check))
-        cJSON_DeleteItemFromObjectCaseSensitive(check, "#picks");
+        cJSON_DeleteItemFromObjectCaseSensitive(check, "#incidental");
     *later |= tw_json_get(check, "request") != NULL;
 }
 
@@ -394,7 +417,7 @@ tw_status tw_record_finish_checks(tw_op *op, tw_recorder *r)
     bool writes_later = false;
     for (int i = cJSON_GetArraySize(r->steps); i--;) {
         cJSON *check = tw_json_get(step = cJSON_GetArrayItem(r->steps, i), "check");
-        waive_picks(check, &writes_later);
+        waive_incidental(check, &writes_later);
         if (cJSON_IsObject(check) && !check->child &&
             tw_json_set(op, step, "check", tw_json("true")))
             return TW_ENOMEM;

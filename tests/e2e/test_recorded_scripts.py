@@ -391,3 +391,14 @@ def test_what_a_loop_chose_before_it_broke_is_judged(cli, site, model):
     code = "for (const b of await all({role: 'button'})) { await click(b); throw 'broken' }"
     saved, _ = record(cli, model, site.origins["A"], "Press what is due.", [script(code)])
     assert "judged: true" in saved
+
+
+def test_a_write_that_a_page_also_makes_as_it_opens_is_no_sign_of_a_press(cli, site, model):
+    site.pages["/layout"] = site.pages["/work"] = "ok"
+    page = """<button onclick="{}">Move</button><button onclick="post('/work')">Save</button>
+        <script>post = (path) => fetch(path, {{method: 'POST'}}); post('/layout')</script>"""
+    site.pages["/"] = page.format("post('/layout')")
+    code = "await click('Move'); await click('Save'); await text(); await done('Done.')"
+    saved, _ = record(cli, model, site.origins["A"], "Move it.", [script(code)])
+    site.pages["/"] = page.format("")
+    assert replay(cli)["success"] and "POST /work" in saved

@@ -151,14 +151,14 @@ PLAIN_ACTIONS = {
 }
 
 
-def test_how_many_plain_actions_a_small_model_gets_right(tmp_path, llama_url):
-    flags = f"--provider llama.cpp --base-url {llama_url} --flash --vision off --temperature 0 --max-actions 1"
+def test_how_many_plain_actions_a_small_model_gets_right(tmp_path, ollama_flags):
+    flags = "--flash --vision off --temperature 0 --max-actions 1"
     flags += " --max-steps 2 --model-timeout 20m"  # On its last step a model can only say `done`.
     right = 0
     for task, wanted in PLAIN_ACTIONS.items():
         with Site() as site, contextlib.closing(Cli(tmp_path)) as cli:
             site.pages["/"] = FORM
-            with cli.start("run", task, "--url", site.origins["A"], *flags.split(), "--events") as run:
+            with cli.start("run", task, "--url", site.origins["A"], *ollama_flags, *flags.split(), "--events") as run:
                 events = (json.loads(line) for line in run.stderr if line.startswith("{"))
                 first = next((e["text"] for e in events if e["type"] == "model_reply"), None)
                 next((e for e in events if e["type"] == "step_finished"), None)
