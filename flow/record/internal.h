@@ -28,6 +28,7 @@ struct tw_recorder {
     int typed_ifs;       /* the most words of condition in a text that was typed from the task */
     char *url;           /* of the last observation, if no action came after it */
     char *path;          /* where the page is now */
+    int renamed_in;      /* the step in or after which the page took that address by itself, or 0 */
     char *page_text;     /* of the last observation */
     int unobserved;      /* steps since then that did more than fill a field */
     bool touched;        /* a step has acted on the page since it was opened */

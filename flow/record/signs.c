@@ -292,6 +292,27 @@ static tw_status note_housekeeping(tw_op *op, tw_recorder *r, const tw_recorded 
     return rc;
 }
 
+/* A draft that saves itself gets an address of its own, and its form goes there. The model's pause
+ * gave it time for that, so the step before has to wait for the address. */
+static tw_status await_address(tw_op *op, tw_recorder *r, const cJSON *write)
+{
+    int count = cJSON_GetArraySize(r->steps);
+    cJSON *before = cJSON_GetArrayItem(r->steps, count - 2);
+    const tw_action *action = before ? tw_registry_find(r->registry, before->child->string) : NULL;
+    if (!action || action->traits.reach != TW_REACH_PAGE || !r->renamed_in ||
+        r->renamed_in >= count || !tw_json_is(write, "path", r->path) ||
+        tw_json_at(before, "check.url"))
+        return TW_OK;
+    tw_buf url = {0};
+    tw_status rc = loosen_path(op, r, r->path, &url);
+    if (!rc && !cJSON_IsObject(tw_json_get(before, "check")))
+        rc = tw_json_set(op, before, "check", tw_json("{}"));
+    if (!rc)
+        rc = tw_json_set(op, tw_json_get(before, "check"), "url", tw_json("%s", url.data));
+    tw_buf_clear(&url);
+    return rc;
+}
+
 static tw_status add_signs(tw_op *op, tw_recorder *r, const tw_recorded *ran, const char *path,
                            cJSON *check)
 {
@@ -301,8 +322,8 @@ static tw_status add_signs(tw_op *op, tw_recorder *r, const tw_recorded *ran, co
     const char *confirmation =
         write || tw_json_is(ran->target, "role", "button") ? confirmation_in(ran->effect) : NULL;
     tw_buf url = {0};
-    tw_status rc = TW_OK;
-    if (write && (commits || by_form || tw_json_get(ran->step, "to_be")))
+    tw_status rc = by_form ? await_address(op, r, write) : TW_OK;
+    if (!rc && write && (commits || by_form || tw_json_get(ran->step, "to_be")))
         rc = tw_json_set(op, check, "request", request_sign(op, r, write));
     if (!rc && !by_form && is_incidental(r, ran, tw_json_string(check, "request", NULL)))
         rc = tw_json_set(op, check, "#incidental", tw_json("true"));
@@ -340,6 +361,10 @@ tw_status tw_record_check(tw_op *op, tw_recorder *r, const tw_recorded *ran)
         rc = note_housekeeping(op, r, ran);
     if (!rc)
         rc = add_signs(op, r, ran, tw_buf_text(&path), check);
+    if (tw_json_at(ran->effect, "page.new_document"))
+        r->renamed_in = 0;
+    else if (path.size && !tw_str_equal(path.data, r->path))
+        r->renamed_in = cJSON_GetArraySize(r->steps);
     if (!rc && path.size)
         rc = tw_str_set(op, &r->path, path.data);
     r->unobserved += !fills_field(ran);

@@ -284,6 +284,8 @@ tw_status tw_record_set_path(tw_op *op, tw_recorder *r, const char *url)
 {
     tw_buf path = {0};
     tw_flow_path_of_url(&path, url);
+    if (!tw_str_equal(path.data, r->path))
+        r->renamed_in = cJSON_GetArraySize(r->steps);
     free(r->path);
     return tw_buf_finish(op, &path, &r->path);
 }

@@ -402,3 +402,14 @@ def test_a_write_that_a_page_also_makes_as_it_opens_is_no_sign_of_a_press(cli, s
     saved, _ = record(cli, model, site.origins["A"], "Move it.", [script(code)])
     site.pages["/"] = page.format("")
     assert replay(cli)["success"] and "POST /work" in saved
+
+
+def test_a_form_waits_for_the_address_that_its_draft_gave_itself(cli, site, model):
+    page = """<form method="post"><input aria-label="Title" oninput="setTimeout(rename, {})">
+        <button>Publish</button></form><script>rename = () => history.replaceState(0, '', '/drafts/7')</script>"""
+    site.pages["/"], site.pages["/drafts/7"] = page.format(0), "Published"
+    steps = [script("await input('Title', 'A')"), script("await click('Publish'); await text(); await done('Done.')")]
+    saved, _ = record(cli, model, site.origins["A"], "Publish A.", steps)
+    cli.write("f.yaml", saved.replace("version: 1\n", "version: 1\ntimeout: 60s\n"))
+    site.pages["/"] = page.format(6000)
+    assert replay(cli)["success"]
