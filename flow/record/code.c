@@ -453,6 +453,16 @@ tw_status tw_code_rewrite(tw_op *op, tw_recorder *r, const char *source, const c
     return tw_buf_check(op, &out->text);
 }
 
+bool tw_code_spells_out(const tw_code *code, const char *text)
+{
+    const cJSON *string;
+    cJSON_ArrayForEach(string, code->strings)
+        if (*text && (strlen(text) > 2 ? strstr(string->valuestring, text) != NULL
+                                       : !strcmp(string->valuestring, text)))
+            return true;
+    return false;
+}
+
 void tw_code_clear(tw_code *code)
 {
     tw_buf_clear(&code->text);

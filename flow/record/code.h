@@ -24,3 +24,11 @@ typedef struct {
 tw_status tw_code_rewrite(tw_op *op, tw_recorder *r, const char *source, const cJSON *elements,
                           tw_code *out);
 void tw_code_clear(tw_code *code);
+/* Whether one of the constants that are left in it has this text. */
+bool tw_code_spells_out(const tw_code *code, const char *text);
+
+/* ---- presses.c ---- */
+
+/* For the inner events before `end`. It takes check over, and adds to it. */
+tw_status tw_record_check_script(tw_op *op, tw_recorder *r, const tw_code *code, const cJSON *end,
+                                 cJSON *check, cJSON *step);
