@@ -155,7 +155,8 @@ def test_a_list_stays_the_same_target_when_its_items_change(play, site):
 def test_an_option_is_chosen_by_its_first_words_once_its_list_has_stopped_scrolling(play, site):
     page = """<div role="listbox" aria-label="Airport" id="list" style="height:100px;overflow:auto">
         <div id="track"></div></div>
-        <script>const names = [...Array(40).keys()].map((i) => `Field ${i}`).concat('Emmonak, AK (EMK)', 'Paris, TX 1.5')
+        <script>const names = [...Array(40).keys()].map((i) => `Field ${i}`)
+          .concat('Emmonak, AK (EMK)', 'Paris, TX 1.5')
         track.innerHTML = names.map((name) => `<div role="option" onclick="report(textContent)">${name}</div>`).join('')
         let timer
         list.onscroll = () => {
