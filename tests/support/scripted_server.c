@@ -81,7 +81,9 @@ static bool answer(scripted_server *server, int fd)
     server->times[server->count] = tw_now_ms();
     server->count++;
     server->next += reply[1].status != 0;
-    return play(fd, reply);
+    /* Once the test has its answer it may return, and the replies are on its stack. */
+    const scripted_reply copy = *reply;
+    return play(fd, &copy);
 }
 
 static void *serve(void *user)
