@@ -13,6 +13,8 @@ import { lastShownElements } from "../observe/observe.js";
 const LONGEST_AWAITED_TIMER_MS = 500;
 /** How long a scroll that has not ended may stand still. */
 const STALL_MS = 300;
+/** An animation starts at the time of its frame, which a busy browser may have begun before the action. */
+const FRAME_LAG_MS = 200;
 const LONGEST_DEBOUNCE_MS = 3000;
 /** How long a page that shows content may go on loading before it is observed. */
 const LOAD_GRACE_MS = 2000;
@@ -147,7 +149,7 @@ class Activity {
   adoptAnimations() {
     const elapsed = Date.now() - this.since;
     const begun = animationsInPlay().filter(
-      (animation) => !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + 1,
+      (animation) => !this.animations.has(animation) && Number(animation.currentTime) <= elapsed + FRAME_LAG_MS,
     );
     /** @type {(animation: Animation) => Element | null} */
     const targetOf = (animation) => /** @type {KeyframeEffect} */ (animation.effect).target;
