@@ -1,5 +1,6 @@
 """A batch takes its sheet as the author meant it, or says what is in doubt before anything runs."""
 
+import contextlib
 import csv
 import datetime
 import io
@@ -261,7 +262,8 @@ def test_a_signal_stops_the_reading(cli, name):
 
     def has_begun():
         links = Path(f"/proc/{batch.pid}/fd").iterdir()
-        return any("tabwright-rows" in os.path.realpath(link) for link in links)
+        with contextlib.suppress(FileNotFoundError):  # A file was closed as we looked.
+            return any("tabwright-rows" in os.path.realpath(link) for link in links)
 
     wait_until(has_begun)
     batch.send_signal(signal.SIGTERM)
